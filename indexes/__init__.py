@@ -1,0 +1,1 @@
+"""The RedisVL schemas of the built-in entities."""

@@ -1,0 +1,77 @@
+"""Users' files as text and data. An error names the cause; the caller adds the file's name."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from redisnav.errors import InvalidInput
+
+MAX_DATA_BYTES = 50_000_000
+MAX_YAML_DEPTH = 100
+MAX_YAML_ALIAS_NODES = 100_000
+
+
+def read_text(file: Path, max_bytes: int = MAX_DATA_BYTES) -> str:
+    try:
+        if (size := file.stat().st_size) > max_bytes:
+            raise InvalidInput(f"{size:,} bytes is over the limit of {max_bytes:,}")
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"not UTF-8 (at byte {error.start}); save it as UTF-8") from None
+    except OSError as error:
+        raise InvalidInput(f"cannot be read: {error.strerror}") from None
+    if "\0" in text:
+        raise InvalidInput("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
+    return text
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InvalidInput(f"not valid TOML: {error}") from None
+
+
+class _TextLoader(yaml.CSafeLoader):
+    """Keeps numbers and dates as typed, so that version 1.10 and group 007 survive, and ignores custom tags."""
+
+
+for _kind in ("int", "float", "timestamp", "value"):
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", yaml.CSafeLoader.construct_yaml_str)
+_TextLoader.add_constructor(
+    "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value)
+)
+_TextLoader.add_multi_constructor("", lambda *_: None)  # type: ignore[no-untyped-call]
+
+
+def parse_yaml(text: str) -> Any:
+    """YAML whose scalars are strings, booleans or None."""
+    try:
+        _check_size(text)
+        return yaml.load(text, _TextLoader)
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InvalidInput(f"not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _check_size(text: str) -> None:
+    """Refuse deep nesting and alias bombs before anything is built."""
+    sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    nodes = repeated = 0
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        nodes += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, nodes))
+            sizes[event.anchor] = MAX_YAML_ALIAS_NODES + 1  # an alias inside its own anchor never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_collections.pop()
+            sizes[anchor] = nodes - start
+        elif isinstance(event, yaml.AliasEvent):
+            nodes += sizes.get(event.anchor, 1)
+            repeated += sizes.get(event.anchor, 1)
+        if len(open_collections) > MAX_YAML_DEPTH:
+            raise InvalidInput(f"YAML nests deeper than the limit of {MAX_YAML_DEPTH}")
+        if repeated > MAX_YAML_ALIAS_NODES:
+            raise InvalidInput(f"YAML aliases expand past the limit of {MAX_YAML_ALIAS_NODES:,} values")

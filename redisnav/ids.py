@@ -1,0 +1,79 @@
+"""The ids of pages, sections, chunks and commands."""
+
+import hashlib
+import re
+import unicodedata
+from typing import NamedTuple
+from urllib.parse import quote
+
+_RESERVED = re.compile(r"[%:#~{},`\x00-\x1f\x7f-\x9f]|^\s|\s$")
+_INDEX_NAMES = ("index", "_index")
+
+
+class Address(NamedTuple):
+    """An id taken apart. `anchor` is None in a page's id, and `position` in all but a chunk's."""
+
+    page_id: str
+    anchor: str | None = None
+    position: int | None = None
+
+
+def escape(text: str) -> str:
+    """Percent-encode the characters that have a meaning in ids, keys or tags."""
+    return _RESERVED.sub(lambda match: quote(match[0], safe="").replace("~", "%7E"), text)
+
+
+def site_path(path: str) -> str:
+    """A path without outer slashes or a trailing `index`; the root is empty."""
+    parts = [part for part in re.split(r"[/\\]", unicodedata.normalize("NFC", path)) if part]
+    if parts and parts[-1].lower() in _INDEX_NAMES:
+        parts.pop()
+    return "/".join(parts)
+
+
+def page_id(path: str, source: str = "") -> str:
+    """The id of the page at `path` (without extension) on the published site."""
+    return _qualify(escape(site_path(path).lower()) or "index", source)
+
+
+def section_id(page: str, anchor: str) -> str:
+    return f"{page}#{escape(anchor)}"
+
+
+def chunk_id(section: str, position: int) -> str:
+    return f"{section}~{position}"
+
+
+def command_name(text: str) -> str:
+    """A command's name however it was typed: `client|kill` and "`Client  Kill`" are CLIENT KILL."""
+    return " ".join(text.replace("`", " ").replace("|", " ").upper().split()).removesuffix("()")
+
+
+def command_id(name: str, source: str = "") -> str:
+    return _qualify(command_name(name), source)
+
+
+def parse(identifier: str) -> Address:
+    page, has_section, fragment = identifier.partition("#")
+    if not has_section:
+        return Address(page)
+    if chunk := re.fullmatch(r"(.*)~([0-9]{1,9})", fragment):
+        return Address(page, chunk[1], int(chunk[2]))
+    return Address(page, fragment)
+
+
+def source_of(page: str) -> str:
+    return page.rpartition(":")[0]
+
+
+def path_of(page: str) -> str:
+    return page.rpartition(":")[2]
+
+
+def digest(*parts: str) -> str:
+    """A short fingerprint, for noticing change."""
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _qualify(name: str, source: str) -> str:
+    return f"{source}:{name}" if source else name

@@ -1,0 +1,1 @@
+"""Pages become sections, chunks, vectors and writes."""

@@ -1,0 +1,1 @@
+"""Reading and cutting Markdown, for sources, ingest and retrieval alike."""

@@ -1,0 +1,34 @@
+"""Links, and the text that a reader sees."""
+
+import re
+from typing import NamedTuple
+
+from redisnav.markdown.code import mask_code, unmask
+
+LINK = re.compile(
+    r"(?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]{0,500}\]){0,500}+)\]"
+    r"\(\s*(?:<(?P<bracketed>[^<>\n]{0,2000})>|(?P<bare>(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}+))"
+    r"(?:\s+\"[^\"\n]{0,500}\")?\s*\)"
+)
+_DECORATION = re.compile(r"^[ \t>]*(?:`{3,}|~{3,}).*$|^[ \t|:-]+$|[`*|]+", re.MULTILINE)
+
+
+class Link(NamedTuple):
+    text: str
+    target: str
+
+
+def links(markdown: str) -> list[Link]:
+    """The inline links outside code, images excepted."""
+    if "](" not in markdown:
+        return []
+    return [
+        Link(plain_text(unmask(link["text"])), unmask(link["bracketed"] or link["bare"] or ""))
+        for link in LINK.finditer(mask_code(markdown))
+        if not link["image"]
+    ]
+
+
+def plain_text(markdown: str) -> str:
+    """One line without link targets, fences and emphasis: what is embedded and indexed."""
+    return " ".join(_DECORATION.sub(" ", LINK.sub(r"\g<text>", markdown)).split())

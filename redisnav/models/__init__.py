@@ -1,0 +1,1 @@
+"""Embedders, the reranker and the token counter. Each loads its model on first use."""

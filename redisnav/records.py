@@ -1,0 +1,115 @@
+"""What passes between the layers: pages, commands, rights, callers and source descriptions."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints
+
+NAME_PATTERN = r"[a-z0-9][a-z0-9._-]{0,63}"
+NO_AI = "no-ai"
+
+Name = Annotated[str, StringConstraints(min_length=1)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
+AnchorStyle = Literal["github", "python-markdown"]
+Format = Literal["markdown", "hugo", "mkdocs", "docusaurus", "html", "openapi", "website", "confluence", "python"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Caller(Record):
+    """Who is asking. The default is anonymous, and reads public pages only."""
+
+    user: str | None = None
+    groups: Names = ()
+    scopes: tuple[str, ...] | None = None
+    """The tools that the caller may use; None allows all."""
+    email: str | None = None
+    """Only an address that the identity provider has verified."""
+    token: SecretStr | None = Field(default=None, exclude=True)
+    """The verified bearer token, kept so that a hub can pass it on."""
+
+
+ANONYMOUS = Caller()
+
+
+class Access(Record):
+    """The stored labels of a page. With none, it is public."""
+
+    users: Names = ()
+    groups: Names = ()
+    categories: Names = ()
+    labels: Names = ()
+
+
+class Command(Record):
+    """Something that is looked up by its exact name: a command, an API operation, a class."""
+
+    name: Name
+    aliases: Names = ()
+    anchor: str = ""
+    syntax: str = ""
+    summary: str = ""
+    arguments: tuple[dict[str, Any], ...] = ()
+    complexity: str = ""
+    since: str = ""
+    group: str = ""
+    acl_categories: Names = ()
+    deprecated_since: str = ""
+    replaced_by: str = ""
+
+
+class Page(Record):
+    """One page of documentation. A heading may name its anchor: `## Title {#anchor}`."""
+
+    path: str
+    """Where the page is on its site, without extension. Its id derives from this."""
+    title: str
+    markdown: str
+    url: str = ""
+    summary: str = ""
+    tags: Names = ()
+    aliases: tuple[str, ...] = ()
+    """Paths that the page has moved from."""
+    links: dict[str, str] = {}
+    """For each link target in `markdown` that is a page of the same source, that page's path."""
+    commands: tuple[Command, ...] = ()
+    access: Access = Access()
+    anchor_style: AnchorStyle = "github"
+    parents: tuple[str, ...] = ()
+    """What the `path` filter matches besides the prefixes of `path`: a wiki page's space and ancestors."""
+    confluence_space: str = ""
+    """Set on a Confluence page, which is then served only after a live check."""
+
+
+class Policy(Record):
+    """All that decides who may read a page. It is stored on the page and on each record that belongs to it."""
+
+    own: Access = Access()
+    rules: tuple[Access, ...] = ()
+    confluence_space: str = ""
+
+    @property
+    def hidden(self) -> bool:
+        return any(label.strip().lower() == NO_AI for access in (self.own, *self.rules) for label in access.labels)
+
+    @property
+    def conditions(self) -> "Policy":
+        """What must hold besides the page's own list of users and groups. A corpus has few distinct values."""
+        rules = tuple(rule.model_copy(update={"labels": ()}) for rule in self.rules)
+        return Policy(own=Access(categories=tuple(sorted(self.own.categories))), rules=rules)
+
+
+class SourceSpec(Record):
+    """Where a source's pages come from. It is recorded in Redis, so it holds no secret."""
+
+    origin: str
+    name: Annotated[str, StringConstraints(pattern=rf"^({NAME_PATTERN})?$")] = ""
+    format: Format | None = None
+    base_url: str | None = None
+    include: Names = ()
+    exclude: Names = ()
+    drafts: bool = False
+    archived: bool = False
+    ref: str | None = None
+    subfolder: str | None = None

@@ -1,0 +1,1 @@
+"""Routes, hops, ranking, and packing to a budget."""

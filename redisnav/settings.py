@@ -1,0 +1,172 @@
+"""Settings: arguments first, then REDISNAV_* variables, then redisnav.toml."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from redisnav.errors import InvalidInput, describe
+from redisnav.files import parse_toml, read_text
+from redisnav.records import Access, Name, Names, Record
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Rule(Access):
+    """Labels for every page whose path matches a pattern in .gitignore syntax."""
+
+    path: Name
+    source: str | None = None
+
+
+class SourceOptions(Record):
+    show_denied: bool = False
+    checker: Literal["gateway"] | None = None
+
+
+class LiveCheck(Record):
+    overfetch: PositiveInt = 3
+    rounds: PositiveInt = 3
+    max_candidates: PositiveInt = 100
+    concurrency: PositiveInt = 8
+    timeout: PositiveFloat = 5
+
+
+class Gateway(Record):
+    url: str
+    token: SecretStr | None = None
+
+
+class AtlassianSite(Record):
+    url: str
+    deployment: Literal["cloud", "datacenter"] = "cloud"
+    token: SecretStr
+    email: str | None = None
+    api_url: str | None = None
+    accounts: dict[str, str] = {}
+
+
+class ConfluenceSite(AtlassianSite):
+    public_spaces: Names = ()
+
+
+class JiraSite(AtlassianSite):
+    user_tokens: dict[str, SecretStr] = {}
+
+
+class StaticToken(Record):
+    token: SecretStr = Field(min_length=16)
+    user: Name
+    groups: Names = ()
+    email: str | None = None
+    scopes: Names | None = None
+
+
+class Auth(Record):
+    issuer: str | None = None
+    audience: str | None = None
+    jwks_url: str | None = None
+    algorithms: Names = ("RS256", "ES256")
+    user_claim: str = "sub"
+    groups_claim: str = "groups"
+    tokens: tuple[StaticToken, ...] = ()
+
+
+class Server(Record):
+    public_url: str | None = None
+    allowed_hosts: Names = ()
+    allow_anonymous: bool = False
+    max_in_flight: PositiveInt = 64
+
+
+class Endpoint(Record):
+    """An OpenAI-compatible service."""
+
+    base_url: str | None = None
+    api_key: SecretStr | None = None
+
+
+class Llm(Endpoint):
+    model: Name
+
+
+class Research(Record):
+    deadline: PositiveFloat = 120
+    max_runs: PositiveInt = 4
+    keep_seconds: PositiveInt = 24 * 3600
+    instructions: Path | None = None
+    hub_url: str | None = None
+
+
+class Limits(Record):
+    file_bytes: PositiveInt = 2_000_000
+    site_pages: PositiveInt = 10_000
+    site_bytes: PositiveInt = 500_000_000
+    removal_share: Share = 0.25
+
+
+class Settings(BaseSettings):
+    """Everything that can be configured; docs/settings.md describes each field."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="REDISNAV_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True, extra="forbid"
+    )
+
+    redis_url: SecretStr | None = None
+    home: Path = Field(default_factory=lambda: Path.home() / ".redisnav")
+    namespace: str = Field(default="redisnav", pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    model: str | None = None
+    language: str | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+    embeddings: Endpoint = Endpoint()
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    rerank_deadline: PositiveFloat = 10
+    tools: Names | None = None
+    limits: Limits = Limits()
+
+    categories: dict[str, Names] = {}
+    rules: tuple[Rule, ...] = ()
+    sources: dict[str, SourceOptions] = {}
+    live_check: LiveCheck = LiveCheck()
+    gateway: Gateway | None = None
+    audit_log: Path | None = None
+    auth: Auth = Auth()
+    server: Server = Server()
+
+    confluence: ConfluenceSite | None = None
+    jira: JiraSite | None = None
+    llm: Llm | None = None
+    research: Research = Research()
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InvalidInput(f"A setting is wrong. {describe(error)}") from None
+        except SettingsError as error:
+            raise InvalidInput(f"A REDISNAV_* variable that holds a list or a table must be JSON: {error}") from None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[Any, ...]:
+        return init_settings, env_settings, _from_file
+
+
+def _from_file() -> dict[str, Any]:
+    named = os.environ.get("REDISNAV_CONFIG")
+    file = Path(named or "redisnav.toml")
+    if not named and not file.exists():
+        return {}
+    try:
+        return parse_toml(read_text(file))
+    except InvalidInput as error:
+        raise InvalidInput(f"{file}: {error}") from None

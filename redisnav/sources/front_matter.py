@@ -1,0 +1,71 @@
+"""Front matter in YAML or TOML, with keys in any case."""
+
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from redisnav.errors import InvalidInput, MalformedAccess, describe
+from redisnav.files import parse_toml, parse_yaml
+from redisnav.records import Access, Command
+
+_OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
+_STARTS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?[\w.-]+[\"']?[ \t]*[:=]")
+_ACCESS_KEY = re.compile(r"^[ \t\[\"']*access[\"']?[ \t]*[:=.\]]", re.IGNORECASE | re.MULTILINE)
+
+
+class FrontMatter(dict[str, Any]):
+    """Keys are in lower case."""
+
+    def text(self, *keys: str) -> str:
+        """The first of `keys` that has a value, on one line."""
+        values = (self.get(key) for key in keys)
+        return next((" ".join(str(v).split()) for v in values if v and not isinstance(v, list | dict)), "")
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        values = self.get(key) or []
+        return tuple(str(value) for value in (values if isinstance(values, list) else [values]) if value)
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() in ("true", "yes")
+
+    def access(self) -> Access:
+        try:
+            return Access.model_validate(self.get("access", {}))
+        except ValidationError as error:
+            raise MalformedAccess(f"the access block is malformed: {describe(error)}") from None
+
+    def commands(self) -> tuple[Command, ...]:
+        """What `command:` declares: a name, a table of fields, or a list of either."""
+        declared = self.get("command") or []
+        try:
+            return tuple(
+                Command.model_validate({"summary": self.text("description", "summary"), **fields})
+                for item in (declared if isinstance(declared, list) else [declared])
+                for fields in [item if isinstance(item, dict) else {"name": item}]
+            )
+        except ValidationError as error:
+            raise InvalidInput(f"the command block is malformed: {describe(error)}") from None
+
+
+def split_front_matter(text: str) -> tuple[FrontMatter, str]:
+    opening = _OPENING.match(text)
+    if not opening:
+        return FrontMatter(), text
+    rest = text[opening.end() :]
+    closing = re.search(rf"^{re.escape(opening[1])}[ \t]*$", rest, re.MULTILINE)
+    header = rest[: closing.start()] if closing else rest
+    access_keys = len(_ACCESS_KEY.findall(header))
+    if opening[1] == "---" and header.strip() and not access_keys and not _STARTS_WITH_KEY.match(header):
+        return FrontMatter(), text  # the page opens with a horizontal rule
+    try:
+        if not closing:
+            raise InvalidInput(f"it has no closing {opening[1]}")
+        values = parse_yaml(header) if opening[1] == "---" else parse_toml(header)
+        if not isinstance(values, dict | None):
+            raise InvalidInput("it is not a table of keys and values")
+        if opening[1] == "---" and len(re.findall(r"(?im)^access\s*:", header)) > 1:
+            raise InvalidInput("it has two access blocks")
+    except InvalidInput as error:
+        raise (MalformedAccess if access_keys else InvalidInput)(f"broken front matter: {error}") from None
+    return FrontMatter({str(key).lower(): value for key, value in (values or {}).items()}), rest[closing.end() :]

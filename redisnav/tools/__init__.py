@@ -1,0 +1,1 @@
+"""One registry of tools, from which the CLI, HTTP, MCP and OpenAI forms all come."""
