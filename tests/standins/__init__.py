@@ -1,0 +1,1 @@
+"""HTTP stand-ins for services that cannot run beside the tests."""
