@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, S
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9._-]{0,63}"
 NO_AI = "no-ai"
+NOBODY = "nobody"  # the reader of a record that is closed to everyone
 
 Name = Annotated[str, StringConstraints(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]

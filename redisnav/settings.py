@@ -4,12 +4,15 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from redisnav.errors import InvalidInput, describe
 from redisnav.files import parse_toml, read_text
 from redisnav.records import Access, Name, Names, Record
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_LANGUAGE = "english"
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -87,6 +90,11 @@ class Endpoint(Record):
     base_url: str | None = None
     api_key: SecretStr | None = None
 
+    @property
+    def key(self) -> str:
+        """The openai package refuses an empty key, even for a service that needs none."""
+        return self.api_key.get_secret_value() if self.api_key else "none"
+
 
 class Llm(Endpoint):
     model: Name
@@ -140,6 +148,11 @@ class Settings(BaseSettings):
     jira: JiraSite | None = None
     llm: Llm | None = None
     research: Research = Research()
+
+    @field_validator("model")
+    @classmethod
+    def _full_model_name(cls, name: str | None) -> str | None:
+        return DEFAULT_MODEL if name == DEFAULT_MODEL.partition("/")[2] else name
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -1,0 +1,71 @@
+"""The embedder contract, and the choice of one by name."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from redisnav.errors import ModelUnavailable
+from redisnav.settings import DEFAULT_MODEL, Settings
+
+ENDPOINT_PREFIX = "openai:"
+_RETRY_AFTER_SECONDS = 10
+
+Vectors = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    @property
+    def window(self) -> int:
+        """The tokens that one passage may have."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def embed(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
+        """One row of unit length for each text. Raises ModelUnavailable."""
+
+
+class Embedders:
+    """Loads a model on first use and keeps it. After a failure it refuses at once for a while."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._loaded: dict[str, Embedder] = {}
+        self._failures: dict[str, tuple[float, str]] = {}
+
+    def __getitem__(self, name: str) -> Embedder:
+        with self._lock:
+            if name not in self._loaded:
+                retry_at, cause = self._failures.get(name, (0.0, ""))
+                if time.monotonic() < retry_at:
+                    raise ModelUnavailable(cause)
+                try:
+                    self._loaded[name] = self._load(name)
+                except ModelUnavailable as error:
+                    self._failures[name] = (time.monotonic() + _RETRY_AFTER_SECONDS, str(error))
+                    raise
+            return self._loaded[name]
+
+    def _load(self, name: str) -> Embedder:
+        if name == DEFAULT_MODEL:
+            from redisnav.models.minilm import MiniLm
+
+            return MiniLm()
+        if name.startswith(ENDPOINT_PREFIX):
+            from redisnav.models.endpoint import EndpointEmbedder
+
+            return EndpointEmbedder(name.removeprefix(ENDPOINT_PREFIX), self._settings)
+        from redisnav.models.transformer import TransformerEmbedder
+
+        return TransformerEmbedder(name, self._settings)
+
+
+def unit_rows(vectors: Vectors) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if not (np.isfinite(lengths).all() and lengths.all()):
+        raise ModelUnavailable("The embedding model returned a vector that is zero or not a number.")
+    return np.asarray(vectors / lengths, dtype=np.float32)

@@ -1,0 +1,49 @@
+"""Any sentence-transformers model, on a GPU if there is one."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from redisnav.errors import ModelUnavailable
+from redisnav.models.embedder import Vectors, unit_rows
+from redisnav.models.hub import INSTALL_MODELS
+from redisnav.settings import Settings
+
+_MAX_WINDOW = 512
+
+
+def load_model(class_name: str, name: str) -> Any:
+    try:
+        import sentence_transformers
+        import transformers
+    except ImportError:
+        raise ModelUnavailable(f"The model {name} cannot be loaded: {INSTALL_MODELS}.") from None
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    try:
+        return getattr(sentence_transformers, class_name)(name)
+    except Exception as error:  # anything from a missing repository to an unknown architecture
+        raise ModelUnavailable(f"The model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
+
+
+class TransformerEmbedder:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._model = load_model("SentenceTransformer", name)
+        self._lock = threading.Lock()  # the model reconfigures its tokenizer at each call
+        # E5 models need these prefixes but do not declare them. None leaves it to the model's own prompts.
+        is_e5 = "e5" in name.rpartition("/")[2].split("-")
+        self._query_prefix = settings.query_prefix or ("query: " if is_e5 else None)
+        self._passage_prefix = settings.passage_prefix or ("passage: " if is_e5 else None)
+        self.window = min(self._model.max_seq_length, _MAX_WINDOW) - self.count_tokens(self._passage_prefix or "")
+
+    def count_tokens(self, text: str) -> int:
+        with self._lock:
+            return len(self._model.tokenizer(text)["input_ids"])
+
+    def embed(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
+        encode = self._model.encode_query if queries else self._model.encode_document
+        prefix = self._query_prefix if queries else self._passage_prefix
+        with self._lock:
+            return unit_rows(np.asarray(encode(list(texts), prompt=prefix, show_progress_bar=False), np.float32))

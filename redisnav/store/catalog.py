@@ -1,0 +1,88 @@
+"""The one hash that says what a namespace holds: its format, generation, model, sources and entities."""
+
+import json
+from dataclasses import dataclass, field
+
+from redisnav.errors import Conflict
+from redisnav.records import Policy, Record, SourceSpec
+from redisnav.store.entities import BUILT_IN, Entity
+
+FORMAT = 1
+
+
+class SourceRecord(Record):
+    spec: SourceSpec
+    pages: int = 0
+    sections: tuple[str, ...] = ()
+    """The largest top-level folders among public pages, to tell agents what the source holds."""
+    undocumented: tuple[str, ...] = ()
+    links_are_stale: bool = False
+
+
+@dataclass(frozen=True)
+class Catalog:
+    revision: str = ""
+    """Changes with every change to the catalog. Empty until something is ingested."""
+    generation: int = 0
+    vector_generation: int = 0
+    model: str = ""
+    dims: int = 0
+    language: str = ""
+    sources: dict[str, SourceRecord] = field(default_factory=dict)
+    conditions: dict[str, Policy] = field(default_factory=dict)
+    """Every value that the `conditions` tag has, with its meaning."""
+    declared: dict[str, Entity] = field(default_factory=dict)
+
+    @property
+    def entities(self) -> list[Entity]:
+        return [*BUILT_IN, *self.declared.values()]
+
+    @property
+    def vector_field(self) -> str:
+        return f"vector_{self.vector_generation}"
+
+    @classmethod
+    def parse(cls, fields: dict[str, str], namespace: str) -> "Catalog":
+        def group(kind: str) -> dict[str, str]:
+            return {key.partition(":")[2]: fields[key] for key in sorted(fields) if key.startswith(f"{kind}:")}
+
+        if "format" not in fields:
+            return cls()
+        check_format(fields["format"], f"The namespace {namespace}")
+        return cls(
+            revision=fields["revision"],
+            generation=int(fields["generation"]),
+            vector_generation=int(fields["vector_generation"]),
+            model=fields["model"],
+            dims=int(fields["dims"]),
+            language=fields["language"],
+            sources={name: SourceRecord.model_validate_json(text) for name, text in group("source").items()},
+            conditions={tag: Policy.model_validate_json(text) for tag, text in group("conditions").items()},
+            declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
+        )
+
+    def check_settings(self, model: str | None, language: str | None) -> None:
+        """A setting that is left unset follows the index."""
+        for name, wanted, built in (("model", model, self.model), ("language", language, self.language)):
+            if self.revision and wanted and wanted != built:
+                raise Conflict(
+                    f"The index was built with the {name} {built}, but the settings ask for {wanted}. Run "
+                    f"`redisnav reindex` to rebuild it with {wanted}, or unset REDISNAV_{name.upper()}."
+                )
+
+    def index_fields(self) -> dict[str, str]:
+        return {
+            "format": str(FORMAT),
+            "generation": str(self.generation),
+            "vector_generation": str(self.vector_generation),
+            "model": self.model,
+            "dims": str(self.dims),
+            "language": self.language,
+        }
+
+
+def check_format(version: str, holder: str) -> None:
+    if version != str(FORMAT):
+        raise Conflict(
+            f"{holder} has data format {version}, and this redisnav reads format {FORMAT}. Upgrade redisnav."
+        )

@@ -1,0 +1,85 @@
+"""One namespace of one Redis."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import redis
+from redis.client import Pipeline
+
+from redisnav.errors import Busy
+from redisnav.settings import Settings
+from redisnav.store.catalog import Catalog, SourceRecord
+from redisnav.store.connection import connect, translated_errors
+from redisnav.store.keys import Keys
+from redisnav.store.reads import Changed, Reads
+
+T = TypeVar("T")
+_READ_ATTEMPTS = 8
+
+
+class Database:
+    def __init__(self, settings: Settings, application_client: redis.Redis | None = None) -> None:
+        self.keys = Keys(settings.namespace)
+        self._connect = lambda: connect(settings, application_client)
+        self._connecting = threading.Lock()
+        self._client: redis.Redis | None = None
+        self._cached = Catalog()
+
+    @property
+    def client(self) -> redis.Redis:
+        """Made on first use, which may start the embedded server."""
+        with self._connecting:
+            self._client = self._client or self._connect()
+            return self._client
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def call(self, *command: Any) -> Any:
+        with translated_errors(self.client):
+            return self.client.execute_command(*command)
+
+    @contextmanager
+    def pipeline(self, *, transaction: bool = False) -> Iterator[Pipeline]:
+        """Whatever is still queued is sent when the block ends."""
+        with translated_errors(self.client), self.client.pipeline(transaction=transaction) as pipeline:
+            yield pipeline
+            pipeline.execute()
+
+    def text_hash(self, key: str) -> dict[str, str]:
+        return {name.decode(): value.decode() for name, value in self.call("HGETALL", key).items()}
+
+    def catalog(self) -> Catalog:
+        """The catalog as it is now."""
+        catalog = Catalog.parse(self.text_hash(self.keys.catalog), self.keys.namespace)
+        if not catalog.revision:
+            self.call("FT._LIST")  # an empty server may be one that cannot search
+        self._cached = catalog
+        return catalog
+
+    def change_catalog(self, fields: Mapping[str, str], *, without: Sequence[str] = ()) -> Catalog:
+        with self.pipeline(transaction=True) as transaction:
+            transaction.hset(self.keys.catalog, mapping={**fields, "revision": secrets.token_hex(8)})
+            for name in without:
+                transaction.hdel(self.keys.catalog, name)
+        return self.catalog()
+
+    def record_source(self, source: SourceRecord) -> Catalog:
+        return self.change_catalog({f"source:{source.spec.name}": source.model_dump_json(exclude_defaults=True)})
+
+    def reads(self, catalog: Catalog) -> Reads:
+        return Reads(self.client, self.keys, catalog)
+
+    def consistently(self, read: Callable[[Catalog], T]) -> T:
+        """Run `read` on the cached catalog, which costs no round trip, and again if anything changed under it."""
+        catalog = self._cached if self._cached.revision else self.catalog()
+        for _ in range(_READ_ATTEMPTS):
+            try:
+                return read(catalog)
+            except Changed:
+                catalog = self.catalog()
+        raise Busy("The index kept changing during this read. Try again; if it persists, run `redisnav check`.")

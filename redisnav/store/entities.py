@@ -1,0 +1,58 @@
+"""Kinds of record, each described by a RedisVL schema: the three built in, and those that users declare."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+WORDS = "_words"
+SCOPE_FIELDS = ("page_id", "source", "paths", "tags", "readers", "conditions")
+
+
+@dataclass(frozen=True, eq=False)
+class Entity:
+    schema: dict[str, Any]
+    not_embedded: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The plural, which names the index."""
+        return str(self.schema["index"]["name"])
+
+    @property
+    def prefix(self) -> str:
+        """The singular, which names the keys."""
+        return str(self.schema["index"]["prefix"])
+
+    @cached_property
+    def text_fields(self) -> list[str]:
+        return [name.removesuffix(WORDS) for name in self._names("text")]
+
+    @cached_property
+    def embedded_fields(self) -> list[str]:
+        return [name for name in self.text_fields if name not in self.not_embedded]
+
+    @cached_property
+    def tag_fields(self) -> list[str]:
+        """The entity's own, without those that every record takes from its page."""
+        return [name for name in self._names("tag") if name not in SCOPE_FIELDS]
+
+    @cached_property
+    def numeric_fields(self) -> list[str]:
+        return self._names("numeric")
+
+    def _names(self, kind: str) -> list[str]:
+        return [field["name"] for field in self.schema["fields"] if field["type"] == kind]
+
+
+def _schema(name: str) -> Any:
+    return yaml.load(files("redisnav_indexes").joinpath(f"{name}.yaml").read_text("utf-8"), yaml.CSafeLoader)
+
+
+# A page's vector says what the page is about; its text has the chunks' vectors.
+PAGES = Entity(_schema("pages"), not_embedded=("text",))
+CHUNKS = Entity(_schema("chunks"))
+COMMANDS = Entity(_schema("commands"))
+BUILT_IN = (PAGES, CHUNKS, COMMANDS)

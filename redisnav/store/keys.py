@@ -1,0 +1,74 @@
+"""The name of every key and index in a namespace."""
+
+from dataclasses import dataclass
+
+from redisnav.store.entities import CHUNKS, COMMANDS, PAGES, Entity
+
+
+@dataclass(frozen=True)
+class Keys:
+    namespace: str
+
+    def record(self, entity: Entity, page_id: str, name: str = "") -> str:
+        """The braces are a cluster hash tag: all that belongs to a page can change in one transaction."""
+        return f"{self.prefix(entity)}{{{page_id}}}{name}"
+
+    def page(self, page_id: str) -> str:
+        return self.record(PAGES, page_id)
+
+    def chunk(self, chunk_id: str) -> str:
+        page_id, mark, fragment = chunk_id.partition("#")
+        return self.record(CHUNKS, page_id, mark + fragment)
+
+    def command(self, page_id: str, name: str) -> str:
+        return self.record(COMMANDS, page_id, name)
+
+    def prefix(self, entity: Entity) -> str:
+        return f"{self.namespace}:{entity.prefix}:"
+
+    def alias(self, entity: Entity) -> str:
+        return f"{self.namespace}:{entity.name}"
+
+    def index(self, entity: Entity, generation: int) -> str:
+        return f"{self.alias(entity)}:{generation}"
+
+    @property
+    def catalog(self) -> str:
+        return f"{self.namespace}:meta"
+
+    @property
+    def pending(self) -> str:
+        """The pages whose vectors are still to come."""
+        return f"{self.namespace}:pending"
+
+    def attached(self, page_id: str) -> str:
+        """The keys of a page's records in users' entities."""
+        return f"{self.namespace}:attached:{{{page_id}}}"
+
+    def manifest(self, source: str) -> str:
+        return f"{self.namespace}:manifest:{source}"
+
+    def inbound(self, source: str) -> str:
+        return f"{self.namespace}:inbound:{source}"
+
+    def aliases(self, source: str) -> str:
+        return f"{self.namespace}:aliases:{source}"
+
+    def lock(self, name: str) -> str:
+        return f"{self.namespace}:lock:{name}"
+
+    def run(self, run_id: str) -> str:
+        return f"{self.namespace}:run:{run_id}"
+
+    @property
+    def active_runs(self) -> str:
+        return f"{self.namespace}:run:active"
+
+
+RESERVED_PREFIXES = ("meta", "pending", "attached", "manifest", "inbound", "aliases", "lock", "run")
+
+
+def split_record_key(key: str) -> tuple[str, str]:
+    """The page id in a record's key, and the name that follows it."""
+    page_id, _, name = key.partition("{")[2].partition("}")
+    return page_id, name

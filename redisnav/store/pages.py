@@ -1,0 +1,151 @@
+"""Writing and removing a page with all that belongs to it."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from redisnav import ids
+from redisnav.records import NOBODY
+from redisnav.store import indexes
+from redisnav.store.catalog import Catalog
+from redisnav.store.database import Database
+from redisnav.store.keys import split_record_key
+from redisnav.store.reads import Fields
+from redisnav.store.rows import INHERITED_FIELDS, Row, parts_of, search_words, text_to_embed, to_json
+
+T = TypeVar("T")
+
+
+class ManifestEntry(NamedTuple):
+    """What a page was made from. It is written before the page, so it counts only if the digests agree."""
+
+    origin: str
+    stamp: str | None
+    digest: str
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def read_manifest(database: Database, source: str) -> dict[str, ManifestEntry]:
+    entries = database.text_hash(database.keys.manifest(source))
+    return {page_id: ManifestEntry(*json.loads(entries[page_id])) for page_id in sorted(entries)}
+
+
+def note_in_manifest(database: Database, page_id: str, entry: ManifestEntry) -> None:
+    database.call("HSET", database.keys.manifest(ids.source_of(page_id)), page_id, to_json(entry))
+
+
+def page_ids(database: Database, sources: Iterable[str]) -> list[str]:
+    return sorted(key.decode() for name in sources for key in database.call("HKEYS", database.keys.manifest(name)))
+
+
+def read_fields(database: Database, keys: Iterable[str], names: Sequence[str]) -> Iterator[Fields]:
+    """The named fields of each hash, a few hundred hashes at a time. A missing hash has none."""
+    for batch in batched(keys, 200):
+        with database.pipeline() as pipeline:
+            for key in batch:
+                pipeline.hmget(key, list(names))
+            replies = pipeline.execute()
+        for values in replies:
+            yield {name: value.decode() for name, value in zip(names, values, strict=True) if value is not None}
+
+
+def read_pages(database: Database, pages: Sequence[str], names: Sequence[str]) -> Iterator[tuple[str, Fields]]:
+    """The pages that exist, with the named fields."""
+    found = zip(pages, read_fields(database, map(database.keys.page, pages), names), strict=True)
+    return ((page_id, fields) for page_id, fields in found if fields)
+
+
+def record_keys(database: Database, page_id: str) -> list[str]:
+    """The keys of a stored page, its chunks and its commands."""
+    return [
+        database.keys.record(entity, page_id, name)
+        for _, page in read_pages(database, [page_id], ("outline", "commands"))
+        for entity, name in parts_of(page_id, page)
+    ]
+
+
+def attached_keys(database: Database, page_id: str) -> list[str]:
+    """The keys of a page's records in users' entities."""
+    members = database.call("SMEMBERS", database.keys.attached(page_id))
+    return sorted(f"{database.keys.namespace}:{member.decode()}" for member in members)
+
+
+def write_page(database: Database, catalog: Catalog, rows: Sequence[Row]) -> None:
+    """Replace a page in one transaction. A record whose embedded text is unchanged keeps its vector."""
+    page_id, keys = rows[0].page_id, database.keys
+    old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)
+    with database.pipeline() as pipeline:
+        for key in old_keys:
+            pipeline.hmget(key, ["embedded", catalog.vector_field])
+        vectors = {digest.decode(): vector for digest, vector in pipeline.execute() if digest and vector}
+    hashes = {keys.record(row.entity, page_id, row.name): to_hash(row, catalog, vectors) for row in rows}
+    if not all(catalog.vector_field in fields for fields in hashes.values()):
+        database.call("SADD", keys.pending, page_id)
+    indexes.count_rewrites(database, len(old_keys) + len(attached))
+    with database.pipeline(transaction=True) as transaction:
+        transaction.delete(keys.page(page_id), *old_keys)
+        for key, fields in hashes.items():
+            transaction.hset(key, mapping=fields)
+        for key in attached:
+            transaction.hset(key, mapping={name: rows[0].fields[name] for name in INHERITED_FIELDS})
+
+
+def to_hash(row: Row, catalog: Catalog, vectors: Mapping[str, bytes]) -> dict[str, str | bytes]:
+    """The row with its search words, and its vector if `vectors` has one for the digest of its embedded text."""
+    embedded = ids.digest(text_to_embed(row.entity, row.fields))
+    vector = {catalog.vector_field: vectors[embedded]} if embedded in vectors else {}
+    return {**row.fields, **search_words(row.entity, row.fields, catalog.language), "embedded": embedded, **vector}
+
+
+def remove_page(database: Database, page_id: str) -> None:
+    """Users' records on the page are kept, closed to everyone, in case the page comes back."""
+    old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)
+    indexes.count_rewrites(database, len(old_keys) + len(attached))
+    with database.pipeline(transaction=True) as transaction:
+        transaction.delete(database.keys.page(page_id), *old_keys)
+        for key in attached:
+            transaction.hset(key, "readers", NOBODY)
+    database.call("SREM", database.keys.pending, page_id)
+    database.call("HDEL", database.keys.manifest(ids.source_of(page_id)), page_id)
+
+
+def pending_pages(database: Database, source: str) -> list[str]:
+    members = (member.decode() for member in database.call("SMEMBERS", database.keys.pending))
+    return sorted(page_id for page_id in members if ids.source_of(page_id) == source)
+
+
+def rows_without_vector(database: Database, catalog: Catalog, keys: Sequence[str]) -> list[Row]:
+    """Each with the fields that are embedded."""
+    with database.pipeline() as pipeline:
+        for key in keys:
+            pipeline.hexists(key, catalog.vector_field)
+        lacking = [key for key, has_vector in zip(keys, pipeline.execute(), strict=True) if not has_vector]
+    entities = {entity.prefix: entity for entity in catalog.entities}
+    return [
+        Row(entity, *split_record_key(key), fields)
+        for prefix, entity in entities.items()
+        for own in [[key for key in lacking if key.split(":")[1] == prefix]]
+        for key, fields in zip(own, read_fields(database, own, entity.embedded_fields), strict=True)
+        if fields
+    ]
+
+
+def write_vectors(database: Database, catalog: Catalog, page_id: str, vectors: Sequence[tuple[Row, bytes]]) -> None:
+    indexes.count_rewrites(database, len(vectors))
+    with database.pipeline(transaction=True) as transaction:
+        for row, vector in vectors:
+            transaction.hset(database.keys.record(row.entity, page_id, row.name), catalog.vector_field, vector)
+    database.call("SREM", database.keys.pending, page_id)
+
+
+def replace_hash(database: Database, key: str, fields: Mapping[str, str]) -> None:
+    with database.pipeline(transaction=True) as transaction:
+        transaction.delete(key)
+        for batch in batched(fields.items(), 1000):
+            transaction.hset(key, mapping=dict(batch))

@@ -1,0 +1,69 @@
+"""RediSearch queries, built so that no value can become syntax."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from redisnav import ids
+
+_NOT_IN_TAGS = re.compile(r"[,`\\\x00-\x1f\x7f]|^\s|\s$")
+_PUNCTUATION = re.compile(r"[ -/:-@\[-^{-~]")
+_MAX_TAG_BYTES = 2000
+
+
+def tag(value: str) -> str:
+    """A value in a form that RediSearch matches exactly. An id is left as it is."""
+    if len(value.encode(errors="surrogatepass")) > _MAX_TAG_BYTES:
+        return ids.digest(value)
+    return _NOT_IN_TAGS.sub(lambda match: quote(match[0], safe=""), value) or "%"
+
+
+def tags(values: Iterable[str]) -> str:
+    return ",".join(map(tag, dict.fromkeys(values)))
+
+
+def pack_vector(vector: NDArray[np.float32]) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+def unpack_vectors(packed: Sequence[bytes]) -> NDArray[np.float32]:
+    return np.frombuffer(b"".join(packed), "<f2").reshape(len(packed), -1).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Conditions that must all hold. They never add to a score."""
+
+    clauses: tuple[str, ...] = ()
+    matches_nothing: bool = False
+
+    @classmethod
+    def any_of(cls, field: str, values: Iterable[str]) -> "Filter":
+        escaped = [_PUNCTUATION.sub(r"\\\g<0>", tag(value)) for value in values]
+        if not escaped:
+            return cls(matches_nothing=True)
+        # RediSearch ignores the weight of a single value, so that one is repeated.
+        return cls((f"(@{field}:{{{'|'.join(escaped if escaped[1:] else escaped * 2)}}})=>{{$weight:0}}",))
+
+    def __and__(self, other: "Filter") -> "Filter":
+        return Filter(self.clauses + other.clauses, self.matches_nothing or other.matches_nothing)
+
+    def __invert__(self) -> "Filter":
+        if self.matches_nothing:
+            return Filter()
+        return Filter((f"-({self})",)) if self.clauses else Filter(matches_nothing=True)
+
+    def __str__(self) -> str:
+        return " ".join(self.clauses) or "*"
+
+
+def any_term(terms: Iterable[str], field: str = "") -> Filter:
+    """Text that holds one of `terms`, which come from words.terms. This is the one clause that scores."""
+    unique = list(dict.fromkeys(terms))
+    if not all(re.fullmatch(r"\w+", term) for term in unique):
+        raise ValueError("search terms must come from words.terms")
+    return Filter((f"{field and f'@{field}:'}({'|'.join(unique)})",), matches_nothing=not unique)
