@@ -1,0 +1,1 @@
+"""What the Confluence source, the live checks and the Jira tools share: one HTTP client, and who is who."""
