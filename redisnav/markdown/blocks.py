@@ -5,8 +5,9 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 PARSER = MarkdownIt("commonmark").enable("table")
-# Inline parsing is most of the cost, and block structure does not depend on it.
-BLOCK_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join"])
+# Inline parsing is most of the cost, and block structure does not depend on it. With the `reference`
+# rule, a line such as `[error]: timeout` would belong to no block, and be lost.
+BLOCK_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join", "reference"])
 
 
 class Block(NamedTuple):

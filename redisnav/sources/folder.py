@@ -2,27 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
-from pathlib import PurePosixPath
 from typing import ClassVar
 from urllib.parse import quote, unquote
 
 from redisnav import ids
 from redisnav.errors import InvalidInput
-from redisnav.markdown.blocks import blocks
-from redisnav.markdown.inline import links
-from redisnav.markdown.sections import heading_text
 from redisnav.records import AnchorStyle, Command, Page, SourceSpec
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.front_matter import FrontMatter, split_front_matter
+from redisnav.sources.includes import Includes
+from redisnav.sources.mdx import Mdx
+from redisnav.sources.page_building import PAGE_SUFFIX, build_page
 from redisnav.sources.tidy import tidy
 from redisnav.sources.tree import FileTree
-
-MAX_INCLUDES = 200
-_PAGE_SUFFIX = re.compile(r"\.(md|mdx|markdown|txt|html?)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,9 +29,9 @@ class Document:
 
 
 class MarkdownFolder:
-    suffixes: ClassVar[tuple[str, ...]] = (".md", ".markdown", ".txt")
-    anchor_style: ClassVar[AnchorStyle] = "github"
-    reads_other_files: ClassVar[re.Pattern[str] | None] = None
+    suffixes: ClassVar[tuple[str, ...]] = (".md", ".mdx", ".markdown", ".txt")
+    anchor_style: AnchorStyle = "github"
+    reads_other_files: ClassVar[re.Pattern[str]] = re.compile(r"\.mdx?[\"']|raw-loader!")
     """Matches the markup that makes a page depend on more than its own file."""
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
@@ -51,8 +44,9 @@ class MarkdownFolder:
         self.listing = Listing()
         self.paths: dict[str, str] = {}
         """The published path of each page, by its document's name in lower case."""
-        self._including: list[str] = []
-        self._includes_left = 0
+        self.published: set[str] = set()
+        self.includes = Includes(tree, "", self.listing.notes)
+        """Those of the page that is being loaded."""
 
     def reason_to_skip_file(self, file: str) -> str | None:
         return None
@@ -65,46 +59,55 @@ class MarkdownFolder:
 
     def to_markdown(self, document: Document) -> str:
         """The document's body in plain Markdown."""
-        return document.body
+        return self.from_mdx(document) if document.file.lower().endswith(".mdx") else document.body
+
+    def from_mdx(self, document: Document) -> str:
+        values = {f"frontmatter.{key}": document.front.text(key) for key in document.front}
+        has_indented_code = not document.file.lower().endswith(".mdx")
+        return Mdx(values, self.includes, has_indented_code).to_markdown(document.body)
 
     def commands(self, document: Document) -> tuple[Command, ...]:
         return document.front.commands()
 
     def list_pages(self) -> Listing:
         self.listing, self.paths = Listing(), {}
-        found: list[tuple[str, str, str]] = []
+        found: list[tuple[str, str, str | None]] = []
         for file in self.tree.select(self.content_folder, self.suffixes, self.listing):
             try:
                 if document := self._read_if_published(file):
                     path = self.paths[document.name.lower()] = self.published_path(document)
-                    found.append((file, path, self._stamp(document)))
+                    found.append((file, path, self._own_stamp(document)))
             except InvalidInput as error:
                 self.listing.failed[file] = error
+        self.published = set(self.paths.values())
         site = ids.digest(self.configuration, repr(self.paths))
-        self.listing.entries = [
-            Entry(path, file, partial(self._load, file), ids.digest(site, stamp)) for file, path, stamp in found
-        ]
+        self.listing.entries = [self._entry(file, path, stamp, site) for file, path, stamp in found]
+        self.listing.notes.clear()  # they count what is loaded, not what is stamped
         return self.listing
 
     def read(self, file: str) -> Document:
         text = self.tree.read(file)
-        name = _PAGE_SUFFIX.sub("", posixpath.relpath(file, self.content_folder or "."))
+        name = PAGE_SUFFIX.sub("", posixpath.relpath(file, self.content_folder or "."))
         return Document(file, name, *split_front_matter(text))
 
-    @contextmanager
-    def include(self, file: str) -> Iterator[str]:
-        """The text of an included file. Expand its own includes inside the block, so that cycles are seen."""
-        file = posixpath.normpath(file)
-        self._includes_left -= 1
-        if file in self._including:
-            raise InvalidInput(f"its includes form a cycle: {' → '.join([*self._including, file])}")
-        if self._includes_left < 0 or len(self._including) > 20:
-            raise InvalidInput(f"it is over the limit of {MAX_INCLUDES} includes, 20 deep")
-        self._including.append(file)
-        try:
-            yield self.tree.read(file)
-        finally:
-            self._including.pop()
+    def page(self, document: Document) -> Page:
+        document.front.access()  # malformed rights withdraw the stored copy, so that error must come first
+        is_text = document.file.lower().endswith(".txt")
+        path = self.published_path(document)
+        return build_page(
+            document.front,
+            document.body if is_text else tidy(self._expanded(document)),
+            name=document.name,
+            path=path,
+            url=self.url(path) if self.base_url else self.tree.url(document.file),
+            linked_path=lambda target: self.linked_path(target, document),
+            commands=self.commands(document),
+            anchor_style=self.anchor_style,
+        )
+
+    def link_bases(self, document: Document) -> tuple[str, ...]:
+        """Authors write links relative to the file, or to the published URL, which is one level deeper."""
+        return posixpath.dirname(document.name), self.published_path(document)
 
     def linked_path(self, target: str, document: Document) -> str | None:
         """The path of the page that a link points to, whether or not it exists. None if it is no page of this site."""
@@ -113,14 +116,15 @@ class MarkdownFolder:
             target = "/" + target[len(self.url("")) :]
         if not target or re.match(r"[a-zA-Z][\w+.-]*:|//", target):
             return None
-        name = _PAGE_SUFFIX.sub("", target)
-        # Authors write links relative to the file, or to the published URL, which is one level deeper.
-        bases = (posixpath.dirname(document.name), self.published_path(document))
+        name = PAGE_SUFFIX.sub("", target)
+        bases = self.link_bases(document)
         candidates = [posixpath.normpath(posixpath.join("/", base, name)).strip("/") for base in bases]
         for candidate in candidates:
             for index in ("", "index", "_index"):
                 if (path := self.paths.get(posixpath.join(candidate, index).strip("/").lower())) is not None:
                     return path
+        if published := next(filter(self.published.__contains__, candidates), None):
+            return published
         is_asset = name == target and re.search(r"\.[a-zA-Z]{2,4}$", name)
         return None if is_asset else candidates[0]
 
@@ -137,40 +141,20 @@ class MarkdownFolder:
         self.listing.skipped[file] = reason
         return None
 
-    def _stamp(self, document: Document) -> str:
-        depends_on_others = self.reads_other_files and self.reads_other_files.search(document.body)
-        return ids.digest(repr(document), self.tree.fingerprint if depends_on_others else "")
+    def _entry(self, file: str, path: str, stamp: str | None, site: str) -> Entry:
+        stamp = stamp or self._stamp_with_includes(file)
+        return Entry(path, file, lambda: self.page(self.read(file)), stamp and ids.digest(site, stamp))
 
-    def _load(self, file: str) -> Page:
-        document = self.read(file)
-        access = document.front.access()
-        self._including, self._includes_left = [file], MAX_INCLUDES
-        markdown = document.body if file.lower().endswith(".txt") else tidy(self.to_markdown(document))
-        path = self.published_path(document)
-        targets = {link.target: self.linked_path(link.target, document) for link in links(markdown)}
-        return Page(
-            path=path,
-            title=document.front.text("title", "linktitle") or _first_heading(markdown) or _title_from(document),
-            markdown=markdown,
-            url=self.url(path) if self.base_url else (self.tree.root / file).as_uri(),
-            summary=document.front.text("description", "summary"),
-            tags=document.front.texts("tags"),
-            aliases=tuple(_alias_path(alias, path) for alias in document.front.texts("aliases")),
-            links={target: linked for target, linked in targets.items() if linked is not None},
-            commands=self.commands(document),
-            access=access,
-            anchor_style=self.anchor_style,
-        )
+    def _own_stamp(self, document: Document) -> str | None:
+        return None if self.reads_other_files.search(document.body) else ids.digest(repr(document))
 
+    def _stamp_with_includes(self, file: str) -> str | None:
+        try:
+            document = self.read(file)
+            return ids.digest(repr(document), self._expanded(document))
+        except InvalidInput:
+            return None  # loading the page reports the cause
 
-def _first_heading(markdown: str) -> str:
-    return next((heading_text(block.text) for block in blocks(markdown[:5000]) if block.level == 1), "")
-
-
-def _title_from(document: Document) -> str:
-    return re.sub(r"[-_]+", " ", PurePosixPath(ids.site_path(document.name) or "Home").name)
-
-
-def _alias_path(alias: str, path: str) -> str:
-    folder = posixpath.dirname(ids.site_path(path))
-    return posixpath.normpath(posixpath.join("/", folder, _PAGE_SUFFIX.sub("", alias)))
+    def _expanded(self, document: Document) -> str:
+        self.includes = Includes(self.tree, document.file, self.listing.notes)
+        return self.to_markdown(document)

@@ -17,6 +17,14 @@ _ACCESS_KEY = re.compile(r"^[ \t\[\"']*access[\"']?[ \t]*[:=.\]]", re.IGNORECASE
 class FrontMatter(dict[str, Any]):
     """Keys are in lower case."""
 
+    @classmethod
+    def of(cls, values: object) -> "FrontMatter":
+        """Empty unless `values` is a table."""
+        return cls({str(key).lower(): value for key, value in values.items()} if isinstance(values, dict) else {})
+
+    def table(self, key: str) -> "FrontMatter":
+        return self.of(self.get(key))
+
     def text(self, *keys: str) -> str:
         """The first of `keys` that has a value, on one line."""
         values = (self.get(key) for key in keys)
@@ -68,4 +76,4 @@ def split_front_matter(text: str) -> tuple[FrontMatter, str]:
             raise InvalidInput("it has two access blocks")
     except InvalidInput as error:
         raise (MalformedAccess if access_keys else InvalidInput)(f"broken front matter: {error}") from None
-    return FrontMatter({str(key).lower(): value for key, value in (values or {}).items()}), rest[closing.end() :]
+    return FrontMatter.of(values), rest[closing.end() :]

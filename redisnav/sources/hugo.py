@@ -3,22 +3,25 @@
 import posixpath
 import re
 from functools import cached_property, partial
-from typing import Any
 
 from redisnav import ids
 from redisnav.errors import InvalidInput
-from redisnav.files import parse_toml, parse_yaml
 from redisnav.markdown.code import fence
 from redisnav.records import Command, SourceSpec
 from redisnav.sources import hugo_markup
 from redisnav.sources.base import Listing
 from redisnav.sources.command_data import CommandData
+from redisnav.sources.elements import Element, code_block, indented
 from redisnav.sources.folder import Document, MarkdownFolder
-from redisnav.sources.front_matter import split_front_matter
-from redisnav.sources.shortcodes import Shortcode, expand
+from redisnav.sources.shortcodes import expand
 from redisnav.sources.tree import FileTree
 
-CONFIG_FILES = ("hugo.toml", "hugo.yaml", "config.toml", "config/_default/hugo.toml", "config/_default/config.toml")
+CONFIG_FILES = tuple(
+    f"{folder}{name}.{suffix}"
+    for folder in ("", "config/_default/")
+    for name in ("hugo", "config")
+    for suffix in ("toml", "yaml", "yml", "json")
+)
 _VERSION_FOLDER = re.compile(r"/v?\d+(?:\.\d+)+/")
 _FRAGMENTS = "embeds"
 
@@ -29,13 +32,18 @@ class HugoSite(MarkdownFolder):
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
         super().__init__(tree, spec)
-        self._config = _read_config(tree)
+        self._config = tree.read_config(CONFIG_FILES)
+        self._params = self._config.table("params")
+        try:
+            self._ignored = [re.compile(pattern) for pattern in self._config.texts("ignorefiles")]
+        except re.error as error:
+            raise InvalidInput(f"The site's ignoreFiles holds a pattern that cannot be read: {error}") from None
         self._command_data = CommandData(tree)
         self.configuration = repr((self._config, self._command_data.entries))
-        configured_url = str(self._config.get("baseurl", ""))
+        configured_url = self._config.text("baseurl")
         self.base_url = spec.base_url or (configured_url if "://" in configured_url else None)
-        content = str(self._config.get("contentdir", "content")).strip("/")
-        self.content_folder = content if (tree.root / content).is_dir() else ""
+        content = self._config.text("contentdir") or "content"
+        self.content_folder = tree.folder(content)
 
     def list_pages(self) -> Listing:
         listing = super().list_pages()
@@ -45,7 +53,7 @@ class HugoSite(MarkdownFolder):
     def reason_to_skip_file(self, file: str) -> str | None:
         if file.startswith(posixpath.join(self.content_folder, _FRAGMENTS, "")):
             return "fragment for includes"
-        if any(re.search(pattern, f"/{file}") for pattern in self._config.get("ignorefiles", [])):
+        if any(pattern.search(f"/{file}") for pattern in self._ignored):
             return "ignored by the site's configuration"
         version = _VERSION_FOLDER.search(file)
         if version and not self.spec.archived and file[: version.start()] in self._folders_with_current_pages:
@@ -78,17 +86,17 @@ class HugoSite(MarkdownFolder):
     def _expand(self, text: str, document: Document) -> str:
         return expand(text, partial(self._render, document))
 
-    def _render(self, document: Document, code: Shortcode) -> str:
+    def _render(self, document: Document, code: Element) -> str:
         match code.name:
             case "ref" | "relref":
                 return self._reference(code.argument("path"), document)
             case "embed-md" | "embed-yaml":
-                return hugo_markup.indented(self._embed(code.argument(), document), code)
+                return indented(self._embed(code.argument(), document), code)
             case "param":
-                name = code.argument()
-                return document.front.text(name.lower()) or str(self._config.get("params", {}).get(name, ""))
+                name = code.argument().lower()
+                return document.front.text(name) or self._params.text(name)
             case "rdi-version":
-                return str(self._config.get("params", {}).get("rdi_current_version", ""))
+                return self._params.text("rdi_current_version")
             case "image-card":
                 return f"[{code.named.get('title', '')}]({self._reference(code.named.get('url', ''), document)})"
             case "table-children":
@@ -106,23 +114,13 @@ class HugoSite(MarkdownFolder):
             return target
         # Hugo tries the page's own folder, then the site's root.
         relative, absolute = (self.linked_path(prefix + name, document) for prefix in ("", "/"))
-        path = relative if relative in self._published else absolute
+        path = relative if relative in self.published else absolute
         return self.url(name if path is None else path) + mark + anchor
 
-    @cached_property
-    def _published(self) -> set[str]:
-        return set(self.paths.values())
-
     def _embed(self, name: str, document: Document) -> str:
-        for folder in (_FRAGMENTS, "", posixpath.dirname(document.name)):
-            if self.tree.has(file := posixpath.join(self.content_folder, folder, name.lstrip("/"))):
-                with self.include(file) as text:
-                    front, body = split_front_matter(text)
-                    if "access" in front:
-                        raise InvalidInput(f"it includes {file}, which has rights of its own")
-                    return self._expand(body, document).strip("\n")
-        self.listing.notes["includes that name no file of the source, left out"] += 1
-        return ""
+        folders = (_FRAGMENTS, "", posixpath.dirname(document.name))
+        files = [posixpath.join(self.content_folder, folder, name.lstrip("/")) for folder in folders]
+        return self.includes.read(files, lambda body: self._expand(body, document))
 
     def _children(self, document: Document) -> str:
         folder = posixpath.dirname(document.name).lower()
@@ -130,20 +128,18 @@ class HugoSite(MarkdownFolder):
         # Named by their paths: a child's title and description may be closed to this page's readers.
         return "\n".join(f"- [{posixpath.basename(path)}]({self.url(path)})" for path in paths)
 
-    def _example(self, code: Shortcode, document: Document) -> str:
+    def _example(self, code: Element, document: Document) -> str:
         if code.body.strip():
-            return hugo_markup.code_block(code.body, "", code)
+            return code_block(code.body, "", code)
         self.listing.notes[f"{code.name} shortcodes with no body, linked to the published example"] += 1
         label = re.sub(r"[\[\]]", "", code.named.get("description") or code.named.get("step", "code"))
         return f"[Example: {label}]({self.url(self.published_path(document))})"
 
 
-def _read_config(tree: FileTree) -> dict[str, Any]:
+def is_hugo_site(tree: FileTree) -> bool:
+    """Many tools keep a config.toml, so that name counts only with Hugo's keys or folders."""
     file = next(filter(tree.has, CONFIG_FILES), None)
-    if not file:
-        return {}
-    try:
-        values = (parse_toml if file.endswith(".toml") else parse_yaml)(tree.read(file))
-    except InvalidInput as error:
-        raise InvalidInput(f"{file}: {error}") from None
-    return {key.lower(): value for key, value in values.items()} if isinstance(values, dict) else {}
+    if not file or not file.startswith("config."):
+        return bool(file)
+    has_keys = re.search(r"(?im)^\W{0,8}(baseURL|languageCode|contentDir)\"?\s*[=:]", tree.read(file))
+    return bool(has_keys) or all((tree.root / folder).is_dir() for folder in ("content", "layouts"))

@@ -1,29 +1,118 @@
-"""From what the user typed to the source that reads it."""
+"""From what the user typed to the source that reads it. Readers are imported on use, since some are slow to load."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
-from redisnav.errors import InvalidInput
+from redisnav.errors import InvalidInput, RedisnavError
+from redisnav.files import MAX_DATA_BYTES
 from redisnav.records import SourceSpec
 from redisnav.settings import Settings
-from redisnav.sources import hugo
+from redisnav.sources import git
 from redisnav.sources.base import Source
-from redisnav.sources.folder import MarkdownFolder
-from redisnav.sources.tree import FileTree
+
+_CONFLUENCE = "confluence:"
+_SCHEMES = ("http", "https", "ssh", "git", "file")
+_OPENAPI_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 def canonical_origin(origin: str) -> str:
     """The form in which an origin is recorded, so that it means the same from any working directory."""
+    if not origin.strip() or "\0" in origin:
+        raise InvalidInput("Name a source: a folder, a file, a URL or confluence:SPACE.")
+    if re.match(r"[a-zA-Z][\w+.-]*://", origin):
+        return _checked_url(origin)
+    if origin.startswith(_CONFLUENCE) or git.is_git_url(origin):
+        return origin
     return str(Path(origin).expanduser().resolve())
 
 
 @contextmanager
 def open_source(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
     """Entries can be loaded until the block ends."""
-    root = Path(spec.origin)
-    if not root.is_dir():
-        raise InvalidInput(f"{root} is not a folder.")
-    tree = FileTree(root, spec, settings.limits.file_bytes)
-    is_hugo = spec.format == "hugo" or (not spec.format and any(map(tree.has, hugo.CONFIG_FILES)))
-    yield hugo.HugoSite(tree, spec) if is_hugo else MarkdownFolder(tree, spec)
+    spec = spec.model_copy(update={"origin": canonical_origin(spec.origin)})
+    with _choose(spec, settings) as source:
+        yield source
+
+
+def _choose(spec: SourceSpec, settings: Settings) -> AbstractContextManager[Source]:
+    is_web = spec.origin.startswith(("http://", "https://"))
+    if spec.origin.startswith(_CONFLUENCE):
+        from redisnav.sources.confluence import open_confluence
+
+        return open_confluence(spec, settings)
+    if is_web and spec.format == "website":
+        return _open_url(spec, settings)
+    if git.is_git_url(spec.origin) or spec.ref is not None or (is_web and spec.subfolder):
+        return _open_repository(spec, settings)
+    return _open_url(spec, settings) if is_web else nullcontext(_read_path(Path(spec.origin), spec, settings))
+
+
+def _checked_url(url: str) -> str:
+    """An origin is recorded and printed, so one that may hold a secret is refused, and never quoted."""
+    try:
+        parts = urlsplit(url.strip())
+        is_valid = parts.scheme == "file" or (re.fullmatch(r"[\w:][\w.:-]*", parts.hostname or "") and parts.port != 0)
+    except ValueError:
+        is_valid = False
+    if not is_valid or parts.scheme not in _SCHEMES or not url.isprintable():
+        raise InvalidInput(f"The URL is not valid. It needs a host, and one of the schemes {', '.join(_SCHEMES)}.")
+    if parts.password is not None or (parts.username and parts.scheme != "ssh"):
+        raise InvalidInput(
+            "The URL holds credentials, which would be recorded. Remove them; for git, use a credential helper or SSH."
+        )
+    if parts.query:
+        raise InvalidInput("The URL has a query, which may hold a secret and would be recorded. Remove the ?… part.")
+    return parts._replace(fragment="").geturl()
+
+
+@contextmanager
+def _open_repository(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
+    with git.checkout(spec.origin, spec.ref) as folder:
+        yield _read_path(folder, spec, settings, git.browse_url(spec.origin, spec.ref))
+
+
+@contextmanager
+def _open_url(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
+    from httpx import URL, InvalidURL
+
+    from redisnav.sources.openapi import OpenApi
+    from redisnav.sources.web_client import connect
+    from redisnav.sources.website import Website
+
+    if spec.format not in (None, "website", "html", "openapi"):
+        raise InvalidInput(f"A website cannot be read as {spec.format}. If this is a git URL, give a --ref.")
+    try:
+        url, _ = URL(spec.origin), URL(spec.base_url or "")
+    except InvalidURL as error:
+        raise InvalidInput(f"The URL is not valid: {error}") from None
+    with connect(spec, settings) as client:
+        if not _is_openapi(spec.origin, spec):
+            yield Website(client, spec, settings.limits)
+            return
+        try:
+            content = client.get(url, MAX_DATA_BYTES).text()
+        except RedisnavError as error:
+            raise type(error)(f"{url} cannot be read: {error}.") from None
+        yield OpenApi(content, spec.origin, spec)
+
+
+def _read_path(root: Path, spec: SourceSpec, settings: Settings, root_url: str = "") -> Source:
+    from redisnav.sources.formats import read_folder, read_openapi
+
+    path = (root / (spec.subfolder or "").strip("/")).resolve()
+    name = f"{spec.subfolder} in {spec.origin}" if spec.subfolder else spec.origin
+    if not path.is_relative_to(root.resolve()):
+        raise InvalidInput(f"The subfolder {spec.subfolder} leads out of {spec.origin}.")
+    if not path.is_dir() and not path.is_file():
+        raise InvalidInput(f"{name} is not a folder or a file.")
+    url = f"{root_url}/{quote(path.relative_to(root.resolve()).as_posix())}".removesuffix("/.") if root_url else ""
+    if path.is_file() and _is_openapi(path.name, spec):
+        return read_openapi(path, spec, url or path.as_uri())
+    return read_folder(path, spec, settings.limits.file_bytes, url if path.is_dir() else url.rpartition("/")[0])
+
+
+def _is_openapi(name: str, spec: SourceSpec) -> bool:
+    return spec.format == "openapi" or (not spec.format and name.lower().endswith(_OPENAPI_SUFFIXES))

@@ -76,6 +76,7 @@ def _without_html(text: str) -> str:
         for names, convert in _ELEMENTS:
             text = _replace(names, convert, text)
         text = re.sub(rf"<img{_ATTRIBUTES}>", lambda tag: _image(tag[0]), text)
+        text = re.sub(r"(?<!!)\[\]\(http[^\s()]*+\)|<input\s[^<>=]{0,200}+=[^<>]{0,2000}+>", "", text)
         text = re.sub(r"</?br\s*/?>|<hr\s*/?>", " ", text, flags=re.IGNORECASE)
         text = _WRAPPER.sub("", re.sub(rf"<li{_ATTRIBUTES}>", "- ", text))
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\xa0", " "), text)
@@ -89,10 +90,11 @@ def _replace(names: str, convert: Callable[[str, str], str], text: str) -> str:
 
 def _table(tag: str, content: str) -> str:
     try:
-        options = {"escape_asterisks": False, "escape_underscores": False, "table_infer_header": True}
-        return f"\n\n{markdownify(f'{tag}{content}</table>', **options).strip()}\n\n"
+        markup = f"{tag}{content}</table>"
+        table = markdownify(markup, escape_asterisks=False, escape_underscores=False, table_infer_header=True)
     except RecursionError:
         raise InvalidInput("an HTML table nests too deeply") from None
+    return f"\n\n{table.strip()}\n\n"
 
 
 def _code_text(content: str) -> str:

@@ -1,40 +1,59 @@
 """The files of a folder that a source may read."""
 
 import os
-from collections.abc import Iterator
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
 from pathspec import GitIgnoreSpec
 
-from redisnav import ids
 from redisnav.errors import InvalidInput
-from redisnav.files import read_text
+from redisnav.files import parse_toml, parse_yaml, read_text
 from redisnav.records import SourceSpec
 from redisnav.sources.base import Listing
+from redisnav.sources.front_matter import FrontMatter
 
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
+
+
+class Selection:
+    """The paths that `--include` and `--exclude` let through."""
+
+    def __init__(self, spec: SourceSpec) -> None:
+        self._include = patterns(spec.include or ["*"])
+        self._exclude = patterns(spec.exclude)
+
+    def __contains__(self, path: str) -> bool:
+        return self._include.match_file(path) and not self._exclude.match_file(path)
+
+
+def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error) as error:
+        raise InvalidInput(f"A pattern is not in .gitignore syntax: {error}") from None
 
 
 class FileTree:
     """Files are named by their POSIX path from the root, and nothing outside the root is ever read."""
 
-    def __init__(self, root: Path, spec: SourceSpec, max_file_bytes: int) -> None:
-        self.root = root.resolve()
-        self._max_file_bytes = max_file_bytes
-        self._include = GitIgnoreSpec.from_lines(spec.include or ["*"])
-        self._exclude = GitIgnoreSpec.from_lines(spec.exclude)
+    def __init__(self, root: Path, spec: SourceSpec, max_file_bytes: int, root_url: str = "") -> None:
+        """`root` may be a file, which is then the only page; what it includes may lie beside it."""
+        root = root.resolve()
+        self.root, self._only_file = (root, "") if root.is_dir() else (root.parent, root.name)
+        self._root_url = root_url or self.root.as_uri()
+        self.max_file_bytes = max_file_bytes
+        self._selection = Selection(spec)
 
     @cached_property
     def files(self) -> list[str]:
         """Every file that is neither hidden nor ignored by git, sorted."""
+        if self._only_file:
+            return [self._only_file]
         return sorted(path.relative_to(self.root).as_posix() for path in self._walk(self.root, []))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes when any file does."""
-        states = ((file, (self.root / file).stat()) for file in self.files if (self.root / file).exists())
-        return ids.digest(*(f"{file} {state.st_size} {state.st_ctime_ns}" for file, state in states))
 
     def select(self, folder: str, suffixes: tuple[str, ...], listing: Listing) -> Iterator[str]:
         """The files under `folder` that can be pages. The others are entered in `listing`, with the reason."""
@@ -51,18 +70,37 @@ class FileTree:
     def read(self, file: str) -> str:
         if not self._is_inside(file):
             raise InvalidInput(f"{file} is outside the source's folder")
-        return read_text(self.root / file, self._max_file_bytes)
+        return read_text(self.root / file, self.max_file_bytes)
+
+    def read_config(self, candidates: tuple[str, ...]) -> FrontMatter:
+        """The first of these TOML, YAML or JSON files that exists."""
+        file = next(filter(self.has, candidates), None)
+        parse = parse_toml if file and file.endswith(".toml") else parse_yaml
+        try:
+            return FrontMatter.of(file and parse(self.read(file)))
+        except InvalidInput as error:
+            raise InvalidInput(f"{file}: {error}") from None
+
+    def folder(self, name: str) -> str:
+        """`name` in the form that `select` takes, or the root if the source has no such folder."""
+        folder = posixpath.normpath(name).strip("/")
+        if not self._only_file and not self._is_inside(f"{folder}/page"):
+            raise InvalidInput(f"The site keeps its pages in {name}, outside the source's folder.")
+        return folder if folder != "." and not self._only_file and (self.root / folder).is_dir() else ""
+
+    def url(self, file: str) -> str:
+        return f"{self._root_url.rstrip('/')}/{quote(file, errors='replace')}"
 
     def _reason_to_skip(self, file: str, suffixes: tuple[str, ...]) -> str | None:
         path, suffix = self.root / file, PurePosixPath(file).suffix.lower()
-        if not self._include.match_file(file) or self._exclude.match_file(file):
+        if file not in self._selection:
             return "excluded"
         if path.is_symlink() and not self.has(file):
             return "symbolic link to a folder or out of the source"
         if suffix not in suffixes or not path.is_file():
             return f"{suffix or 'extensionless'} file"
-        if path.stat().st_size > self._max_file_bytes:
-            return f"over the size limit of {self._max_file_bytes:,} bytes"
+        if path.stat().st_size > self.max_file_bytes:
+            return f"over the size limit of {self.max_file_bytes:,} bytes"
         return None
 
     def _is_inside(self, file: str) -> bool:
@@ -72,7 +110,7 @@ class FileTree:
         try:
             children = list(folder.iterdir())
             if (gitignore := folder / ".gitignore") in children:
-                ignores = [*ignores, (folder, GitIgnoreSpec.from_lines(read_text(gitignore).splitlines()))]
+                ignores = [*ignores, (folder, patterns(read_text(gitignore).splitlines()))]
         except (OSError, ValueError, InvalidInput) as error:
             raise InvalidInput(f"The folder {folder} or its .gitignore cannot be read: {error}") from None
         for child in children:
@@ -83,8 +121,8 @@ class FileTree:
 
 
 def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
-    for folder, patterns in reversed(ignores):
-        verdict = patterns.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
+    for folder, ignored in reversed(ignores):
+        verdict = ignored.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
         if verdict is not None:
             return verdict
     return False

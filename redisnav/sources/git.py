@@ -1,0 +1,77 @@
+"""One commit of a git repository, checked out into a temporary folder."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from redisnav.errors import InvalidInput, Unavailable
+
+TIMEOUT_SECONDS = 600
+
+_GIT_URL = re.compile(
+    r"(?:git|ssh|file)://.+|\w[\w.-]*@\w[\w.-]*:.+"
+    r"|https?://(?:.+\.git|(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+)/?"
+)
+_REF = re.compile(r"(?!.*\.\.)\w[\w./@+-]*")
+# A hook that runs redisnav sets these to its own repository.
+_OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
+
+
+def is_git_url(origin: str) -> bool:
+    return bool(_GIT_URL.fullmatch(origin))
+
+
+@contextmanager
+def checkout(url: str, ref: str | None) -> Iterator[Path]:
+    """The repository's own files lie beside the checkout, not in it, where an include could name them."""
+    if ref is not None and not _REF.fullmatch(ref):
+        raise InvalidInput(f"{ref!r} is not the name of a branch, a tag or a commit.")
+    with TemporaryDirectory(prefix="redisnav-") as folder:
+        repository, files = Path(folder, "repository"), Path(folder, "files")
+        files.mkdir()
+        for arguments in (
+            ["init", "--bare", "--quiet", "--template="],
+            ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD"],
+            [f"--work-tree={files}", "checkout", "--quiet", "--force", "FETCH_HEAD", "--"],
+        ):
+            _run([f"--git-dir={repository}", *arguments], url)
+        yield files
+
+
+def browse_url(url: str, ref: str | None) -> str:
+    """Where a forge shows the repository's files, in the form that GitHub and GitLab share."""
+    if url.startswith("/"):
+        return Path(url).as_uri()
+    if url.startswith("file://"):
+        return url
+    page = re.sub(r"^(?:(?:ssh|git)://(?:[^/@]+@)?([^/:]+)(?::\d+)?/|[^/@]+@([^/:]+):/?)", r"https://\1\2/", url)
+    return f"{page.rstrip('/').removesuffix('.git')}/blob/{quote(ref or 'HEAD')}"
+
+
+def _run(arguments: list[str], url: str) -> None:
+    inherited = {name: value for name, value in os.environ.items() if name not in _OUTER_REPOSITORY}
+    try:
+        subprocess.run(
+            ["git", *arguments],
+            env=inherited | _ENVIRONMENT,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+            check=True,
+        )
+    except FileNotFoundError:
+        raise Unavailable("A git source needs the git program; install it.") from None
+    except subprocess.TimeoutExpired:
+        raise Unavailable(f"git did not fetch {url} within {TIMEOUT_SECONDS} seconds.") from None
+    except subprocess.CalledProcessError as error:
+        # git's own configuration may have put credentials into the URL that it quotes.
+        cause = re.sub(r"://[^/\s]*@", "://", " ".join(error.stderr.split()))
+        raise Unavailable(f"git cannot fetch {url}: {cause}") from None

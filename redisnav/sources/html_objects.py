@@ -1,0 +1,78 @@
+"""The objects that Sphinx and mkdocstrings document (classes, functions, options), as headings and commands."""
+
+import re
+
+from bs4 import BeautifulSoup, Tag
+
+from redisnav.records import Command
+from redisnav.sources.html_markdown import classes
+
+_SPHINX_OBJECT = "dl > dt[id]:has(.descname, .sig-name)"
+_HEADING = re.compile(r"^h[1-6]$")
+_DOTTED_NAME = re.compile(r"\w+(?:\.\w+)*")
+
+
+def mark_objects(soup: BeautifulSoup, content: Tag) -> tuple[Command, ...]:
+    """Give each object a section of its own, so that a hit on it links to its anchor."""
+    commands = [_mkdocstrings_object(heading) for heading in content.select(".doc-object > .doc-heading[id]")]
+    signatures = content.select(_SPHINX_OBJECT)
+    # Levels are found first, since the new headings would change them.
+    for signature, level in [(signature, _level(signature)) for signature in signatures]:
+        if command := _sphinx_object(signature):
+            signature.insert_before(soup.new_tag(f"h{level}", id=command.anchor))
+            if heading := signature.find_previous_sibling():
+                heading.append(soup.new_tag("code", string=command.name))
+            commands.append(command)
+    for signature in content.select("dt:has(.descname, .sig-name), .autodoc-signature"):
+        signature.replace_with(soup.new_tag("pre", string=_text(signature)))
+    return tuple(command for command in commands if command)
+
+
+def _sphinx_object(signature: Tag) -> Command | None:
+    anchor = str(signature["id"])
+    kinds = classes(signature.parent) if signature.parent else []
+    names = [_text(name) for name in signature.select(".descname, .sig-name")]
+    # Python and JavaScript objects have their full name as their id; ids such as `cmdoption-v` are no names.
+    is_full_name = _DOTTED_NAME.fullmatch(anchor) and anchor.endswith(names[0]) and not {"c", "cpp"} & set(kinds)
+    name = anchor if is_full_name else names[0]
+    if not name:
+        return None
+    description = signature.find_next_sibling("dd")
+    paragraphs = map(_text, description.select(":scope > p") if description else [])
+    return Command(
+        name=name,
+        aliases=_short_names(name, is_member=bool(signature.find_parent("dd"))) + tuple(filter(None, names[1:])),
+        anchor=anchor,
+        syntax=_text(signature),
+        summary=next((text for text in paragraphs if not text.startswith("Bases:")), ""),
+        group=kinds[-1] if kinds else "",
+    )
+
+
+def _mkdocstrings_object(heading: Tag) -> Command | None:
+    name, block = str(heading["id"]), heading.parent
+    if not block or not _DOTTED_NAME.fullmatch(name):
+        return None
+    return Command(
+        name=name,
+        aliases=_short_names(name, is_member=bool(block.find_parent(class_="doc-class"))),
+        anchor=name,
+        syntax=_text(block.select_one(":scope > .doc-signature") or heading),
+        summary=_text(block.select_one(":scope > .doc-contents > p:not(.doc-class-bases)")),
+    )
+
+
+def _short_names(name: str, *, is_member: bool) -> tuple[str, ...]:
+    """`Client.get` and `Client`, but not a bare `get`, which many classes share."""
+    short = ".".join(name.split(".")[-2 if is_member else -1 :])
+    return (short,) if short and short != name else ()
+
+
+def _level(signature: Tag) -> int:
+    section = signature.find_parent(lambda tag: tag.name == "section" or "section" in classes(tag))
+    heading = section and section.find(_HEADING, recursive=False)
+    return min(6, (int(heading.name[1]) if heading else 1) + len(signature.find_parents("dl")))
+
+
+def _text(element: Tag | None) -> str:
+    return " ".join(element.get_text().split()) if element else ""

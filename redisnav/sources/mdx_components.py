@@ -1,0 +1,60 @@
+"""What JSX elements become: Markdown, or plain HTML for `tidy` to finish."""
+
+import html
+import re
+
+from redisnav.markdown.code import code_span, mask, unmask
+from redisnav.sources.elements import Element, callout_label, code_block, content, indented, labelled
+
+_UNSEEN = {"head", "Head", "script", "style", "svg", "iframe", "BrowserOnly"}
+_CALLOUTS = {"Note", "Tip", "Info", "Warning", "Caution", "Danger", "Important"}
+_HTML = re.compile(r"a|b|strong|code|pre|summary|h[1-6]|table|thead|tbody|tfoot|tr|th|td")
+_KEPT_ATTRIBUTES = ("href", "id", "colspan", "src", "alt")
+
+
+def render(element: Element) -> str:
+    """An unknown component leaves its title and its body."""
+    element.body = element.body or element.named.get("children", "")
+    match element.name:
+        case name if name in _UNSEEN:
+            return ""
+        case name if name in _CALLOUTS:
+            return _titled(callout_label(name, element.argument("title")), element)
+        case "Admonition" | "Callout" | "Aside":
+            return _titled(callout_label(element.argument("type") or "note", element.argument("title")), element)
+        case "TabItem":
+            return _titled(element.argument("label", "value"), element)
+        case "CodeBlock":
+            code = mask(code_block(unmask(element.body).strip(), element.argument("language"), element))
+            return f"**{element.named['title']}**\n{code}" if element.named.get("title") else code
+        case "Link":
+            return _html(Element("a", named={"href": element.argument("to", "href")}, body=element.body))
+        case "Heading" if re.fullmatch(r"h[1-6]", element.argument("as")):
+            return _html(Element(element.named["as"], named=element.named, body=element.body))
+        case "MethodEndpoint":
+            return mask(code_span(f"{element.argument('method').upper()} {element.argument('path')}"))
+        case "img" | "Image" | "ThemedImage":
+            return _opening_tag("img", element) if element.named.get("src") else element.argument("alt")
+        case "br" | "hr":
+            return " "
+        case "li":
+            return "- " + indented(element.body.strip(), Element("li", indent="  "))
+        case name if _HTML.fullmatch(name):
+            return _html(element)
+        case name if name[:1].isupper() and (title := element.argument("title", "label", "summary")):
+            return _titled(f"[{title}]({element.named['href']})" if element.named.get("href") else title, element)
+    return content(element)
+
+
+def _titled(label: str, element: Element) -> str:
+    paragraph_break = f"\n\n{element.indent}"
+    return paragraph_break + labelled(label, element.body, element) + paragraph_break
+
+
+def _html(element: Element) -> str:
+    return f"{_opening_tag(element.name, element)}{element.body}</{element.name}>"
+
+
+def _opening_tag(name: str, element: Element) -> str:
+    kept = {key.lower(): value for key, value in element.named.items() if key.lower() in _KEPT_ATTRIBUTES}
+    return f"<{name}" + "".join(f' {key}="{html.escape(html.unescape(value))}"' for key, value in kept.items()) + ">"

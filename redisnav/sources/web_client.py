@@ -1,0 +1,174 @@
+"""Polite requests to one website: robots.txt, `Retry-After`, conditional requests and limits on size."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+
+import httpx
+from protego import Protego
+
+from redisnav import ids
+from redisnav.errors import InvalidInput, RedisnavError, Unavailable
+from redisnav.records import SourceSpec
+from redisnav.settings import Settings
+from redisnav.sources.web_cache import Headers, WebCache
+
+USER_AGENT = "redisnav"
+MAX_REDIRECTS = 10
+MAX_TRIES = 4
+MAX_WAIT_SECONDS = 60
+TIMEOUT_SECONDS = 30
+_MAX_ROBOTS_BYTES = 2_000_000
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+class NoPage(InvalidInput):
+    """The URL has nothing to index. The message is the reason, shared with its like."""
+
+
+class Refused(InvalidInput):
+    """The site answered with a client error, such as 403."""
+
+
+class StopCrawl(Unavailable):
+    """No further request may be made."""
+
+
+class Fetched(NamedTuple):
+    url: httpx.URL
+    """After redirects."""
+    headers: Headers
+    body: bytes
+
+    def text(self) -> str:
+        charset = self.headers.charset or "utf-8"
+        try:
+            return self.body.decode(charset).removeprefix("\ufeff").replace("\r\n", "\n")
+        except (UnicodeError, LookupError):
+            raise InvalidInput(f"it is not {charset} text") from None
+
+
+class WebClient:
+    """Safe to share between threads. It never sends a request to another origin."""
+
+    def __init__(self, http: httpx.Client, origin: httpx.URL, cache: WebCache, max_site_bytes: int) -> None:
+        self.cache = cache
+        self.robots = Protego.parse("")
+        self._http = http
+        self._origin = origin
+        self._max_site_bytes = max_site_bytes
+        self._lock = threading.Lock()
+        self._bytes = 0
+        self._next_request = 0.0
+        self._stop = ""
+
+    def read_robots(self) -> None:
+        """As RFC 9309 says: a missing file allows everything, and a server that fails allows nothing."""
+        url = self._origin.join("/robots.txt")
+        try:
+            with suppress(NoPage, Refused):
+                self.robots = Protego.parse(self.get(url, _MAX_ROBOTS_BYTES).body.decode("utf-8-sig", "replace"))
+        except RedisnavError as error:
+            raise Unavailable(f"{url} cannot be read: {error}.") from None
+
+    def is_on_origin(self, url: httpx.URL) -> bool:
+        return (url.scheme, url.netloc, url.userinfo) == (self._origin.scheme, self._origin.netloc, b"")
+
+    def get(self, url: httpx.URL, max_bytes: int) -> Fetched:
+        for _ in range(MAX_REDIRECTS + 1):
+            if not self.is_on_origin(url):
+                raise NoPage(f"redirect to another origin, {url.scheme}://{url.netloc.decode()}")
+            if not self.robots.can_fetch(str(url), USER_AGENT):
+                raise NoPage("disallowed by robots.txt")
+            try:
+                answer = self._request(url, max_bytes)
+            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+                raise Unavailable(f"the request failed ({str(error) or type(error).__name__})") from None
+            if isinstance(answer, Fetched):
+                return answer
+            url = answer
+        raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
+
+    def _request(self, url: httpx.URL, max_bytes: int) -> Fetched | httpx.URL:
+        """The content, or where it has moved."""
+        cached = self.cache.get(str(url))
+        for attempt in range(MAX_TRIES):
+            self._wait_for_turn()
+            with self._http.stream("GET", url, headers=cached[0].validators if cached else None) as response:
+                status = response.status_code
+                if response.next_request:
+                    return response.next_request.url.copy_with(fragment=None)
+                if status == 304 and cached:
+                    self._count(len(cached[1]), len(cached[1]), max_bytes)
+                    return Fetched(url, *cached)
+                if status == 200:
+                    return self._download(response, max_bytes)
+                if status in (404, 410):
+                    raise NoPage("not found")
+                if status != 429 and status < 500:
+                    raise Refused(f"the site answered {status} {response.reason_phrase}")
+                self._pause(_retry_after(response) or 0.1 * 2**attempt)
+        raise Unavailable(f"the site answered {status} {response.reason_phrase}, {MAX_TRIES} times")
+
+    def _download(self, response: httpx.Response, max_bytes: int) -> Fetched:
+        body = bytearray()
+        deadline = time.monotonic() + 4 * TIMEOUT_SECONDS
+        for part in response.iter_bytes():
+            self._count(len(part), len(body) + len(part), max_bytes)
+            body += part
+            if time.monotonic() > deadline:
+                raise Unavailable(f"the site took over {4 * TIMEOUT_SECONDS} seconds to send it")
+        validators = {ask: value for sent, ask in _VALIDATORS.items() if (value := response.headers.get(sent))}
+        headers = Headers(
+            media_type=response.headers.get("content-type", "").partition(";")[0].strip().lower(),
+            charset=response.charset_encoding,
+            validators={ask: value for ask, value in validators.items() if value.isascii()},
+        )
+        self.cache.put(str(response.url), headers, bytes(body))
+        return Fetched(response.url, headers, bytes(body))
+
+    def _count(self, added: int, size: int, max_bytes: int) -> None:
+        if size > max_bytes:
+            raise NoPage(f"over the size limit of {max_bytes:,} bytes")
+        with self._lock:
+            self._bytes += added
+            if self._bytes > self._max_site_bytes:
+                self._stop = f"the site is over the limit of {self._max_site_bytes:,} bytes (limits.site_bytes)"
+                raise StopCrawl(self._stop)
+
+    def _pause(self, seconds: float) -> None:
+        """Every thread waits: the site is asking the whole crawl to slow down."""
+        with self._lock:
+            if seconds > MAX_WAIT_SECONDS:
+                self._stop = f"the site asks for a pause of {seconds:,.0f} seconds; try again later"
+                raise StopCrawl(self._stop)
+            self._next_request = max(self._next_request, time.monotonic() + seconds)
+
+    def _wait_for_turn(self) -> None:
+        while True:
+            with self._lock:
+                if self._stop:
+                    raise StopCrawl(self._stop)
+                now = time.monotonic()
+                if (wait := self._next_request - now) <= 0:
+                    self._next_request = now + min(self.robots.crawl_delay(USER_AGENT) or 0, MAX_WAIT_SECONDS)
+                    return
+            time.sleep(wait)
+
+
+@contextmanager
+def connect(spec: SourceSpec, settings: Settings) -> Iterator[WebClient]:
+    cache = WebCache(settings.home / "web-cache" / ids.digest(settings.namespace, spec.name, spec.origin))
+    with httpx.Client(headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_SECONDS) as http:
+        yield WebClient(http, httpx.URL(spec.origin), cache, settings.limits.site_bytes)
+
+
+def _retry_after(response: httpx.Response) -> float:
+    value = response.headers.get("retry-after", "").strip()
+    try:
+        return float(value) if value.isdigit() else max(0, parsedate_to_datetime(value).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return 0
