@@ -1,0 +1,130 @@
+"""A Confluence space as a source.
+
+Each sync lists the whole space without bodies, because no "changed since" query shows moves, labels or deletions.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+from pydantic import AliasPath, Field
+
+from redisnav import ids
+from redisnav.atlassian.client import Batch, Client, confluence_client, quoted
+from redisnav.atlassian.transport import Reply
+from redisnav.errors import InvalidInput, MalformedAccess, NotFound, RedisnavError
+from redisnav.markdown.inline import links
+from redisnav.records import NO_AI, Access, Page, SourceSpec
+from redisnav.settings import Settings
+from redisnav.sources.base import Entry, Listing, Source
+from redisnav.sources.confluence_links import Located, SpaceMap
+from redisnav.sources.confluence_storage import storage_to_markdown
+
+PREFIX = "confluence:"
+_BATCH = 200
+_NOT_APPLICABLE = ("base_url", "include", "exclude", "drafts", "archived", "ref", "subfolder")
+
+
+class _Label(Reply):
+    name: str = Field(min_length=1)
+
+
+class _Content(Reply):
+    id: str = Field(pattern=r"^[0-9]+$")
+
+
+class _Row(_Content):
+    title: str
+    status: str
+    ancestors: list[_Content]
+    space: str = Field(validation_alias=AliasPath("space", "key"), min_length=1)
+    version: int = Field(validation_alias=AliasPath("version", "number"))
+    labels: Batch[_Label] = Field(validation_alias=AliasPath("metadata", "labels"))
+    web_path: str = Field(validation_alias=AliasPath("_links", "webui"))
+
+
+class _Body(Reply):
+    storage: str = Field(validation_alias=AliasPath("body", "storage", "value"))
+
+
+@contextmanager
+def open_confluence(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
+    """The source for the origin `confluence:SPACEKEY`. Entries can be loaded until the block ends."""
+    key = spec.origin.removeprefix(PREFIX)
+    if not spec.origin.startswith(PREFIX) or not re.fullmatch(r"~?[\w.@:-]+", key):
+        raise InvalidInput(f"{spec.origin!r} does not name a space. Write {PREFIX}KEY, with the key from its address.")
+    if settings.confluence is None:
+        raise InvalidInput("Confluence is not set up. Set confluence.url and confluence.token; see docs/confluence.md.")
+    if given := [option for option in _NOT_APPLICABLE if getattr(spec, option)]:
+        raise InvalidInput(f"A Confluence space is ingested whole, so these options do not apply: {', '.join(given)}.")
+    with closing(confluence_client(settings.confluence)) as client:
+        yield ConfluenceSpace(client, key, settings.limits.file_bytes)
+
+
+class ConfluenceSpace:
+    def __init__(self, client: Client, key: str, max_bytes: int) -> None:
+        self._client = client
+        self._key = key
+        self._max_bytes = max_bytes
+
+    def list_pages(self) -> Listing:
+        # Before and after: what an anonymous listing lacks would be taken for deleted.
+        self._client.signed_in_as()
+        rows = self._rows()
+        labels = {row.id: self._labels(row) for row in rows}
+        self._client.signed_in_as()
+        if not rows:
+            raise NotFound(f"Confluence has no space {self._key} with pages that the service account may view.")
+        located = {row.id: Located(row.id, row.title, self._client.web_url + row.web_path) for row in rows}
+        space = SpaceMap(self._client.web_url, rows[0].space, located.values(), is_cloud=self._client.is_cloud)
+        return Listing([self._entry(row, labels[row.id], located[row.id], space) for row in rows])
+
+    def _rows(self) -> list[_Row]:
+        query: dict[str, str | int] = {
+            "cql": f"space = {quoted(self._key)} and type = page order by created",
+            "expand": "ancestors,metadata.labels,space,version",
+            "limit": _BATCH,
+        }
+        rows = {row.id: row for row in self._client.rows("/rest/api/content/search", _Row, query)}
+        return [row for row in rows.values() if row.status == "current"]
+
+    def _labels(self, row: _Row) -> tuple[str, ...]:
+        labels = row.labels.results
+        if row.labels.may_continue:
+            labels = list(self._client.rows(f"/rest/api/content/{row.id}/label", _Label, {"limit": _BATCH}))
+        return tuple(sorted({label.name for label in labels}))
+
+    def _entry(self, row: _Row, labels: tuple[str, ...], page: Located, space: SpaceMap) -> Entry:
+        outline = Page(
+            path=row.id,
+            title=row.title,
+            markdown="",
+            url=page.url,
+            tags=labels,
+            access=Access(labels=tuple(label for label in labels if label.lower() == NO_AI)),
+            parents=(row.space, *(ancestor.id for ancestor in row.ancestors)),
+            confluence_space=row.space,
+        )
+        stamp = ids.digest(str(row.version), outline.model_dump_json())
+        return Entry(row.id, page.url, partial(self._load, outline, page, space), stamp)
+
+    def _load(self, outline: Page, page: Located, space: SpaceMap) -> Page:
+        try:
+            markdown = storage_to_markdown(self._storage(page.content_id), page, space)
+        except RedisnavError as error:
+            if outline.access.labels:  # an old copy, from before the label, must not stay
+                raise MalformedAccess(f"it is labelled {NO_AI}, and cannot be loaded: {error}") from None
+            raise
+        targets = {link.target: space.content_id_at(link.target) for link in links(markdown)}
+        linked = {target: content_id for target, content_id in targets.items() if content_id}
+        return outline.model_copy(update={"markdown": markdown, "links": linked})
+
+    def _storage(self, content_id: str) -> str:
+        if self._client.is_cloud:
+            body = self._client.get(f"/api/v2/pages/{content_id}", _Body, {"body-format": "storage"})
+        else:
+            body = self._client.get(f"/rest/api/content/{content_id}", _Body, {"expand": "body.storage"})
+        if len(body.storage.encode()) > self._max_bytes:
+            raise InvalidInput(f"it is over the limit of {self._max_bytes:,} bytes (limits.file_bytes)")
+        return body.storage
