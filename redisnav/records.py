@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9._-]{0,63}"
+SCOPE_PREFIX = "redisnav:"
 NO_AI = "no-ai"
 NOBODY = "nobody"  # the reader of a record that is closed to everyone
 
@@ -29,6 +30,10 @@ class Caller(Record):
     """Only an address that the identity provider has verified."""
     token: SecretStr | None = Field(default=None, exclude=True)
     """The verified bearer token, kept so that a hub can pass it on."""
+
+    def may_use(self, tool: str) -> bool:
+        scopes = (scope.removeprefix(SCOPE_PREFIX) for scope in self.scopes or ())
+        return self.scopes is None or not {tool, "*"}.isdisjoint(scopes)
 
 
 ANONYMOUS = Caller()

@@ -74,6 +74,7 @@ class Auth(Record):
     algorithms: Names = ("RS256", "ES256")
     user_claim: str = "sub"
     groups_claim: str = "groups"
+    default_scopes: Names = ()
     tokens: tuple[StaticToken, ...] = ()
 
 
@@ -135,9 +136,9 @@ class Settings(BaseSettings):
     tools: Names | None = None
     limits: Limits = Limits()
 
-    categories: dict[str, Names] = {}
+    categories: dict[str, Names] = Field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
-    sources: dict[str, SourceOptions] = {}
+    sources: dict[str, SourceOptions] = Field(default_factory=dict)
     live_check: LiveCheck = LiveCheck()
     gateway: Gateway | None = None
     audit_log: Path | None = None

@@ -12,3 +12,5 @@ class Checker(Protocol):
 
         A page that could not be checked is left out; a RedisnavError leaves out all of them.
         """
+
+    def close(self) -> None: ...

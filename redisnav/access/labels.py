@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathspec import GitIgnoreSpec
 
 from redisnav import ids
-from redisnav.records import ANONYMOUS, NOBODY, Access, Caller, Page, Policy
+from redisnav.records import ANONYMOUS, NOBODY, Access, Caller, Page, Policy, SourceSpec
 from redisnav.settings import Settings
 
 EVERYONE = "everyone"
@@ -67,6 +67,11 @@ def checker_name(policy: Policy, source: str, settings: Settings) -> str | None:
         return options.checker
     public_spaces = settings.confluence.public_spaces if settings.confluence else ()
     return "confluence" if policy.confluence_space and policy.confluence_space not in public_spaces else None
+
+
+def is_unchecked(source: SourceSpec, settings: Settings) -> bool:
+    """Whether no page of the source can need a live check."""
+    return not source.origin.startswith("confluence:") and not checker_name(Policy(), source.name, settings)
 
 
 def is_public(policy: Policy, source: str, settings: Settings) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from redisnav import ids
-from redisnav.errors import Conflict, InvalidInput, NotFound, describe
+from redisnav.errors import Conflict, InvalidInput, NotFound, RedisnavError, describe
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.sync import TextPass
@@ -53,6 +53,23 @@ class Ingester:
                 progress,
             )
 
+    def sync_recorded(
+        self, name: str | None, progress: Progress, *, dry_run: bool = False, confirm: bool = False
+    ) -> list[IngestReport]:
+        catalog = self.database.catalog()
+        catalog.require_content(self.settings.namespace)
+        reports = []
+        for source in catalog.sources.values() if name is None else [recorded_source(catalog, name)]:
+            spec = source.spec
+            try:
+                if spec.origin != FROM_PYTHON:
+                    reports.append(self.sync(spec, progress, dry_run=dry_run, confirm=confirm))
+                elif not dry_run:  # it has no origin to read, but vectors may be missing
+                    reports.append(self.put(spec.name, [], progress))
+            except RedisnavError as error:
+                reports.append(IngestReport(source=spec.name, dry_run=dry_run, failed={spec.origin: str(error)}))
+        return reports
+
     def put(self, name: str, new_pages: Iterable[Page], progress: Progress = no_progress) -> IngestReport:
         entries = [Entry(page.path, page.path, page.model_copy) for page in new_pages]
         return self._run_from_python(name, lambda text: text.update(entries, progress), progress)
@@ -68,10 +85,10 @@ class Ingester:
             source = recorded_source(self.database.catalog(), name)
             text = TextPass(self.database, self.database.catalog(), self.settings, self.embedders, source.spec, guard)
             text.remove(pages.page_ids(self.database, [name]))
-            for key in (keys.inbound(name), keys.aliases(name)):
+            for key in (keys.inbound(name), keys.aliases(name), keys.guides(name)):
                 pages.replace_hash(self.database, key, {})
             self.database.change_catalog({}, without=[f"source:{name}"])
-            self._refresh_statistics()
+            self.refresh_statistics()
             return text.report
 
     def wanted(self, catalog: Catalog) -> Catalog:
@@ -102,7 +119,7 @@ class Ingester:
         if pending := pages.pending_pages(self.database, name):
             embedder = self.embedders[catalog.model]
             text.report.embedded_chunks = fill_vectors(self.database, catalog, embedder, pending, guard, progress)
-        self._refresh_statistics()
+        self.refresh_statistics()
         return text.report
 
     def _checked_catalog(self, spec: SourceSpec) -> Catalog:
@@ -129,12 +146,15 @@ class Ingester:
                 indexes.switch_generation(self.database, self.wanted(catalog))
             return self.database.record_source(source.model_copy(update={"links_are_stale": True}))
 
-    def _refresh_statistics(self) -> None:
+    def refresh_statistics(self) -> None:
         catalog = self.database.catalog()
-        if indexes.is_whole(self.database, catalog):
-            chunks = int(indexes.info(self.database, self.database.keys.alias(CHUNKS))["num_docs"])
-            if indexes.rewrites(self.database) <= chunks * _HARMLESS_REWRITES:
-                return
+        harmless = (
+            indexes.count(self.database, CHUNKS) * _HARMLESS_REWRITES
+            if indexes.is_whole(self.database, catalog)
+            else -1
+        )
+        if indexes.rewrites(self.database) <= harmless:
+            return
         with namespace_lock(self.database, patient=True):
             indexes.switch_generation(self.database, self.database.catalog())
 

@@ -1,7 +1,8 @@
-"""What derives from many pages of a source: inbound links, aliases, and what the source is about."""
+"""What derives from many pages of a source: inbound links, guides, aliases, and what the source is about."""
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 from redisnav import ids
 from redisnav.access import labels
@@ -13,41 +14,64 @@ from redisnav.store.rows import Inbound, to_json
 from redisnav.words import terms
 
 _MAX_LINK_TERMS = 40
-_MAX_GUIDES = 8
+_MAX_GUIDES = 6
 _MAX_SECTIONS = 12
+_MAX_TOPICS = 8
 
 
 def rebuild_links(database: Database, catalog: Catalog, source: SourceRecord, settings: Settings) -> SourceRecord:
     """Only public pages count, so that nothing here can tell of a closed one."""
-    name = source.spec.name
+    name, keys = source.spec.name, database.keys
     aliases: dict[str, str] = {}
-    stored: dict[str, bool] = {}  # whether each page is public
-    for page_id, page in pages.read_pages(database, pages.page_ids(database, [name]), ("url", "aliases", "policy")):
-        stored[page_id] = labels.is_public(labels.parse_policy(page["policy"]), name, settings)
+    commands: dict[str, list[str]] = {}
+    public: list[str] = []
+    wanted = ("url", "aliases", "policy", "commands")
+    for page_id, page in pages.read_pages(database, pages.page_ids(database, [name]), wanted):
+        commands[page_id] = json.loads(page["commands"])
         aliases |= dict.fromkeys([*json.loads(page["aliases"]), *filter(None, [page["url"].rstrip("/")])], page_id)
-    public = [page_id for page_id, is_public in stored.items() if is_public]
+        if labels.is_public(labels.parse_policy(page["policy"]), name, settings):
+            public.append(page_id)
 
     link_terms: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    linked_from: defaultdict[str, list[tuple[bool, int, str]]] = defaultdict(list)
-    for page_id, page in pages.read_pages(database, public, ("links", "commands")):
+    linked_from: defaultdict[str, dict[str, int]] = defaultdict(dict)  # with the number of links that each has
+    for page_id, page in pages.read_pages(database, public, ("links",)):
         links: dict[str, list[str]] = json.loads(page["links"])
         for target, texts in links.items():
-            target = target if target in stored else aliases.get(target, target)
-            link_terms[target].update(sorted(set(terms(" ".join(texts), catalog.language))))
-            # A guide is a page that is no command's own; one that links to few others says more of each.
-            linked_from[target].append((page["commands"] != "[]", len(links), page_id))
+            if (target := target if target in commands else aliases.get(target, "")) in commands:
+                link_terms[target].update(sorted(set(terms(" ".join(texts), catalog.language))))
+                linked_from[target][page_id] = len(links)
 
     inbound = {
-        target: Inbound(
-            pages=len(origins),
-            terms=dict(link_terms[target].most_common(_MAX_LINK_TERMS)),
-            guides=tuple(page_id for is_command, _, page_id in sorted(origins)[:_MAX_GUIDES] if not is_command),
-        )
+        target: to_json(Inbound(len(origins), dict(link_terms[target].most_common(_MAX_LINK_TERMS))))
         for target, origins in linked_from.items()
-        if target in stored
     }
-    pages.replace_hash(database, database.keys.inbound(name), {key: to_json(value) for key, value in inbound.items()})
-    pages.replace_hash(database, database.keys.aliases(name), aliases)
+    pages.replace_hash(database, keys.inbound(name), inbound)
+    pages.replace_hash(database, keys.aliases(name), aliases)
+    pages.replace_hash(database, keys.guides(name), _guides(database, commands, linked_from))
     folders = Counter("/".join(ids.path_of(page_id).split("/")[:-1][:2]) for page_id in public)
-    sections = tuple(folder for folder, _ in folders.most_common(_MAX_SECTIONS) if folder)
-    return source.model_copy(update={"pages": len(stored), "sections": sections, "links_are_stale": False})
+    most_linked = sorted(public, key=lambda page: (bool(commands[page]), -len(linked_from.get(page, ()))))
+    titles = (page["title"][:60] for _, page in pages.read_pages(database, most_linked[:_MAX_TOPICS], ("title",)))
+    return source.model_copy(
+        update={
+            "pages": len(commands),
+            "sections": tuple(folder for folder, _ in folders.most_common(_MAX_SECTIONS) if folder),
+            "topics": tuple(dict.fromkeys(titles)),
+            "links_are_stale": False,
+        }
+    )
+
+
+def _guides(
+    database: Database, commands: Mapping[str, list[str]], linked_from: Mapping[str, Mapping[str, int]]
+) -> dict[str, str]:
+    """For each name of a command, its page and the guides that link there, so that a lookup is one round trip."""
+    linked = [(page_id, name) for page_id in linked_from for name in commands[page_id]]
+    records = pages.read_fields(database, (database.keys.command(*command) for command in linked), ("names",))
+    by_name: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+    for (page_id, _), record in zip(linked, records, strict=True):
+        origins = linked_from[page_id]
+        # A guide is a page that is no command's own. One near the top of the site is the more general.
+        guides = sorted((origin.count("/"), -size, origin) for origin, size in origins.items() if not commands[origin])
+        for name in record["names"].split(","):
+            by_name[name][page_id] = [origin for *_, origin in guides[:_MAX_GUIDES]]
+    return {name: to_json(dict(sorted(found.items()))) for name, found in by_name.items()}

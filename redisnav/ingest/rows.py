@@ -47,7 +47,7 @@ def page_rows(page: Page, source: str, policy: Policy, embedder: Embedder) -> li
     rows = [
         Row(PAGES, page_id, "", own),
         *chunks,
-        *(Row(COMMANDS, page_id, name, _command_fields(command, page)) for name, command in commands.items()),
+        *(Row(COMMANDS, page_id, name, _command_fields(command, page, chunks)) for name, command in commands.items()),
     ]
     inherited = _inherited_fields(page, page_id, source, policy)
     digest = ids.digest(to_json(inherited), *(to_json([row.name, row.fields]) for row in rows))
@@ -103,7 +103,9 @@ def _inherited_fields(page: Page, page_id: str, source: str, policy: Policy) -> 
     }
 
 
-def _command_fields(command: Command, page: Page) -> dict[str, str]:
+def _command_fields(command: Command, page: Page, chunks: list[Row]) -> dict[str, str]:
+    own_section = (chunk for chunk in chunks if chunk.name.startswith(ids.section_id("", command.anchor) + "~"))
+    opening = next(own_section, chunks[0])
     details = command.model_dump(exclude={"aliases", "arguments", "acl_categories", "group"})
     return {
         **details,
@@ -112,6 +114,7 @@ def _command_fields(command: Command, page: Page) -> dict[str, str]:
         "acl_categories": tags(command.acl_categories),
         "arguments": to_json(command.arguments),
         "url": _url(page, command.anchor),
+        "opening": opening.page_id + opening.name,
     }
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from redisnav.errors import Conflict
 from redisnav.ingest.report import Progress
 from redisnav.models.embedder import Embedder
 from redisnav.store import pages
@@ -22,11 +21,7 @@ def embed_rows(rows: Sequence[Row], embedder: Embedder, catalog: Catalog) -> lis
     packed: list[bytes] = []
     for batch in pages.batched(rows, BATCH_SIZE):
         vectors = embedder.embed([text_to_embed(row.entity, row.fields) for row in batch])
-        if vectors.shape[1] != catalog.dims:  # RediSearch would drop the whole record without a word
-            raise Conflict(
-                f"{catalog.model} now gives {vectors.shape[1]} dimensions, and the index has {catalog.dims}. "
-                "Run `redisnav reindex`."
-            )
+        catalog.check_dimensions(vectors.shape[1])
         packed += map(pack_vector, vectors)
     return packed
 
@@ -68,8 +63,7 @@ def _groups(database: Database, catalog: Catalog, page_ids: Sequence[str]) -> It
     """Whole pages, about a batch of rows at a time."""
     group: _Group = {}
     for page_id in page_ids:
-        keys = pages.record_keys(database, page_id) + pages.attached_keys(database, page_id)
-        group[page_id] = pages.rows_without_vector(database, catalog, keys)
+        group[page_id] = pages.rows_without_vector(database, catalog, pages.all_keys(database, page_id))
         if len(group) + sum(map(len, group.values())) >= BATCH_SIZE:
             yield group
             group = {}

@@ -15,6 +15,8 @@ class SourceRecord(Record):
     pages: int = 0
     sections: tuple[str, ...] = ()
     """The largest top-level folders among public pages, to tell agents what the source holds."""
+    topics: tuple[str, ...] = ()
+    """The titles of its most linked public pages, for the same purpose."""
     undocumented: tuple[str, ...] = ()
     links_are_stale: bool = False
 
@@ -42,13 +44,16 @@ class Catalog:
         return f"vector_{self.vector_generation}"
 
     @classmethod
-    def parse(cls, fields: dict[str, str], namespace: str) -> "Catalog":
+    def parse(cls, fields: dict[str, str], holder: str) -> "Catalog":
         def group(kind: str) -> dict[str, str]:
             return {key.partition(":")[2]: fields[key] for key in sorted(fields) if key.startswith(f"{kind}:")}
 
         if "format" not in fields:
             return cls()
-        check_format(fields["format"], f"The namespace {namespace}")
+        if fields["format"] != str(FORMAT):
+            raise Conflict(
+                f"{holder} has data format {fields['format']}; this redisnav reads format {FORMAT}. Upgrade it."
+            )
         return cls(
             revision=fields["revision"],
             generation=int(fields["generation"]),
@@ -61,8 +66,21 @@ class Catalog:
             declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
         )
 
-    def check_settings(self, model: str | None, language: str | None) -> None:
+    def require_content(self, namespace: str) -> None:
+        if not self.revision:
+            raise Conflict(f"Nothing is indexed in the namespace {namespace}. Run `redisnav ingest SOURCE`.")
+
+    def agrees_with(self, model: str | None, language: str | None) -> bool:
         """A setting that is left unset follows the index."""
+        return model in (None, self.model) and language in (None, self.language)
+
+    def check_dimensions(self, dims: int) -> None:
+        if dims != self.dims:  # RediSearch would drop the whole record without a word
+            raise Conflict(
+                f"{self.model} now gives {dims} dimensions, and the index has {self.dims}. Run `redisnav reindex`."
+            )
+
+    def check_settings(self, model: str | None, language: str | None) -> None:
         for name, wanted, built in (("model", model, self.model), ("language", language, self.language)):
             if self.revision and wanted and wanted != built:
                 raise Conflict(
@@ -80,9 +98,12 @@ class Catalog:
             "language": self.language,
         }
 
-
-def check_format(version: str, holder: str) -> None:
-    if version != str(FORMAT):
-        raise Conflict(
-            f"{holder} has data format {version}, and this redisnav reads format {FORMAT}. Upgrade redisnav."
-        )
+    def all_fields(self) -> dict[str, str]:
+        return {
+            **self.index_fields(),
+            **{
+                f"source:{name}": source.model_dump_json(exclude_defaults=True) for name, source in self.sources.items()
+            },
+            **{f"conditions:{tag}": one.model_dump_json(exclude_defaults=True) for tag, one in self.conditions.items()},
+            **{f"entity:{name}": json.dumps(entity.schema) for name, entity in self.declared.items()},
+        }

@@ -55,7 +55,7 @@ class Database:
 
     def catalog(self) -> Catalog:
         """The catalog as it is now."""
-        catalog = Catalog.parse(self.text_hash(self.keys.catalog), self.keys.namespace)
+        catalog = Catalog.parse(self.text_hash(self.keys.catalog), f"The namespace {self.keys.namespace}")
         if not catalog.revision:
             self.call("FT._LIST")  # an empty server may be one that cannot search
         self._cached = catalog
@@ -73,6 +73,11 @@ class Database:
 
     def reads(self, catalog: Catalog) -> Reads:
         return Reads(self.client, self.keys, catalog)
+
+    def confirm(self, catalog: Catalog) -> None:
+        """Before an error is raised on the word of a cached catalog: raises Changed if that is out of date."""
+        if self.catalog().revision != catalog.revision:
+            raise Changed
 
     def consistently(self, read: Callable[[Catalog], T]) -> T:
         """Run `read` on the cached catalog, which costs no round trip, and again if anything changed under it."""

@@ -15,6 +15,7 @@ SCOPE_FIELDS = ("page_id", "source", "paths", "tags", "readers", "conditions")
 class Entity:
     schema: dict[str, Any]
     not_embedded: tuple[str, ...] = ()
+    shown: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -43,6 +44,20 @@ class Entity:
     def numeric_fields(self) -> list[str]:
         return self._names("numeric")
 
+    @cached_property
+    def has_vector(self) -> bool:
+        return bool(self._names("vector"))
+
+    @property
+    def id_field(self) -> str:
+        """In a declared entity, the first tag field."""
+        return self.tag_fields[0]
+
+    @cached_property
+    def shown_fields(self) -> list[str]:
+        """What its generated tools return."""
+        return list(self.shown or [*self.tag_fields, *self.numeric_fields, *self.text_fields])
+
     def _names(self, kind: str) -> list[str]:
         return [field["name"] for field in self.schema["fields"] if field["type"] == kind]
 
@@ -52,7 +67,7 @@ def _schema(name: str) -> Any:
 
 
 # A page's vector says what the page is about; its text has the chunks' vectors.
-PAGES = Entity(_schema("pages"), not_embedded=("text",))
-CHUNKS = Entity(_schema("chunks"))
-COMMANDS = Entity(_schema("commands"))
+PAGES = Entity(_schema("pages"), not_embedded=("text",), shown=("title", "url", "summary"))
+CHUNKS = Entity(_schema("chunks"), shown=("title", "heading", "url", "text"))
+COMMANDS = Entity(_schema("commands"), shown=("url", "syntax", "summary", "group", "acl_categories"))
 BUILT_IN = (PAGES, CHUNKS, COMMANDS)

@@ -54,6 +54,10 @@ def info(database: Database, index: str) -> dict[str, Any]:
     return _pairs(database.call("FT.INFO", index))
 
 
+def count(database: Database, entity: Entity) -> int:
+    return int(info(database, database.keys.alias(entity))["num_docs"])
+
+
 def allows_partial_results(database: Database) -> bool | None:
     """Whether a query that times out returns what it has so far. None if the server will not say."""
     for command in (("FT.CONFIG", "GET", "ON_TIMEOUT"), ("CONFIG", "GET", "search-on-timeout")):

@@ -54,6 +54,9 @@ class Keys:
     def aliases(self, source: str) -> str:
         return f"{self.namespace}:aliases:{source}"
 
+    def guides(self, source: str) -> str:
+        return f"{self.namespace}:guides:{source}"
+
     def lock(self, name: str) -> str:
         return f"{self.namespace}:lock:{name}"
 
@@ -65,7 +68,7 @@ class Keys:
         return f"{self.namespace}:run:active"
 
 
-RESERVED_PREFIXES = ("meta", "pending", "attached", "manifest", "inbound", "aliases", "lock", "run")
+RESERVED_PREFIXES = ("meta", "pending", "attached", "manifest", "inbound", "aliases", "guides", "lock", "run")
 
 
 def split_record_key(key: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Writing and removing a page with all that belongs to it."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -9,7 +9,9 @@ from redisnav import ids
 from redisnav.records import NOBODY
 from redisnav.store import indexes
 from redisnav.store.catalog import Catalog
+from redisnav.store.connection import translated_errors
 from redisnav.store.database import Database
+from redisnav.store.entities import Entity
 from redisnav.store.keys import split_record_key
 from redisnav.store.reads import Fields
 from redisnav.store.rows import INHERITED_FIELDS, Row, parts_of, search_words, text_to_embed, to_json
@@ -76,16 +78,31 @@ def attached_keys(database: Database, page_id: str) -> list[str]:
     return sorted(f"{database.keys.namespace}:{member.decode()}" for member in members)
 
 
+def all_keys(database: Database, page_id: str) -> list[str]:
+    return record_keys(database, page_id) + attached_keys(database, page_id)
+
+
+def stored_keys(database: Database, entity: Entity) -> set[str]:
+    """Found by a scan, so that it includes records that nothing refers to."""
+    with translated_errors(database.client):
+        return {key.decode() for key in database.client.scan_iter(f"{database.keys.prefix(entity)}{{*", count=5000)}
+
+
+def reusable_vectors(database: Database, catalog: Catalog, keys: Sequence[str]) -> dict[str, bytes]:
+    """The vectors of these records, by the digest of the text that was embedded."""
+    with database.pipeline() as pipeline:
+        for key in keys:
+            pipeline.hmget(key, ["embedded", catalog.vector_field])
+        return {digest.decode(): vector for digest, vector in pipeline.execute() if digest and vector}
+
+
 def write_page(database: Database, catalog: Catalog, rows: Sequence[Row]) -> None:
     """Replace a page in one transaction. A record whose embedded text is unchanged keeps its vector."""
     page_id, keys = rows[0].page_id, database.keys
     old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)
-    with database.pipeline() as pipeline:
-        for key in old_keys:
-            pipeline.hmget(key, ["embedded", catalog.vector_field])
-        vectors = {digest.decode(): vector for digest, vector in pipeline.execute() if digest and vector}
+    vectors = reusable_vectors(database, catalog, old_keys)
     hashes = {keys.record(row.entity, page_id, row.name): to_hash(row, catalog, vectors) for row in rows}
-    if not all(catalog.vector_field in fields for fields in hashes.values()):
+    if attached or not all(catalog.vector_field in fields for fields in hashes.values()):
         database.call("SADD", keys.pending, page_id)
     indexes.count_rewrites(database, len(old_keys) + len(attached))
     with database.pipeline(transaction=True) as transaction:
@@ -126,14 +143,19 @@ def rows_without_vector(database: Database, catalog: Catalog, keys: Sequence[str
         for key in keys:
             pipeline.hexists(key, catalog.vector_field)
         lacking = [key for key, has_vector in zip(keys, pipeline.execute(), strict=True) if not has_vector]
-    entities = {entity.prefix: entity for entity in catalog.entities}
-    return [
-        Row(entity, *split_record_key(key), fields)
-        for prefix, entity in entities.items()
-        for own in [[key for key in lacking if key.split(":")[1] == prefix]]
-        for key, fields in zip(own, read_fields(database, own, entity.embedded_fields), strict=True)
-        if fields
-    ]
+    return read_rows(database, catalog, lacking, lambda entity: entity.embedded_fields if entity.has_vector else ())
+
+
+def read_rows(
+    database: Database, catalog: Catalog, keys: Sequence[str], names_of: Callable[[Entity], Sequence[str]]
+) -> list[Row]:
+    """The records that exist, of the entities for which `names_of` names any fields."""
+    rows: list[Row] = []
+    for entity in filter(names_of, catalog.entities):
+        own = [key for key in keys if key.startswith(database.keys.prefix(entity))]
+        found = zip(own, read_fields(database, own, ["page_id", *names_of(entity)]), strict=True)
+        rows += (Row(entity, *split_record_key(key), fields) for key, fields in found if fields)
+    return rows
 
 
 def write_vectors(database: Database, catalog: Catalog, page_id: str, vectors: Sequence[tuple[Row, bytes]]) -> None:

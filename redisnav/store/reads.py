@@ -97,14 +97,16 @@ class Reads:
 
     def fields(self, key: str, names: Sequence[str]) -> Later[Fields]:
         """Those of the named fields that the hash has."""
+        return self._queue(("HMGET", key, *names), lambda reply: _present(names, reply)) if names else _ready({})
 
-        def parse(reply: list[bytes | None]) -> Fields:
-            return {name: value.decode() for name, value in zip(names, reply, strict=True) if value is not None}
+    def record(self, key: str, names: Sequence[str]) -> Later[list[Match]]:
+        """One record by its key, in the form that queries give: a list that is empty if there is none."""
 
-        return self._queue(("HMGET", key, *names), parse) if names else _ready({})
+        def parse(reply: list[bytes | None]) -> list[Match]:
+            fields = _present(names, reply)
+            return [Match(*split_record_key(key), 0, fields)] if fields else []
 
-    def binary_field(self, key: str, name: str) -> Later[bytes | None]:
-        return self._queue(("HGET", key, name), lambda reply: reply)
+        return self._queue(("HMGET", key, *names), parse)
 
     def pending_pages(self) -> Later[int]:
         return self._queue(("SCARD", self._keys.pending), int)
@@ -114,7 +116,9 @@ class Reads:
     ) -> Later[T]:
         if where.matches_nothing:
             return _ready(nothing)
-        return self._queue(("FT.SEARCH", self._keys.alias(entity), query, *options, "DIALECT", 2), parse)
+        # By its real name: during a switch, the alias may already point to an index with another vector field.
+        index = self._keys.index(entity, self._catalog.generation)
+        return self._queue(("FT.SEARCH", index, query, *options, "DIALECT", 2), parse)
 
     def _queue(self, command: Sequence[Any], parse: Callable[[Any], T]) -> Later[T]:
         later: Later[T] = Later()
@@ -126,6 +130,10 @@ def _ready(value: T) -> Later[T]:
     later: Later[T] = Later()
     later.value = value
     return later
+
+
+def _present(names: Sequence[str], values: list[bytes | None]) -> Fields:
+    return {name: value.decode() for name, value in zip(names, values, strict=True) if value is not None}
 
 
 def _match(key: bytes, score: float, row: list[bytes]) -> Match:

@@ -1,7 +1,7 @@
 """Records as hashes: the fields that writers and readers agree on."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,7 +29,8 @@ class OutlineEntry(NamedTuple):
     chunks: int
 
     def chunk_ids(self, page_id: str) -> list[str]:
-        return [ids.chunk_id(ids.section_id(page_id, self.anchor), position) for position in range(self.chunks)]
+        section = ids.section_id(page_id, self.anchor)
+        return [ids.chunk_id(section, position) for position in range(self.chunks)]
 
 
 class Inbound(NamedTuple):
@@ -38,7 +39,6 @@ class Inbound(NamedTuple):
     pages: int = 0
     terms: Mapping[str, int] = {}
     """For each term in link texts, how many pages use it."""
-    guides: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str | None) -> "Inbound":
@@ -53,9 +53,20 @@ def parse_outline(text: str) -> list[OutlineEntry]:
     return [OutlineEntry(*entry) for entry in json.loads(text)]
 
 
+def chunk_ids(page_id: str, outline: Iterable[OutlineEntry]) -> list[str]:
+    return [chunk for entry in outline for chunk in entry.chunk_ids(page_id)]
+
+
+def neighbours(chunk_id: str, outline: Sequence[OutlineEntry]) -> tuple[str | None, str | None]:
+    """The ids of the chunks before and after one, on its page."""
+    chunks = [None, *chunk_ids(ids.parse(chunk_id).page_id, outline), None]
+    position = chunks.index(chunk_id)
+    return chunks[position - 1], chunks[position + 1]
+
+
 def parts_of(page_id: str, page: Mapping[str, str]) -> list[tuple[Entity, str]]:
     """The entity and name of each record that a stored page wrote, given its `outline` and `commands`."""
-    chunks = (chunk for entry in parse_outline(page["outline"]) for chunk in entry.chunk_ids(page_id))
+    chunks = chunk_ids(page_id, parse_outline(page["outline"]))
     return [
         (PAGES, ""),
         *((CHUNKS, chunk.removeprefix(page_id)) for chunk in chunks),

@@ -1,0 +1,3 @@
+from redisnav.cli import main
+
+main()

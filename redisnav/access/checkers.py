@@ -1,0 +1,17 @@
+"""The live checks that the settings configure."""
+
+from redisnav.access.checker import Checker
+from redisnav.settings import Settings
+
+
+def configured_checkers(settings: Settings) -> dict[str, Checker]:
+    checkers: dict[str, Checker] = {}
+    if settings.confluence:
+        from redisnav.access.confluence import confluence_checker
+
+        checkers["confluence"] = confluence_checker(settings.confluence, settings.live_check)
+    if settings.gateway:
+        from redisnav.access.gateway import GatewayChecker
+
+        checkers["gateway"] = GatewayChecker(settings.gateway, settings.live_check)
+    return checkers

@@ -1,0 +1,26 @@
+"""The command line."""
+
+import sys
+
+import typer
+
+from redisnav.cli import asking, operating, serving, writing
+from redisnav.errors import InvalidInput, RedisnavError
+
+app = typer.Typer(
+    help="Exact, cited evidence from documentation, on Redis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (writing, asking, serving, operating):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="redisnav")
+    except RedisnavError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInput) else 1)

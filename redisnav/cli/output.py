@@ -1,0 +1,79 @@
+"""Printing. Results go to stdout, and progress to stderr."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import BaseModel
+
+from redisnav.ingest.report import IngestReport, Progress
+from redisnav.retrieval.replies import Reply
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MAX_LISTED = 20
+
+
+def show(text: str) -> None:
+    """Without control characters, with which a document could drive the terminal."""
+    print(_CONTROL.sub("\ufffd", text), flush=True)
+
+
+def show_json(value: BaseModel) -> None:
+    print(value.model_dump_json(indent=2 if sys.stdout.isatty() else None), flush=True)
+
+
+def show_reply(reply: Reply, as_json: bool) -> None:
+    if as_json:
+        show_json(reply)
+    else:
+        show(reply.as_text())
+
+
+def show_list(title: str, items: list[str]) -> None:
+    if items:
+        more = [f"… and {len(items) - _MAX_LISTED:,} more (see --json)"] if items[_MAX_LISTED:] else []
+        show("\n  ".join([f"{title}:", *items[:_MAX_LISTED], *more]))
+
+
+def show_report(report: IngestReport, as_json: bool) -> None:
+    if as_json:
+        show_json(report)
+        return
+    counts = {
+        "added": len(report.added),
+        "changed": len(report.changed),
+        "unchanged": report.unchanged,
+        "removed": len(report.removed),
+        "skipped": sum(report.skipped.values()),
+        "failed": len(report.failed),
+    }
+    title = ("Dry run. " if report.dry_run else "") + (f"Pages of {report.source}" if report.source else "Pages")
+    show(f"{title}: {', '.join(f'{count} {what}' for what, count in counts.items())}.")
+    details = {f"skipped: {reason}": count for reason, count in report.skipped.items()}
+    for what, count in {**details, **report.notes, "chunks embedded": report.embedded_chunks}.items():
+        if count:
+            show(f"  {count} {what}")
+    if report.dry_run:
+        for verb, pages in (("add", report.added), ("change", report.changed), ("remove", report.removed)):
+            show_list(f"Would {verb}", pages)
+    for origin, cause in report.failed.items():
+        show(f"Failed: {origin}: {cause}")
+    show_list("Gone from the source, but too many to remove without --confirm-removals", report.held_back)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (*bars.Progress.get_default_columns(), bars.MofNCompleteColumn())
+    tasks: dict[str, bars.TaskID] = {}
+    with bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=2) as display:
+
+        def advance(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = display.add_task(stage)
+            display.update(tasks[stage], completed=done, total=total)
+
+        yield advance

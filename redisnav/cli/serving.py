@@ -1,0 +1,28 @@
+"""Commands that serve the tools."""
+
+import importlib
+from typing import Annotated
+
+from typer import Option, Typer
+
+from redisnav.cli.options import Email, Groups, User, caller_from
+
+commands = Typer()
+
+
+@commands.command()
+def serve(
+    port: Annotated[int, Option(min=1, max=65535)] = 8000,
+    host: Annotated[str, Option(help="Any address but loopback needs tokens, or --allow-anonymous.")] = "127.0.0.1",
+    workers: Annotated[int, Option(min=1, help="How many processes.")] = 1,
+    allow_anonymous: Annotated[bool, Option("--allow-anonymous", help="Serve public pages with no token.")] = False,
+) -> None:
+    """Serve HTTP, MCP, A2A and the explorer."""
+    # By name, because the server is a package of its own that imports this one.
+    importlib.import_module("redisnav_api.server").serve(host, port, workers, allow_anonymous)
+
+
+@commands.command()
+def mcp(user: User = None, groups: Groups = None, email: Email = None) -> None:
+    """Serve MCP on stdin and stdout."""
+    importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email))

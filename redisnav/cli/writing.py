@@ -1,0 +1,154 @@
+"""Commands that change what is indexed."""
+
+import sys
+import time
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from redisnav.cli.options import Confirm, DryRun, Json
+from redisnav.cli.output import progress_bars, show, show_reply, show_report
+from redisnav.errors import Unavailable
+from redisnav.navigator import Navigator
+from redisnav.records import Format
+from redisnav.settings import Settings
+
+commands = Typer()
+DEMO_QUESTION = "A worker crashed. How do I get its jobs back?"
+
+
+@commands.command()
+def demo(question: Annotated[str, Argument()] = DEMO_QUESTION, as_json: Json = False) -> None:
+    """Index the bundled sample in its own namespace, and answer a question."""
+    namespace, sample = f"{Settings().namespace}-demo", str(files("redisnav") / "sample")
+    with Navigator(settings=Settings(namespace=namespace)) as docs:
+        if any(source.origin != sample for source in docs.status().sources if not source.name):
+            docs.remove_source("")  # another installation's copy
+        with progress_bars() as progress:
+            report = docs.ingest(sample, base_url="https://tidewheel.example/docs/", progress=progress)
+        if not as_json:
+            show_report(report, as_json=False)
+            show(f"\nQuestion: {question}\n")
+        show_reply(docs.search(question, limit=3), as_json)
+    program = sys.argv[0] if "/" in sys.argv[0] and not sys.argv[0].endswith(".py") else "redisnav"
+    print(f"\nExplore the sample: REDISNAV_NAMESPACE={namespace} {program} serve", file=sys.stderr)
+    print(f"Index your own docs: {program} ingest FOLDER", file=sys.stderr)
+
+
+@commands.command()
+def ingest(
+    source: Annotated[str, Argument(help="A folder, a file, a git URL, a website or confluence:SPACE.")],
+    name: Annotated[str, Option(help="Needed for every source after the first. It prefixes the ids.")] = "",
+    base_url: Annotated[str | None, Option(help="Where the pages are published.")] = None,
+    format: Annotated[Format | None, Option(help="When no config file tells.")] = None,
+    include: Annotated[list[str] | None, Option(help="Only files that match this glob. Repeatable.")] = None,
+    exclude: Annotated[list[str] | None, Option(help="No files that match this glob. Repeatable.")] = None,
+    drafts: Annotated[bool, Option("--drafts", help="Index drafts too.")] = False,
+    archived: Annotated[bool, Option("--archived", help="Index archived versions too.")] = False,
+    ref: Annotated[str | None, Option(help="A git branch, tag or commit.")] = None,
+    subfolder: Annotated[str | None, Option(help="The folder in a git repository that holds the docs.")] = None,
+    dry_run: DryRun = False,
+    confirm_removals: Confirm = False,
+    as_json: Json = False,
+) -> None:
+    """Index a source, and record it for sync. It answers by keyword as soon as its text is read."""
+    with Navigator() as docs, progress_bars() as progress:
+        report = docs.ingest(
+            source,
+            name=name,
+            base_url=base_url,
+            format=format,
+            include=include or (),
+            exclude=exclude or (),
+            drafts=drafts,
+            archived=archived,
+            ref=ref,
+            subfolder=subfolder,
+            dry_run=dry_run,
+            confirm_removals=confirm_removals,
+            progress=progress,
+        )
+    show_report(report, as_json)
+    raise Exit(0 if report.ok else 1)
+
+
+@commands.command()
+def sync(
+    name: Annotated[str | None, Argument(help="Only this source.")] = None,
+    every: Annotated[float | None, Option(min=1, metavar="SECONDS", help="Repeat until stopped.")] = None,
+    dry_run: DryRun = False,
+    confirm_removals: Confirm = False,
+    as_json: Json = False,
+) -> None:
+    """Refresh the recorded sources."""
+
+    def once() -> bool:
+        with Navigator() as docs, progress_bars() as progress:
+            reports = docs.sync(name, dry_run=dry_run, confirm_removals=confirm_removals, progress=progress)
+        for report in reports:
+            show_report(report, as_json)
+        return all(report.ok for report in reports)
+
+    while every:
+        try:
+            once()
+        except Unavailable as error:
+            print(f"Error: {error}", file=sys.stderr)
+        time.sleep(every)
+    raise Exit(0 if once() else 1)
+
+
+@commands.command()
+def remove(name: Annotated[str, Argument(help='The source; "" is the unnamed one.')], as_json: Json = False) -> None:
+    """Remove a source with all its pages."""
+    with Navigator() as docs:
+        show_report(docs.remove_source(name), as_json)
+
+
+@commands.command()
+def load(
+    schema: Annotated[Path, Argument(help="A RedisVL YAML file.")],
+    records: Annotated[Path, Argument(help="JSONL or CSV. Each record has a page_id.")],
+) -> None:
+    """Declare an entity, and replace its records."""
+    with Navigator() as docs:
+        show(f"Loaded {docs.load_entity(schema, records)} records. `redisnav tools` lists the tools to expose.")
+
+
+@commands.command()
+def unload(entity: str) -> None:
+    """Remove a declared entity with its records."""
+    with Navigator() as docs:
+        docs.unload_entity(entity)
+
+
+@commands.command()
+def reindex(
+    model: Annotated[str | None, Option(help="A sentence-transformers model, or openai:NAME.")] = None,
+    language: Annotated[str | None, Option(help="The language to stem words in.")] = None,
+) -> None:
+    """Build a new generation beside the old one and switch to it, while searches go on."""
+    chosen = {name: value for name, value in (("model", model), ("language", language)) if value}
+    with Navigator(settings=Settings(**chosen)) as docs:
+        with progress_bars() as progress:
+            docs.reindex(progress=progress)
+        status = docs.status()
+    show(f"Generation {status.generation} is in use, with {status.model}, in {status.language}.")
+
+
+@commands.command()
+def export(file: Path) -> None:
+    """Write the namespace to a file, vectors and closed pages included."""
+    with Navigator() as docs, progress_bars() as progress:
+        pages = docs.export_to(file, progress=progress)
+    show(f"Exported {pages} pages to {file}.")
+
+
+@commands.command("import")
+def import_(file: Path) -> None:
+    """Fill an empty namespace from an exported file."""
+    with Navigator() as docs, progress_bars() as progress:
+        pages = docs.import_from(file, progress=progress)
+    show(f"Imported {pages} pages.")

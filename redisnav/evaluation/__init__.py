@@ -1,0 +1,1 @@
+"""Measuring retrieval apart from answers: adapters, the harness and reports."""

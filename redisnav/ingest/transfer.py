@@ -1,0 +1,95 @@
+"""Moving a namespace, vectors included, through a file: gzipped JSON lines."""
+
+import base64
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from redisnav.errors import Conflict, InvalidInput
+from redisnav.ingest.links import rebuild_links
+from redisnav.ingest.report import Progress, no_progress
+from redisnav.settings import Settings
+from redisnav.store import indexes, pages, snapshots
+from redisnav.store.catalog import Catalog
+from redisnav.store.database import Database
+from redisnav.store.locks import all_locks
+from redisnav.store.snapshots import Snapshot
+
+_MAX_LINE_BYTES = 200_000_000
+
+
+def export_namespace(database: Database, file: Path, progress: Progress = no_progress) -> int:
+    """Returns the number of pages. The file appears only when it is whole."""
+    unfinished = file.with_name(f"{file.name}.part")
+    with all_locks(database):
+        catalog = database.catalog()
+        catalog.require_content(database.keys.namespace)
+        page_ids = pages.page_ids(database, catalog.sources)
+        try:
+            with gzip.open(unfinished, "wt", encoding="utf-8", compresslevel=3) as lines:
+                print(json.dumps({"redisnav": catalog.all_fields(), "pages": len(page_ids)}), file=lines)
+                for done, page_id in enumerate(page_ids, start=1):
+                    print(json.dumps(snapshots.take(database, catalog, page_id), default=_encode), file=lines)
+                    progress("Exporting", done, len(page_ids))
+            unfinished.replace(file)
+        except OSError as error:
+            raise InvalidInput(f"{file} cannot be written: {error.strerror}.") from None
+    return len(page_ids)
+
+
+def import_namespace(database: Database, settings: Settings, file: Path, progress: Progress = no_progress) -> int:
+    """Into an empty namespace. The file is read through once before anything is written."""
+    catalog, total = _verify(file)
+    with all_locks(database) as guard:
+        if (existing := database.catalog()).sources:
+            raise Conflict(
+                f"The namespace {settings.namespace} is not empty. Import into another (REDISNAV_NAMESPACE), "
+                "or first remove its sources with `redisnav remove`."
+            )
+        catalog = replace(catalog, generation=existing.generation)
+        snapshots.clear_unfinished(database, list(catalog.sources))
+        lines = _lines(file)
+        next(lines)
+        for done, line in enumerate(lines, start=1):
+            guard()
+            snapshots.restore(database, catalog, _snapshot(line))
+            progress("Importing", done, total)
+        sources = {name: rebuild_links(database, catalog, source, settings) for name, source in catalog.sources.items()}
+        catalog = indexes.switch_generation(database, replace(catalog, sources=sources))
+        database.change_catalog(catalog.all_fields())
+    return total
+
+
+def _verify(file: Path) -> tuple[Catalog, int]:
+    try:
+        lines = _lines(file)
+        header = next(lines)
+        catalog = Catalog.parse(header["redisnav"] | {"revision": "imported"}, f"The file {file}")
+        if sum(_snapshot(line).is_sound(catalog) for line in lines) != header["pages"]:
+            raise ValueError
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InvalidInput(f"{file} cannot be read: {error.strerror}.") from None
+    except (OSError, EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError, AttributeError):
+        raise InvalidInput(
+            f"{file} is cut short, damaged, or not from `redisnav export`. Nothing was changed."
+        ) from None
+    return catalog, header["pages"]
+
+
+def _lines(file: Path) -> Iterator[Any]:
+    with gzip.open(file, "rb") as lines:
+        while line := lines.readline(_MAX_LINE_BYTES):
+            yield json.loads(line)
+
+
+def _encode(vector: bytes) -> str:
+    return base64.b64encode(vector).decode()
+
+
+def _snapshot(line: list[Any]) -> Snapshot:
+    page_id, manifest, records, vectors = line
+    return Snapshot(page_id, manifest, records, {key: base64.b64decode(text) for key, text in vectors.items()})

@@ -1,0 +1,47 @@
+"""Counting the tokens of a reply, with GPT-2's tokenizer. Newer tokenizers usually need fewer."""
+
+import logging
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from redisnav.errors import ModelUnavailable
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+_MAX_CHARACTERS_PER_TOKEN = 4
+_MAX_CACHED_WORD = 200
+
+
+def count_tokens(text: str) -> int:
+    """Never less than a quarter of the characters, so that a budget also bounds a reply's length."""
+    # No GPT-2 token spans a space, so words can be counted one by one, and most come from the cache.
+    first, *rest = text.split(" ")
+    tokens = _encode(first) + sum(_word(word) if len(word) < _MAX_CACHED_WORD else _encode(f" {word}") for word in rest)
+    return max(tokens, -(-len(text) // _MAX_CHARACTERS_PER_TOKEN))
+
+
+def fits(text: str, tokens: int) -> bool:
+    """A token is at least a byte, so a short text needs no tokenizer."""
+    return len(text.encode()) <= tokens or count_tokens(text) <= tokens
+
+
+@lru_cache(maxsize=1 << 15)
+def _word(word: str) -> int:
+    return _encode(f" {word}")
+
+
+def _encode(text: str) -> int:
+    tokenizer = _tokenizer()
+    return len(tokenizer.encode(text, add_special_tokens=False)) if tokenizer else len(text.encode())
+
+
+@cache
+def _tokenizer() -> "Tokenizer | None":
+    from redisnav.models.hub import load_tokenizer
+
+    try:
+        return load_tokenizer("openai-community/gpt2")
+    except ModelUnavailable as error:
+        logging.getLogger(__name__).warning("Each byte counts as a token, so replies are shorter. %s", error)
+        return None

@@ -1,0 +1,1 @@
+"""Hand over a whole question: the agent, its checks and its runs."""

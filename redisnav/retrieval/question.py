@@ -1,0 +1,62 @@
+"""A query, in the forms that searching needs."""
+
+import math
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from redisnav.errors import ModelUnavailable
+from redisnav.retrieval.reader import Reader
+from redisnav.store.query import pack_vector
+from redisnav.words import terms
+
+MAX_TERMS = 48
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    terms: list[str]
+    vector: bytes | None
+    """None if there is nothing to embed, or no model to do it."""
+
+    @classmethod
+    def parse(cls, text: str, reader: Reader) -> "Question":
+        found = search_terms(text, reader)
+        try:
+            return cls(text, found, embed_query(text, reader) if found else None)
+        except ModelUnavailable as error:
+            reader.notice("keywords_only", f"This search used keywords only. {error}")
+            return cls(text, found, None)
+
+
+def search_terms(text: str, reader: Reader) -> list[str]:
+    return list(dict.fromkeys(terms(text, reader.catalog.language)))[:MAX_TERMS]
+
+
+def embed_query(text: str, reader: Reader) -> bytes:
+    catalog, settings = reader.catalog, reader.settings
+    if not catalog.agrees_with(settings.model, settings.language):
+        reader.corpus.database.confirm(catalog)
+        catalog.check_settings(settings.model, settings.language)
+    vector = reader.corpus.embedders[catalog.model].embed([text], queries=True)[0]
+    catalog.check_dimensions(len(vector))
+    return pack_vector(vector)
+
+
+@dataclass(frozen=True)
+class Rarity:
+    """How much each of a question's terms says, judged by how few pages hold it."""
+
+    pages: int
+    pages_with: Mapping[str, int]
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        """Inverse document frequencies that sum to one."""
+        idf = {term: math.log((self.pages + 1) / (count + 0.5)) for term, count in self.pages_with.items()}
+        total = sum(idf.values())
+        return {term: value / total for term, value in idf.items()} if total > 0 else {}
+
+    def covered_by(self, found: Container[str]) -> float:
+        return sum(share for term, share in self.shares.items() if term in found)

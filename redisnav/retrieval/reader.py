@@ -1,0 +1,131 @@
+"""One caller's view of a namespace during one request. All reads start here, and so pass the gate."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from redisnav import ids
+from redisnav.access import labels
+from redisnav.access.gate import Gate
+from redisnav.errors import InvalidInput
+from redisnav.models.embedder import Embedders
+from redisnav.models.reranker import Reranker
+from redisnav.retrieval.replies import Reply
+from redisnav.settings import Settings
+from redisnav.store.catalog import Catalog
+from redisnav.store.database import Database
+from redisnav.store.query import Filter
+from redisnav.store.reads import Fields, Match, Reads
+
+R = TypeVar("R", bound=Reply)
+
+COULD_NOT_CHECK = "Your rights on some pages could not be checked, so they are left out. Try again later."
+_OUT_OF_ROUNDS = "Many of the best matches are closed to you, and the search ran out of rounds. Narrow the query."
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What requests share."""
+
+    database: Database
+    settings: Settings
+    embedders: Embedders
+    reranker: Reranker
+
+    def read(self, gate: Gate, action: Callable[["Reader"], R]) -> R:
+        def attempt(catalog: Catalog) -> R:
+            catalog.require_content(self.settings.namespace)
+            return action(Reader(self, catalog, gate))
+
+        return self.database.consistently(attempt)
+
+
+@dataclass
+class Reader:
+    corpus: Corpus
+    catalog: Catalog
+    gate: Gate
+    _notices: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.keys = self.corpus.database.keys
+        self.settings = self.corpus.settings
+
+    @property
+    def notices(self) -> dict[str, str]:
+        return self._notices | ({"could_not_check": COULD_NOT_CHECK} if self.gate.unchecked else {})
+
+    def notice(self, code: str, text: str) -> None:
+        self._notices[code] = text
+
+    def notice_pending(self, pages: int) -> None:
+        if pages:
+            self.notice("vectors_pending", "Vectors are still coming, so some pages are found by keyword only.")
+
+    def reads(self) -> Reads:
+        return self.corpus.database.reads(self.catalog)
+
+    @cached_property
+    def visible(self) -> Filter:
+        """What the caller's stored labels allow."""
+        readers = Filter.any_of("readers", labels.caller_tags(self.gate.caller))
+        if not self.catalog.conditions:
+            return readers
+        return readers & Filter.any_of("conditions", self.gate.condition_tags(self.catalog.conditions))
+
+    def scope(self, source: str | None = None, path: str | None = None, tag: str | None = None) -> Filter:
+        """What the caller asked to search within."""
+        scope = Filter()
+        if source is not None:
+            self.check_source(source)
+            scope &= Filter.any_of("source", [source])
+        if path and path.strip("/"):
+            if (prefix := ids.source_of(path)) and prefix in self.catalog.sources:
+                scope &= Filter.any_of("source", [prefix])
+                path = ids.path_of(path)
+            scope &= Filter.any_of("paths", dict.fromkeys([path, ids.page_id(path)]))
+        return scope & Filter.any_of("tags", [tag.lower()]) if tag else scope
+
+    def check_source(self, source: str) -> None:
+        if source not in self.catalog.sources:
+            self.corpus.database.confirm(self.catalog)
+            known = ", ".join(f'"{name}"' for name in self.catalog.sources)
+            raise InvalidInput(f"No source is named {source!r}. The sources are: {known}.")
+
+    def admit(self, matches: Iterable[Match]) -> list[Match]:
+        """Those that the caller may read. Each must have its `policy`."""
+        matches = list(matches)
+        self.gate.admit({match.page_id: match.fields["policy"] for match in matches})
+        return [match for match in matches if self.gate.is_open(match.page_id, match.fields["policy"])]
+
+    def pages(self, page_ids: Iterable[str], names: Sequence[str]) -> dict[str, Fields]:
+        """Those of the pages that exist and that the caller may read."""
+        with self.reads() as reads:
+            found = {page_id: reads.fields(self.keys.page(page_id), ("policy", *names)) for page_id in page_ids}
+        matches = (Match(page_id, "", 0, page.value) for page_id, page in found.items() if page.value)
+        return {match.page_id: match.fields for match in self.admit(matches)}
+
+    def rounds(self, limit: int) -> Iterator[tuple[int, Filter]]:
+        """How many candidates to take in each access round, and where from. Stop asking once enough are open."""
+        live = self.settings.live_check
+        for widening in range(live.rounds):
+            size = min(limit * live.overfetch * 2**widening, live.max_candidates) if self._checks_live else limit
+            yield size, self.visible & ~Filter.any_of("page_id", sorted(self.gate.refused | self.gate.unchecked))
+        self.notice("out_of_rounds", _OUT_OF_ROUNDS)
+
+    def first_open(self, limit: int, fetch: Callable[[Filter, int], list[Match]]) -> list[Match]:
+        """The best `limit` records that the caller may read. `fetch` takes a filter and how many to return."""
+        admitted: list[Match] = []
+        for size, allowed in self.rounds(limit):
+            found = fetch(allowed, size)
+            admitted = self.admit(found)
+            if len(admitted) >= min(limit, size) or len(found) < size:
+                break
+        return admitted[:limit]
+
+    @property
+    def _checks_live(self) -> bool:
+        return bool(self.settings.confluence or self.settings.gateway) or any(
+            not labels.is_unchecked(source.spec, self.settings) for source in self.catalog.sources.values()
+        )

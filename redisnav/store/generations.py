@@ -1,0 +1,57 @@
+"""Rewriting every record for a new model or language, in a way that an interruption cannot spoil."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from redisnav.store import pages
+from redisnav.store.catalog import Catalog
+from redisnav.store.database import Database
+from redisnav.store.rows import search_words
+
+# Fields of the catalog's hash that say what an unfinished reindex has left behind.
+_NEXT_MODEL = "next_model"
+_MIXED_WORDS = "mixed_words"
+
+
+def claim_vector_field(database: Database, wanted: Catalog, page_ids: Sequence[str]) -> None:
+    """Vectors that an interrupted reindex left in the next field are kept only if the same model made them."""
+    claim = f"{wanted.vector_field} {wanted.dims} {wanted.model}".encode()
+    if database.call("HGET", database.keys.catalog, _NEXT_MODEL) not in (None, claim):
+        _drop_fields(database, page_ids, [wanted.vector_field])
+    database.call("HSET", database.keys.catalog, _NEXT_MODEL, claim)
+
+
+def drop_other_vectors(database: Database, catalog: Catalog, page_ids: Sequence[str]) -> bool:
+    """False if there were none."""
+    if not database.call("HEXISTS", database.keys.catalog, _NEXT_MODEL):
+        return False
+    others = [number for number in range(catalog.vector_generation + 2) if number != catalog.vector_generation]
+    _drop_fields(database, page_ids, [f"vector_{number}" for number in others])
+    database.call("HDEL", database.keys.catalog, _NEXT_MODEL)
+    return True
+
+
+def words_are_mixed(database: Database) -> bool:
+    return bool(database.call("HEXISTS", database.keys.catalog, _MIXED_WORDS))
+
+
+def rewrite_words(database: Database, wanted: Catalog, page_ids: Sequence[str], guard: Callable[[], None]) -> None:
+    database.call("HSET", database.keys.catalog, _MIXED_WORDS, 1)
+    for keys in _keys_by_page(database, page_ids):
+        guard()
+        rows = pages.read_rows(database, wanted, keys, lambda entity: entity.text_fields)
+        with database.pipeline(transaction=True) as transaction:
+            for row in rows:
+                words = search_words(row.entity, row.fields, wanted.language)
+                transaction.hset(database.keys.record(row.entity, row.page_id, row.name), mapping=words)
+    database.change_catalog({"language": wanted.language}, without=[_MIXED_WORDS])
+
+
+def _drop_fields(database: Database, page_ids: Sequence[str], names: Sequence[str]) -> None:
+    for keys in _keys_by_page(database, page_ids):
+        with database.pipeline() as pipeline:
+            for key in keys:
+                pipeline.hdel(key, *names)
+
+
+def _keys_by_page(database: Database, page_ids: Sequence[str]) -> Iterator[list[str]]:
+    return (pages.all_keys(database, page_id) for page_id in page_ids)

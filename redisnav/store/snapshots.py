@@ -1,0 +1,70 @@
+"""A page with all that belongs to it, exactly as stored, apart from any namespace."""
+
+from typing import NamedTuple
+
+from redisnav import ids
+from redisnav.store import pages
+from redisnav.store.catalog import Catalog
+from redisnav.store.database import Database
+from redisnav.store.entities import BUILT_IN
+from redisnav.store.keys import split_record_key
+
+_IMPORTING = "importing"
+
+
+class Snapshot(NamedTuple):
+    page_id: str
+    manifest: str
+    records: dict[str, dict[str, str]]
+    """By key, without the namespace."""
+    vectors: dict[str, bytes]
+
+    def is_sound(self, catalog: Catalog) -> bool:
+        """Whether restoring it would write only this page's records, all of which can be indexed."""
+        prefixes = tuple(f"{entity.prefix}:{{" for entity in catalog.entities)
+        return (
+            ids.source_of(self.page_id) in catalog.sources
+            and all(key.startswith(prefixes) and split_record_key(key)[0] == self.page_id for key in self.records)
+            and all(isinstance(text, str) for fields in self.records.values() for text in fields.values())
+            and all(len(vector) == 2 * catalog.dims for vector in self.vectors.values())
+        )
+
+
+def take(database: Database, catalog: Catalog, page_id: str) -> Snapshot:
+    keys = pages.all_keys(database, page_id)
+    with database.pipeline() as pipeline:
+        pipeline.hget(database.keys.manifest(ids.source_of(page_id)), page_id)
+        for key in keys:
+            pipeline.hgetall(key)
+        manifest, *hashes = pipeline.execute()
+    snapshot = Snapshot(page_id, manifest.decode(), {}, {})
+    for key, stored in zip(keys, hashes, strict=True):
+        name = key.partition(":")[2]
+        if vector := stored.get(catalog.vector_field.encode()):
+            snapshot.vectors[name] = vector
+        texts = ((field.decode(), value) for field, value in stored.items() if not field.startswith(b"vector_"))
+        snapshot.records[name] = {field: value.decode() for field, value in texts}
+    return snapshot
+
+
+def clear_unfinished(database: Database, sources: list[str]) -> None:
+    """Remove what an interrupted import wrote, and note the sources of this one in case it is interrupted too."""
+    noted = database.text_hash(database.keys.catalog)
+    for name in (field.partition(":")[2] for field in noted if field.startswith(f"{_IMPORTING}:")):
+        for page_id in pages.page_ids(database, [name]):
+            pages.remove_page(database, page_id)
+    for name in sources:
+        database.call("HSET", database.keys.catalog, f"{_IMPORTING}:{name}", 1)
+
+
+def restore(database: Database, catalog: Catalog, snapshot: Snapshot) -> None:
+    keys, page_id = database.keys, snapshot.page_id
+    database.call("HSET", keys.manifest(ids.source_of(page_id)), page_id, snapshot.manifest)
+    if snapshot.records.keys() - snapshot.vectors.keys():
+        database.call("SADD", keys.pending, page_id)
+    with database.pipeline(transaction=True) as transaction:
+        for name, fields in snapshot.records.items():
+            vector = {catalog.vector_field: snapshot.vectors[name]} if name in snapshot.vectors else {}
+            transaction.hset(f"{keys.namespace}:{name}", mapping={**fields, **vector})
+            if name.partition(":")[0] not in (entity.prefix for entity in BUILT_IN):
+                transaction.sadd(keys.attached(page_id), name)

@@ -1,0 +1,129 @@
+"""The one registry. The library, the CLI, HTTP, MCP and OpenAI forms all call tools through it."""
+
+import asyncio
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from pydantic import ValidationError
+
+from redisnav.access import audit
+from redisnav.access.checker import Checker
+from redisnav.access.gate import Gate
+from redisnav.errors import Forbidden, InvalidInput, NotFound, RedisnavError, Unavailable, describe
+from redisnav.records import SCOPE_PREFIX, Caller
+from redisnav.retrieval.reader import Corpus
+from redisnav.retrieval.replies import Reply
+from redisnav.store.catalog import Catalog
+from redisnav.store.entities import BUILT_IN
+from redisnav.tools.about import GUIDANCE, describe_corpus
+from redisnav.tools.builtin import builtin_tools
+from redisnav.tools.generated import generated_tools
+from redisnav.tools.tool import Arguments, OnProgress, Tool
+
+
+class Registry:
+    def __init__(self, corpus: Corpus, checkers: Mapping[str, Checker]) -> None:
+        self._corpus = corpus
+        self._settings = corpus.settings
+        self._checkers = checkers
+        self._tools = {tool.name: tool for tool in builtin_tools(corpus)}
+
+    def add(self, tools: Iterable[Tool]) -> None:
+        self._tools |= {tool.name: tool for tool in tools}
+
+    def gate(self, caller: Caller) -> Gate:
+        return Gate(caller, self._settings, self._checkers)
+
+    def all_tools(self, catalog: Catalog | None = None) -> dict[str, Tool]:
+        """Exposed or not. Where a generated name is taken, the written tool keeps it."""
+        entities = (catalog or self._corpus.database.catalog()).declared.values()
+        declared = (tool for entity in entities for tool in generated_tools(self._corpus, entity))
+        generated = (tool for tool in (*self._generated_for_built_in, *declared) if tool.name not in self._tools)
+        return self._tools | {tool.name: tool for tool in generated}
+
+    def exposed(self, caller: Caller) -> list[Tool]:
+        """What this caller is offered, with descriptions that say what the corpus holds."""
+        catalog = self._catalog_if_reachable()
+        tools = [
+            tool for tool in self.all_tools(catalog).values() if self._is_exposed(tool) and caller.may_use(tool.name)
+        ]
+        about = f" {describe_corpus(catalog, self._settings)}" if catalog.revision else ""
+        return [replace(tools[0], description=tools[0].description + about), *tools[1:]] if tools else []
+
+    def instructions(self) -> str:
+        catalog = self._catalog_if_reachable()
+        about = describe_corpus(catalog, self._settings) if catalog.revision else ""
+        return f"Exact, cited evidence from documentation. {about} {GUIDANCE}"
+
+    def find(self, name: str, caller: Caller) -> Tool:
+        """An exposed tool that the caller may use."""
+        tool = self._tools.get(name) or self.all_tools().get(name)
+        if not tool or not self._is_exposed(tool):
+            offered = ", ".join(tool.name for tool in self.exposed(caller))
+            raise NotFound(f"No tool is named {name[:100]!r}. The tools are: {offered}.")
+        if not caller.may_use(name):
+            raise Forbidden(f"Using {name} needs the scope {SCOPE_PREFIX}{name} or {SCOPE_PREFIX}*.")
+        return tool
+
+    def named(self, name: str) -> Tool:
+        """Any tool, for the program that holds the library."""
+        return self._tools.get(name) or self.all_tools()[name]
+
+    def run(self, tool: Tool, arguments: Mapping[str, Any] | str | bytes, caller: Caller) -> Reply:
+        given, gate = parse_arguments(tool, arguments), self.gate(caller)
+        with self._auditing_errors(tool, gate):
+            return self._finish(tool, given, gate, tool.run(given, gate))
+
+    async def run_async(
+        self, tool: Tool, arguments: Mapping[str, Any] | str | bytes, caller: Caller, on_progress: OnProgress
+    ) -> Reply:
+        if not tool.run_with_progress:
+            return await asyncio.to_thread(self.run, tool, arguments, caller)
+        given, gate = parse_arguments(tool, arguments), self.gate(caller)
+        with self._auditing_errors(tool, gate):
+            reply = await tool.run_with_progress(given, gate, on_progress)
+            return await asyncio.to_thread(self._finish, tool, given, gate, reply)
+
+    def _finish(self, tool: Tool, given: Arguments, gate: Gate, reply: Reply) -> Reply:
+        reply = reply.within(given.max_tokens, given.default_budget())
+        if self._settings.audit_log:
+            audit.record(self._settings.audit_log, tool.name, gate, reply.given_ids())
+        return reply
+
+    @contextmanager
+    def _auditing_errors(self, tool: Tool, gate: Gate) -> Iterator[None]:
+        try:
+            yield
+        except RedisnavError as error:
+            if self._settings.audit_log:
+                audit.record(self._settings.audit_log, tool.name, gate, (), error.code)
+            raise
+
+    def _is_exposed(self, tool: Tool) -> bool:
+        return tool.exposed_by_default if self._settings.tools is None else tool.name in self._settings.tools
+
+    def _catalog_if_reachable(self) -> Catalog:
+        """A client can still connect and list the tools while Redis is down; each call then says what is wrong."""
+        with suppress(Unavailable):
+            return self._corpus.database.catalog()
+        return Catalog()
+
+    @cached_property
+    def _generated_for_built_in(self) -> list[Tool]:
+        return [tool for entity in BUILT_IN for tool in generated_tools(self._corpus, entity)]
+
+
+def parse_arguments(tool: Tool, arguments: Mapping[str, Any] | str | bytes) -> Arguments:
+    """Always through JSON, so that every transport accepts the same values, and only valid Unicode."""
+    try:
+        text = arguments if isinstance(arguments, str | bytes) else json.dumps(dict(arguments))
+        return tool.arguments.model_validate_json(text or "{}")
+    except ValidationError as error:
+        takes = ", ".join(tool.parameters()["properties"])
+        raise InvalidInput(f"{describe(error)[:500]}. {tool.name} takes a JSON object with: {takes}.") from None
+    except TypeError as error:
+        raise InvalidInput(f"The arguments of {tool.name} must be JSON values: {error}.") from None

@@ -1,0 +1,73 @@
+"""What a tool is, and the arguments that many share."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from redisnav.access.gate import Gate
+from redisnav.retrieval.replies import Reply
+
+MAX_QUERY_CHARACTERS = 2000
+
+Query = Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS, description="A question or keywords.")]
+Id = Annotated[str, Field(min_length=1, max_length=2000)]
+Word = Annotated[str, Field(max_length=1000)]
+OnProgress = Callable[[str], Awaitable[None]]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+    max_tokens: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """A bound on the whole reply."""
+
+    def default_budget(self) -> int:
+        return 4000
+
+
+class Scoped(Arguments):
+    source: Word | None = None
+    """Only this source."""
+    path: Word | None = None
+    """Only pages under this path: a section of the docs, or a wiki's space key or parent page."""
+    tag: Word | None = None
+    """Only pages with this tag."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[Arguments]
+    reply: type[Reply]
+    run: Callable[[Any, Gate], Reply]
+    run_with_progress: Callable[[Any, Gate, OnProgress], Awaitable[Reply]] | None = None
+    """For long work, which is cancelled when its caller goes away."""
+    example: dict[str, Any] | None = None
+    exposed_by_default: bool = True
+    read_only: bool = True
+
+    def parameters(self) -> dict[str, Any]:
+        """The arguments as JSON Schema, in the plain form that every model provider accepts."""
+        schema = self.arguments.model_json_schema()
+        properties = {name: _plain(field) for name, field in schema["properties"].items()}
+        required = schema.get("required", [])
+        return {
+            "type": "object",
+            "properties": dict(sorted(properties.items(), key=lambda item: item[0] not in required)),
+            "required": required,
+            "additionalProperties": False,
+        }
+
+    def as_openai_function(self) -> dict[str, Any]:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters()}
+        return {"type": "function", "function": function}
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """Without a title, and without null, which an optional argument need not offer."""
+    plain = {key: value for key, value in field.items() if key not in ("title", "anyOf") and value is not None}
+    choices = [choice for choice in field.get("anyOf", []) if choice != {"type": "null"}]
+    return plain | ({"anyOf": choices} if choices[1:] else choices[0] if choices else {})
