@@ -3,31 +3,24 @@
 import re
 import textwrap
 from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from markdownify import MarkdownConverter
 
+from redisnav.atlassian.tables import Cell, markdown_table
 from redisnav.errors import InvalidInput
-from redisnav.markdown.code import code_span, fence
+from redisnav.markdown.code import code_span, fence, fenced_lines
 
 MAX_DEPTH = 100
 MAX_TAGS = 100_000
-MAX_COLUMNS = 100
 
 # Only what would be read as markup is escaped, so that `max_memory` and `a < b` stay as they were typed.
 _INLINE_MARKUP = re.compile(r"[`*\[\]]|\\(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w+;)|~(?=~)|(?<=\{)#")
 _BLOCK_MARKUP = re.compile(r"^(\s*(?:\d{1,9}(?=[.)](?:\s|$)))?)((?<=\d)[.)]|[-+#=>|~])")
 _WITHIN_A_LINE = {"a", "b", "strong", "i", "em", "code"}
 _LINK_SCHEMES = {"http", "https", "mailto", "ftp", "tel"}
-
-
-class _Cell(NamedTuple):
-    text: str
-    is_header: bool
-    columns: int
-    rows: int
 
 
 def attribute(element: Tag | None, name: str) -> str:
@@ -47,8 +40,8 @@ class HtmlConverter(MarkdownConverter):
     def __init__(self, url: str) -> None:
         super().__init__(heading_style="atx", wrap=True, wrap_width=None)
         self.url = url
-        self._cells: defaultdict[int, list[_Cell]] = defaultdict(list)
-        self._rows: defaultdict[int, list[list[_Cell]]] = defaultdict(list)
+        self._cells: defaultdict[int, list[Cell]] = defaultdict(list)
+        self._rows: defaultdict[int, list[list[Cell]]] = defaultdict(list)
         self._items: Counter[int] = Counter()
 
     def to_markdown(self, html: str) -> str:
@@ -56,14 +49,10 @@ class HtmlConverter(MarkdownConverter):
             raise InvalidInput(f"it is over the limit of {MAX_TAGS:,} tags")
         try:
             document = BeautifulSoup(f"<div>{html}</div>", "html.parser")
+            _check_depth(document)
+            return _single_spaced(self.convert_soup(document))
         except (ParserRejectedMarkup, ValueError):
             raise InvalidInput("its markup is malformed") from None
-        depths = {id(document): -1}
-        for element in document.find_all():
-            depths[id(element)] = depths[id(element.parent)] + 1
-        if max(depths.values()) > MAX_DEPTH:
-            raise InvalidInput(f"its elements are nested deeper than the limit of {MAX_DEPTH}")
-        return str(self.convert_soup(document)).strip()
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         return _INLINE_MARKUP.sub(r"\\\g<0>", text)
@@ -125,7 +114,7 @@ class HtmlConverter(MarkdownConverter):
         if "_noformat" in parent_tags or not text.strip():
             return text
         before, after = (" " if edge.isspace() else "" for edge in (text[0], text[-1]))
-        if isinstance(el.previous_sibling, Tag):
+        if isinstance(el.previous_sibling, Tag) and el.previous_sibling.name != "br":
             before = " "  # the backticks of two spans that touch would run together
         return f"{before}{code_span(text)}{after}"
 
@@ -147,10 +136,10 @@ class HtmlConverter(MarkdownConverter):
             block("\n".join(f"> {line}" if line else ">" for line in text.strip().split("\n"))) if text.strip() else ""
         )
 
-    def convert_ul(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+    def as_block(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f" {text.strip()} " if "_inline" in parent_tags else block(text)
 
-    convert_ol = convert_dt = convert_dd = convert_summary = convert_caption = convert_video = convert_ul
+    convert_ul = convert_ol = convert_dt = convert_dd = convert_summary = convert_caption = convert_video = as_block
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if el.parent is None or el.parent.name != "ol":
@@ -162,7 +151,7 @@ class HtmlConverter(MarkdownConverter):
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if el.parent is None or el.parent.name != "tr" or "table" not in parent_tags:
             return f" {text} "
-        cell = _Cell(" ".join(text.split()), el.name == "th", _number(el, "colspan"), _number(el, "rowspan"))
+        cell = Cell(" ".join(text.split()), el.name == "th", _number(el, "colspan"), _number(el, "rowspan"))
         self._cells[id(el.parent)].append(cell)
         return ""
 
@@ -177,7 +166,7 @@ class HtmlConverter(MarkdownConverter):
         rows = self._rows.pop(id(el), [])
         if "_inline" in parent_tags or "_noformat" in parent_tags:
             return f" {text} {'; '.join(', '.join(cell.text for cell in row) for row in rows)} "
-        return block(text) + block(_table(rows) if rows else "")
+        return block(text) + block(markdown_table(rows) if rows else "")
 
     def _not_a_block(self, text: str, parent_tags: set[str]) -> str:
         return _BLOCK_MARKUP.sub(r"\1\\\2", text) if parent_tags.isdisjoint({"_inline", "_noformat"}) else text
@@ -191,27 +180,24 @@ class HtmlConverter(MarkdownConverter):
         return quote(target, safe="%/:?#@!$&+,;=~", errors="replace") if is_followable else ""
 
 
+def _check_depth(document: BeautifulSoup) -> None:
+    depths = {id(document): -1}
+    for element in document.find_all():
+        depths[id(element)] = depths[id(element.parent)] + 1
+    if max(depths.values()) > MAX_DEPTH:
+        raise InvalidInput(f"its elements are nested deeper than the limit of {MAX_DEPTH}")
+
+
+def _single_spaced(markdown: str) -> str:
+    lines: list[str] = []
+    for line, is_code in fenced_lines(markdown.strip()):
+        if is_code or line.strip():
+            lines.append(line)
+        elif lines and lines[-1]:
+            lines.append("")
+    return "\n".join(lines)
+
+
 def _number(element: Tag, name: str) -> int:
     value = attribute(element, name)
     return int(value) if re.fullmatch(r"[1-9][0-9]{0,5}", value) else 1
-
-
-def _table(rows: list[list[_Cell]]) -> str:
-    """A merged cell's text stands in its first row and column, so that the others keep their places."""
-    grid: list[list[str]] = []
-    taken_until: dict[int, int] = {}
-    for number, cells in enumerate(rows):
-        line: list[str] = []
-        for cell in cells:
-            while taken_until.get(len(line), 0) > number:
-                line.append("")
-            if len(line) + cell.columns > MAX_COLUMNS:
-                raise InvalidInput(f"a table is over the limit of {MAX_COLUMNS} columns")
-            taken_until |= dict.fromkeys(range(len(line), len(line) + cell.columns), number + cell.rows)
-            line += [cell.text.replace("|", r"\|"), *[""] * (cell.columns - 1)]
-        grid.append(line)
-    width = max(map(len, grid))
-    header = grid.pop(0) if all(cell.is_header for cell in rows[0]) else []
-    return "\n".join(
-        f"| {' | '.join(line + [''] * (width - len(line)))} |" for line in (header, ["---"] * width, *grid)
-    )

@@ -50,8 +50,7 @@ class _StorageConverter(HtmlConverter):
         if name in _PANELS:
             return self._panel(": ".join(filter(None, [_PANELS[name], *shown])), el, text, parent_tags)
         if text.strip():
-            body = f" {text.strip()} " if "_inline" in parent_tags else block(text)
-            return self._title(" ".join(shown), parent_tags) + body
+            return self.as_block(el, self._titled(" ".join(shown), text, parent_tags), parent_tags)
         files = [
             self.link(self.literal(label, parent_tags), href, parent_tags)
             for label, href in map(self._resource, el.find_all(["ri:attachment", "ri:url"]))
@@ -62,6 +61,8 @@ class _StorageConverter(HtmlConverter):
     convert_ac_macro = convert_ac_structured_macro
 
     def convert_ac_plain_text_body(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if el.find_previous_sibling(el.name):  # a macro has one body; reading its parameters for each would be slow
+            return self.code_block(el.get_text(), "", parent_tags)
         parameters = _parameters(el.parent)
         return self.code_block(el.get_text(), parameters.get("language") or parameters.get("", ""), parent_tags)
 
@@ -93,13 +94,13 @@ class _StorageConverter(HtmlConverter):
 
     def convert_ac_adf_node(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if attribute(el, "type") != "panel":
-            return self.convert_ul(el, text, parent_tags)
+            return self.as_block(el, text, parent_tags)
         kind = el.find("ac:adf-attribute", attrs={"key": "panel-type"}, recursive=False)
         return self._panel(kind.get_text().strip().capitalize() if kind else "", el, text, parent_tags)
 
     def convert_ac_adf_fallback(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """A second rendering of the node before it, for older editors."""
-        node = el.find_previous_sibling("ac:adf-node")
+        node = el.find_previous_sibling(True)
         return "" if node and node.find("ac:adf-content") else text
 
     def _unseen(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -107,13 +108,13 @@ class _StorageConverter(HtmlConverter):
 
     convert_ac_parameter = convert_ac_default_parameter = convert_ac_adf_attribute = convert_ac_placeholder = _unseen
     convert_ac_task_id = convert_ac_task_uuid = convert_ac_task_status = _unseen
-    convert_ac_task_list = convert_ac_layout_cell = convert_ac_caption = HtmlConverter.convert_ul
+    convert_ac_task_list = convert_ac_layout_cell = convert_ac_caption = HtmlConverter.as_block
 
     def _panel(self, title: str, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return self.convert_blockquote(el, self._title(title, parent_tags).rstrip() + block(text), parent_tags)
+        return self.convert_blockquote(el, self._titled(title, text, parent_tags), parent_tags)
 
-    def _title(self, title: str, parent_tags: set[str]) -> str:
-        return block(f"**{self.literal(title, parent_tags | {'_inline'})}**") if title else ""
+    def _titled(self, title: str, text: str, parent_tags: set[str]) -> str:
+        return f"**{self.literal(title, parent_tags | {'_inline'})}**{block(text)}" if title else text
 
     def _resource(self, resource: Tag) -> tuple[str, str]:
         """What a `ri:` element is called, and its address."""
