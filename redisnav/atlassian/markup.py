@@ -3,10 +3,11 @@
 import re
 import textwrap
 from collections import Counter, defaultdict
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
+from bs4 import BeautifulSoup, PageElement, ParserRejectedMarkup, Tag
 from markdownify import MarkdownConverter
 
 from redisnav.atlassian.tables import Cell, markdown_table
@@ -17,9 +18,10 @@ MAX_DEPTH = 100
 MAX_TAGS = 100_000
 
 # Only what would be read as markup is escaped, so that `max_memory` and `a < b` stay as they were typed.
-_INLINE_MARKUP = re.compile(r"[`*\[\]]|\\(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w+;)|~(?=~)|(?<=\{)#")
+_INLINE_MARKUP = re.compile(r"[`*\[\]]|\\(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w+;)|~(?=~|$)|^~|(?<=\{)#")
 _BLOCK_MARKUP = re.compile(r"^(\s*(?:\d{1,9}(?=[.)](?:\s|$)))?)((?<=\d)[.)]|[-+#=>|~])")
-_WITHIN_A_LINE = {"a", "b", "strong", "i", "em", "code"}
+_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~"}
+_LINKS = {"a", "ac:link"}
 _LINK_SCHEMES = {"http", "https", "mailto", "ftp", "tel"}
 
 
@@ -59,9 +61,9 @@ class HtmlConverter(MarkdownConverter):
 
     def process_text(self, el: Any, parent_tags: Any = None) -> str:
         text: str = super().process_text(el, parent_tags)  # type: ignore[misc]
-        before = el.previous_sibling
-        follows_text = before is not None and before.name in _WITHIN_A_LINE and before.get_text().strip()
-        return text if follows_text else self._not_a_block(text, parent_tags)
+        if text.endswith("!") and "_noformat" not in parent_tags and _precedes_link(el):
+            text = text[:-1] + r"\!"  # or the link would become an image
+        return text if _is_inline_text(el.previous_sibling) else self._not_a_block(text, parent_tags)
 
     def literal(self, text: str, parent_tags: set[str]) -> str:
         """Text that comes from an attribute or a parameter, and must not be read as markup."""
@@ -70,7 +72,7 @@ class HtmlConverter(MarkdownConverter):
 
     def link(self, label: str, href: str, parent_tags: set[str]) -> str:
         target = self._absolute(href)
-        if not target or not parent_tags.isdisjoint({"_noformat", "a", "ac:link"}):
+        if not target or not parent_tags.isdisjoint({"_noformat", *_LINKS}):
             return label
         if "\n\n" in label:
             return block(label) + block(self.link("", href, parent_tags))
@@ -91,7 +93,7 @@ class HtmlConverter(MarkdownConverter):
             return ""
         if "_inline" in parent_tags:
             return f" {marker} {box}{text} "
-        if box and text.startswith(("```", ">", "#", "|")):
+        if box and re.match(r"```|[-#>|]|\d+\. ", text):
             box = f"{box.strip()}\n\n"
         indent = " " * (len(marker) + 1)
         return f"\n{marker} {textwrap.indent(box + text, indent).lstrip()}\n"
@@ -121,9 +123,9 @@ class HtmlConverter(MarkdownConverter):
     convert_kbd = convert_samp = convert_code
 
     def convert_b(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if "\n" in text or "_noformat" in parent_tags or not text.strip():
+        marks = _EMPHASIS[el.name]
+        if "\n" in text or "_noformat" in parent_tags or not text.strip() or marks in map(_EMPHASIS.get, parent_tags):
             return text
-        marks = {"b": "**", "strong": "**", "i": "*", "em": "*"}.get(el.name, "~~")
         before, after = (" " if edge.isspace() else "" for edge in (text[0], text[-1]))
         return f"{before}{marks}{text.strip()}{marks}{after}"
 
@@ -178,6 +180,18 @@ class HtmlConverter(MarkdownConverter):
         except ValueError:
             return ""
         return quote(target, safe="%/:?#@!$&+,;=~", errors="replace") if is_followable else ""
+
+
+def _is_inline_text(node: object) -> bool:
+    """Whether what comes after `node` is sure not to start a line."""
+    if not isinstance(node, Tag) or not node.get_text().strip():
+        return False
+    return all(element.name in (*_EMPHASIS, "a", "code", "span") for element in (node, *node.find_all()))
+
+
+def _precedes_link(node: PageElement) -> bool:
+    opened = takewhile(lambda element: isinstance(element, Tag), node.next_elements)
+    return any(isinstance(element, Tag) and element.name in _LINKS for element in opened)
 
 
 def _check_depth(document: BeautifulSoup) -> None:

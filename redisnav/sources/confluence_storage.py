@@ -30,9 +30,10 @@ class _StorageConverter(HtmlConverter):
         self._space = space
 
     def convert_hN(self, n: int, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if "\n\n" in text.strip() or not text.strip() or not parent_tags.isdisjoint({"_inline", "_noformat"}):
+        if not text.strip() or not parent_tags.isdisjoint({"_inline", "_noformat"}):
             return f" {text} "
-        heading = f"{'#' * min(max(n, 1), 6)} {' '.join(text.split())}"
+        title = re.sub(r"(?<!\S)#+$", r"\\\g<0>", " ".join(text.split()))  # closing marks would be dropped
+        heading = f"{'#' * min(max(n, 1), 6)} {title}"
         in_panel = any(attribute(parent, "ac:name") in _PANELS for parent in el.parents)
         words = "".join(string for string in el.strings if not string.find_parent(["ac:parameter", "ac:macro"]))
         if in_panel or not words.strip() or not parent_tags.isdisjoint(_WITHOUT_SECTIONS):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 from bs4 import BeautifulSoup
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -162,6 +162,13 @@ STORAGE = st.recursive(
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(STORAGE)
+@example("<s><s>[</s></s>")
+@example("<p>~<s>a</s></p>")
+@example('<p>Look!<b><a href="/a">here</a><br/>now</b></p>')
+@example(f"<em>{code('a')}</em>&gt;")
+@example(f"<h2>&gt;{macro('expand', rich('a'), title='t')}</h2>")
+@example("<blockquote><h2>#</h2></blockquote>")
+@example(f"<ac:task-list>{task('complete', '<ol><li>' + code('_a_') + '</li></ol>')}</ac:task-list>")
 def test_no_nesting_of_elements_loses_text(storage):
     assert lost_text(storage) == []
 
