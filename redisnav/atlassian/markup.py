@@ -7,7 +7,9 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
-from bs4 import BeautifulSoup, PageElement, ParserRejectedMarkup, Tag
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
+from bs4.builder import HTMLParserTreeBuilder
+from bs4.element import PageElement
 from markdownify import MarkdownConverter
 
 from redisnav.atlassian.tables import Cell, markdown_table
@@ -20,6 +22,9 @@ MAX_TAGS = 100_000
 # Only what would be read as markup is escaped, so that `max_memory` and `a < b` stay as they were typed.
 _INLINE_MARKUP = re.compile(r"[`*\[\]]|\\(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w+;)|~(?=~|$)|^~|(?<=\{)#")
 _BLOCK_MARKUP = re.compile(r"^(\s*(?:\d{1,9}(?=[.)](?:\s|$)))?)((?<=\d)[.)]|[-+#=>|~])")
+# Beautiful Soup takes quadratic time over void elements, such as `<br>`, unless they close themselves.
+_VOID_NAMES = "|".join(HTMLParserTreeBuilder().empty_element_tags or ())
+_OPEN_VOID = re.compile(rf'(<(?:{_VOID_NAMES})(?=[\s>])(?:[^<>"]|"[^"<]*")*+)(?<!/)>', re.IGNORECASE)
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~"}
 _LINKS = {"a", "ac:link"}
 _LINK_SCHEMES = {"http", "https", "mailto", "ftp", "tel"}
@@ -50,7 +55,7 @@ class HtmlConverter(MarkdownConverter):
         if html.count("<") > MAX_TAGS:
             raise InvalidInput(f"it is over the limit of {MAX_TAGS:,} tags")
         try:
-            document = BeautifulSoup(f"<div>{html}</div>", "html.parser")
+            document = BeautifulSoup(_OPEN_VOID.sub(r"\1 />", f"<div>{html}</div>"), "html.parser")
             _check_depth(document)
             return _single_spaced(self.convert_soup(document))
         except (ParserRejectedMarkup, ValueError):

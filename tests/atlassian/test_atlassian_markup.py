@@ -1,5 +1,6 @@
 import html
 import re
+import time
 
 import pytest
 from bs4 import BeautifulSoup
@@ -136,6 +137,12 @@ def test_what_is_over_a_limit_is_refused(storage, message):
 
 def test_nesting_up_to_the_limit_is_converted():
     assert convert("<blockquote>" * 100 + "deep") == "> " * 100 + "deep"
+
+
+def test_unclosed_void_elements_take_linear_time():
+    started = time.process_time()
+    assert convert("<wbr>" * 20_000 + "</p>" * 20_000 + '<img alt="a>b">') == "a>b"
+    assert time.process_time() - started < 5
 
 
 def test_declared_entities_are_never_expanded():
