@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from redisnav.errors import InvalidInput, describe
@@ -77,6 +77,18 @@ class Auth(Record):
     default_scopes: Names = ()
     tokens: tuple[StaticToken, ...] = ()
 
+    @property
+    def is_configured(self) -> bool:
+        return bool(self.issuer or self.tokens)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> "Auth":
+        if (self.issuer or self.audience or self.jwks_url) and not (self.issuer and self.audience):
+            raise ValueError("JWTs need both issuer and audience")
+        if not all(name.startswith(("RS", "PS", "ES", "Ed")) for name in self.algorithms):
+            raise ValueError("algorithms must be public-key ones, such as RS256")
+        return self
+
 
 class Server(Record):
     public_url: str | None = None
@@ -136,9 +148,9 @@ class Settings(BaseSettings):
     tools: Names | None = None
     limits: Limits = Limits()
 
-    categories: dict[str, Names] = Field(default_factory=dict)
+    categories: dict[str, Names] = {}
     rules: tuple[Rule, ...] = ()
-    sources: dict[str, SourceOptions] = Field(default_factory=dict)
+    sources: dict[str, SourceOptions] = {}
     live_check: LiveCheck = LiveCheck()
     gateway: Gateway | None = None
     audit_log: Path | None = None

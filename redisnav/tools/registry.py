@@ -14,6 +14,7 @@ from redisnav.access import audit
 from redisnav.access.checker import Checker
 from redisnav.access.gate import Gate
 from redisnav.errors import Forbidden, InvalidInput, NotFound, RedisnavError, Unavailable, describe
+from redisnav.models.tokens import count_tokens
 from redisnav.records import SCOPE_PREFIX, Caller
 from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.replies import Reply
@@ -45,14 +46,32 @@ class Registry:
         generated = (tool for tool in (*self._generated_for_built_in, *declared) if tool.name not in self._tools)
         return self._tools | {tool.name: tool for tool in generated}
 
+    def exposed_tools(self, catalog: Catalog | None = None) -> list[Tool]:
+        return list(filter(self._is_exposed, self.all_tools(catalog or self._catalog_if_reachable()).values()))
+
     def exposed(self, caller: Caller) -> list[Tool]:
-        """What this caller is offered, with descriptions that say what the corpus holds."""
+        """What this caller is offered. The first tool's description also says what the corpus holds."""
         catalog = self._catalog_if_reachable()
-        tools = [
-            tool for tool in self.all_tools(catalog).values() if self._is_exposed(tool) and caller.may_use(tool.name)
-        ]
+        tools = [tool for tool in self.exposed_tools(catalog) if caller.may_use(tool.name)]
         about = f" {describe_corpus(catalog, self._settings)}" if catalog.revision else ""
         return [replace(tools[0], description=tools[0].description + about), *tools[1:]] if tools else []
+
+    def unknown_names(self) -> list[str]:
+        """Warnings about names in the `tools` setting that are no tool's."""
+        unknown = set(self._settings.tools or ()) - self.all_tools().keys()
+        return [f"The tools setting names {name}, which is no tool. See `redisnav tools`." for name in sorted(unknown)]
+
+    def is_fixed(self, name: str) -> bool:
+        """Whether `find` answers without asking Redis."""
+        return name in self._tools and self._is_exposed(self._tools[name])
+
+    def ping(self) -> None:
+        self._corpus.database.catalog()
+
+    def warm_up(self) -> None:
+        if model := self._corpus.database.catalog().model:
+            count_tokens(model)
+            self._corpus.embedders[model]
 
     def instructions(self) -> str:
         catalog = self._catalog_if_reachable()

@@ -17,6 +17,10 @@ Word = Annotated[str, Field(max_length=1000)]
 OnProgress = Callable[[str], Awaitable[None]]
 
 
+async def ignore_progress(message: str) -> None:
+    pass
+
+
 class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
 

@@ -1,0 +1,1 @@
+"""The HTTP server, thin: routes, tokens, the MCP and A2A mounts, and the explorer."""

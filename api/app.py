@@ -1,0 +1,76 @@
+"""The application, assembled."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+
+from redisnav import Navigator
+from redisnav.errors import RedisnavError
+from redisnav.navigator import registry_of
+
+from .errors import error_response, response_for
+from .explorer_page import add_explorer
+from .guard import Guard
+from .mcp_server import McpEndpoint
+from .observe import Observe
+from .openapi import with_tools
+from .routes import routes
+
+_THREADS = 32  # most of them wait for Redis or for a live check
+_log = logging.getLogger("redisnav.http")
+
+
+def create_app(navigator: Navigator | None = None) -> FastAPI:
+    docs = navigator or Navigator()
+    registry = registry_of(docs)
+    mcp = McpEndpoint(registry)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "redisnav-tool"))
+        async with AsyncExitStack() as stack:
+            if not navigator:
+                stack.enter_context(docs)
+            await stack.enter_async_context(mcp.running())
+            await asyncio.to_thread(_warm_up, docs)
+            yield
+
+    app = FastAPI(title="redisnav", version=version("redisnav"), lifespan=lifespan, openapi_url=None)
+    app.include_router(routes(docs))
+    app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    add_explorer(app)
+    app.add_middleware(Guard, settings=docs.settings)
+    app.add_middleware(Observe)
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def openapi() -> dict[str, Any]:
+        return with_tools(app.openapi(), registry.exposed_tools(), docs.settings.auth.is_configured)
+
+    @app.exception_handler(RedisnavError)
+    async def on_known_error(_: Request, error: RedisnavError) -> Response:
+        return response_for(error)
+
+    @app.exception_handler(HTTPException)
+    async def on_routing_error(_: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        message = f"{error.detail}. /openapi.json lists the routes."
+        return error_response(error.status_code, code, message, dict(error.headers or {}))
+
+    return app
+
+
+def _warm_up(docs: Navigator) -> None:
+    """Load the models before the first request. The server starts even if Redis or a model is down."""
+    try:
+        registry_of(docs).warm_up()
+    except RedisnavError as error:
+        _log.warning("%s", error)

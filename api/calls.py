@@ -1,0 +1,35 @@
+"""Calling a tool for a remote caller, whatever the protocol."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from redisnav.errors import RedisnavError
+from redisnav.records import Caller
+from redisnav.retrieval.replies import Reply
+from redisnav.tools.registry import Registry
+from redisnav.tools.tool import OnProgress, Tool
+
+from .observe import TOOL_SECONDS
+
+
+async def find_tool(registry: Registry, name: str, caller: Caller) -> Tool:
+    if registry.is_fixed(name):
+        return registry.find(name, caller)
+    return await asyncio.to_thread(registry.find, name, caller)
+
+
+async def call_tool(
+    registry: Registry, tool: Tool, arguments: Mapping[str, Any] | bytes, caller: Caller, on_progress: OnProgress
+) -> Reply:
+    started, outcome = time.perf_counter(), "interrupted"
+    try:
+        reply = await registry.run_async(tool, arguments, caller, on_progress)
+        outcome = "ok"
+        return reply
+    except RedisnavError as error:
+        outcome = error.code
+        raise
+    finally:
+        TOOL_SECONDS.labels(tool.name, outcome).observe(time.perf_counter() - started)

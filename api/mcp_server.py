@@ -1,0 +1,124 @@
+"""MCP, from the registry: over HTTP and over stdio."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from itertools import count
+from typing import Any
+
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel.server import Server
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from redisnav import Navigator
+from redisnav.access.audit import request_id
+from redisnav.errors import RedisnavError
+from redisnav.navigator import registry_of
+from redisnav.records import Caller
+from redisnav.tools.about import GUIDANCE
+from redisnav.tools.registry import Registry
+from redisnav.tools.tool import Tool
+
+from .calls import call_tool, find_tool
+
+Context = ServerRequestContext[Any]
+_HANDSHAKE_SECONDS = 2
+
+
+def build_server(registry: Registry, identify: Callable[[Context], Caller]) -> Server[Any]:
+    async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        tools = await asyncio.to_thread(registry.exposed, identify(context))
+        return types.ListToolsResult(tools=[_describe(tool) for tool in tools])
+
+    async def call(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
+        caller, steps = identify(context), count(1)
+
+        async def on_progress(message: str) -> None:
+            await context.session.report_progress(next(steps), None, message)
+
+        try:
+            tool = await find_tool(registry, request.name, caller)
+            reply = await call_tool(registry, tool, request.arguments or {}, caller, on_progress)
+        except RedisnavError as error:
+            return types.CallToolResult(content=[types.TextContent(text=f"{error.code}: {error}")], is_error=True)
+        content = types.TextContent(text=reply.as_text())
+        return types.CallToolResult(content=[content], structured_content=reply.model_dump(mode="json"))
+
+    return Server("redisnav", version=version("redisnav"), on_list_tools=list_tools, on_call_tool=call)
+
+
+class McpEndpoint:
+    """Stateless. Replies are plain JSON, except from tools that report progress, which need an event stream."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._server = build_server(registry, _verified_caller)
+        self._plain = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
+        self._streamed = StreamableHTTPSessionManager(self._server, stateless=True)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._plain.run(), self._streamed.run():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        method, tool = _peek(scope["state"]["body"])
+        if method in ("initialize", "server/discover"):
+            self._server.instructions = await _instructions(self._registry)
+        is_long = (
+            method == "tools/call" and self._registry.is_fixed(tool) and self._registry.named(tool).run_with_progress
+        )
+        await (self._streamed if is_long else self._plain).handle_request(scope, receive, send)
+
+
+def serve_stdio(caller: Caller) -> None:
+    """No model is loaded before the first search. The SDK sends all other output to stderr."""
+
+    async def serve(registry: Registry) -> None:
+        server = build_server(registry, lambda _: caller)
+        async with stdio_server() as (incoming, outgoing):
+            server.instructions = await _instructions(registry)
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    logging.basicConfig(level=logging.WARNING)
+    with Navigator() as docs:
+        asyncio.run(serve(registry_of(docs)))
+
+
+def _describe(tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.parameters(),
+        output_schema=tool.reply.model_json_schema(),
+        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False),
+    )
+
+
+def _verified_caller(context: Context) -> Caller:
+    assert context.request
+    request_id.set(context.request.state.request_id)  # the SDK runs handlers in tasks of its own
+    caller: Caller = context.request.state.caller
+    return caller
+
+
+async def _instructions(registry: Registry) -> str:
+    """A handshake does not wait for a Redis that is being installed or is loading."""
+    with suppress(TimeoutError, RedisnavError):
+        return await asyncio.wait_for(asyncio.to_thread(registry.instructions), _HANDSHAKE_SECONDS)
+    return GUIDANCE
+
+
+def _peek(body: bytes) -> tuple[str, str]:
+    """The method and the tool's name. The SDK answers for whatever is wrong with the message."""
+    try:
+        message = json.loads(body)
+        return str(message["method"]), str(message.get("params", {}).get("name"))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return "", ""

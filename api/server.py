@@ -1,0 +1,59 @@
+"""Starting the server."""
+
+import ipaddress
+import os
+import sys
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import uvicorn
+
+from redisnav import Navigator
+from redisnav.errors import InvalidInput, Unavailable
+from redisnav.navigator import registry_of
+
+_DRAIN_SECONDS = 30
+_LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "filters": {"request_id": {"()": f"{__package__}.observe.RequestIdFilter"}},
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s [%(request_id)s] %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["request_id"]}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"redisnav": {"level": "INFO"}, "uvicorn.error": {"level": "INFO"}},
+}
+
+
+def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
+    if allow_anonymous:
+        os.environ["REDISNAV_SERVER__ALLOW_ANONYMOUS"] = "true"  # workers read their settings themselves
+    with Navigator() as docs:
+        if not (_is_loopback(host) or docs.settings.auth.is_configured or docs.settings.server.allow_anonymous):
+            raise InvalidInput(
+                f"On {host}, others can reach this server. Configure tokens under [auth], or pass --allow-anonymous."
+            )
+        with suppress(Unavailable):  # each worker reports it, and serves once Redis is there
+            for warning in (*docs.status().warnings, *registry_of(docs).unknown_names()):
+                print(f"Warning: {warning}", file=sys.stderr)
+    with TemporaryDirectory(prefix="redisnav-metrics-") as shared_metrics:
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared_metrics
+        uvicorn.run(
+            f"{__package__}.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            log_config=_LOGGING,
+            access_log=False,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+            timeout_worker_healthcheck=60,
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
