@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
-from bs4.builder import HTMLParserTreeBuilder
+from bs4.builder import HTMLTreeBuilder
 from bs4.element import PageElement
 from markdownify import MarkdownConverter
 
@@ -23,7 +23,7 @@ MAX_TAGS = 100_000
 _INLINE_MARKUP = re.compile(r"[`*\[\]]|\\(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w+;)|~(?=~|$)|^~|(?<=\{)#")
 _BLOCK_MARKUP = re.compile(r"^(\s*(?:\d{1,9}(?=[.)](?:\s|$)))?)((?<=\d)[.)]|[-+#=>|~])")
 # Beautiful Soup takes quadratic time over void elements, such as `<br>`, unless they close themselves.
-_VOID_NAMES = "|".join(HTMLParserTreeBuilder().empty_element_tags or ())
+_VOID_NAMES = "|".join(HTMLTreeBuilder().empty_element_tags or ())
 _OPEN_VOID = re.compile(rf'(<(?:{_VOID_NAMES})(?=[\s>])(?:[^<>"]|"[^"<]*")*+)(?<!/)>', re.IGNORECASE)
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~"}
 _LINKS = {"a", "ac:link"}
