@@ -1,8 +1,15 @@
 """Markdown as a list of top-level blocks."""
 
+import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from redisnav.errors import InvalidInput
+
+MAX_TOKENS = 200_000
 
 PARSER = MarkdownIt("commonmark").enable("table")
 # Inline parsing is most of the cost, and block structure does not depend on it. With the `reference`
@@ -19,12 +26,27 @@ class Block(NamedTuple):
     """The lines of `text` at which a list's items start."""
 
 
+class _BoundedTokens(list[Token]):
+    """A token takes some hundred bytes, and two bytes of Markdown can make three."""
+
+    def append(self, token: Token) -> None:
+        if len(self) >= MAX_TOKENS:
+            raise InvalidInput(f"its structure is over the limit of {MAX_TOKENS:,} tokens; split it into several pages")
+        super().append(token)
+
+
+def block_tokens(markdown: str) -> list[Token]:
+    tokens = _BoundedTokens()
+    BLOCK_PARSER.block.parse(markdown, BLOCK_PARSER, {}, tokens)
+    return tokens
+
+
 def blocks(markdown: str) -> list[Block]:
     """The blocks, verbatim, except that a fence left open is closed."""
+    markdown = re.sub(r"\r\n?", "\n", markdown)
     lines = markdown.split("\n")
-    tokens = BLOCK_PARSER.parse(markdown)
+    tokens = block_tokens(markdown)
     found: list[Block] = []
-    start = 0
     for index, token in enumerate(tokens):
         if token.map and token.level == 0:
             start, end = token.map
@@ -34,10 +56,13 @@ def blocks(markdown: str) -> list[Block]:
             elif token.type == "fence" and not _is_closed(text, token.markup):
                 found.append(Block("fence", f"{text}\n{token.markup}"))
             else:
-                found.append(Block(token.type.removesuffix("_open"), text))
-        elif token.map and token.level == 1 and token.type == "list_item_open":
-            found[-1] = found[-1]._replace(item_lines=(*found[-1].item_lines, token.map[0] - start))
+                found.append(Block(token.type.removesuffix("_open"), text, 0, _item_lines(tokens, index, start)))
     return found
+
+
+def _item_lines(tokens: list[Token], opening: int, start: int) -> tuple[int, ...]:
+    inside = takewhile(lambda token: token.level, map(tokens.__getitem__, range(opening + 1, len(tokens))))
+    return tuple(item.map[0] - start for item in inside if item.map and item.level == 1 and item.tag == "li")
 
 
 def _is_closed(fenced: str, marks: str) -> bool:

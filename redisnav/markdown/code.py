@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 # Markup inside code is swapped for Unicode noncharacters, which keeps every line and column in place.
 _MARKUP = "<>{}[]()!:=&#`~*_|+?%\\-imex"
@@ -34,14 +35,21 @@ def outside_code(markdown: str, rewrite: Callable[[str], str]) -> str:
 
 def fenced_lines(markdown: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is part of a fenced code block."""
-    opening = ""
+    return ((line, role != "prose") for line, role in line_roles(markdown))
+
+
+def line_roles(markdown: str) -> Iterator[tuple[str, Literal["prose", "opening", "code", "closing"]]]:
+    opening = None
     for line in markdown.split("\n"):
         match = _FENCE.match(line)
-        yield line, bool(opening or match)
-        if match and not opening:
-            opening = match["marks"]
-        elif match and match["marks"].startswith(opening) and not match["info"].strip():
-            opening = ""
+        if not opening:
+            opening = match
+            yield line, "opening" if match else "prose"
+        elif match and _closes(match, opening):
+            opening = None
+            yield line, "closing"
+        else:
+            yield line, "code"
 
 
 def fence(code: str, language: str = "") -> str:
@@ -57,3 +65,9 @@ def code_span(code: str) -> str:
 
 def _longest_backticks(code: str) -> int:
     return max(map(len, re.findall(r"`+", code)), default=0)
+
+
+def _closes(line: re.Match[str], opening: re.Match[str]) -> bool:
+    """A fence that is indented well past the opening one is an example inside it."""
+    depth = len(line["prefix"].expandtabs(4)) - len(opening["prefix"].expandtabs(4))
+    return depth < 4 and line["marks"].startswith(opening["marks"]) and not line["info"].strip()

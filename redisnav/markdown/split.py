@@ -15,7 +15,7 @@ Fits = Callable[[str], bool]
 _MAX_NESTING = 10
 _ITEM_MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)]) ?")
 # Ever finer places to cut: after sentences, lines, words, and at last anywhere.
-_BREAKS = [re.compile(pattern) for pattern in (r"(?<=[.!?] )", r"(?<=\n)", r"(?<= )", r"(?s)(?<=.)")]
+_BREAKS = [re.compile(pattern) for pattern in (r"(?<=[.!?] )", r"(?<=\n)", r"(?<= )", "")]
 
 
 def split(markdown: str, fits: Fits) -> list[str]:
@@ -79,12 +79,19 @@ def _split_block(block: Block, fits: Fits, depth: int) -> list[str]:
     if block.kind == "code_block":
         return _framed("````\n", textwrap.dedent(block.text), "\n````", fits)
     if len(block.item_lines) > 1:
-        cut = block.item_lines[(len(block.item_lines) + 1) // 2]
-        halves = ["\n".join(half) for half in (lines[:cut], lines[cut:])]
-        return [piece for half in halves for piece in split_blocks(blocks(half), fits, depth)]
+        return [piece for half in _halves_of_list(block, lines) for piece in split_blocks([half], fits, depth)]
     if depth < _MAX_NESTING and (block.item_lines or block.kind == "blockquote"):
         return split_blocks(blocks(_unwrap(block)), fits, depth + 1)
     return [piece.strip() for piece in _halve(_source(block), fits, _BREAKS)]
+
+
+def _halves_of_list(block: Block, lines: list[str]) -> tuple[Block, Block]:
+    middle = (len(block.item_lines) + 1) // 2
+    cut = block.item_lines[middle]
+    return (
+        Block(block.kind, "\n".join(lines[:cut]).rstrip(), 0, block.item_lines[:middle]),
+        Block(block.kind, "\n".join(lines[cut:]), 0, tuple(line - cut for line in block.item_lines[middle:])),
+    )
 
 
 def _unwrap(block: Block) -> str:
@@ -108,8 +115,14 @@ def _halve(text: str, fits: Fits, breaks: Sequence[re.Pattern[str]]) -> list[str
     if fits(text):
         return [text]
     for finer, pattern in enumerate(breaks):
-        cuts = [match.start() for match in pattern.finditer(text) if 0 < match.start() < len(text)]
+        cuts = _places(pattern, text)
         if cuts:
             cut = cuts[len(cuts) // 2]
             return _halve(text[:cut], fits, breaks[finer:]) + _halve(text[cut:], fits, breaks[finer:])
     return [text]
+
+
+def _places(pattern: re.Pattern[str], text: str) -> Sequence[int]:
+    if not pattern.pattern:
+        return range(1, len(text))
+    return [match.start() for match in pattern.finditer(text) if 0 < match.start() < len(text)]

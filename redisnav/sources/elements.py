@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from redisnav.errors import InvalidInput
 from redisnav.markdown.code import fence
+from redisnav.sources.allowance import Allowance
 
 MAX_INDENT = 80
-MAX_NESTED_CHARACTERS = 20_000_000
 
 
 @dataclass
@@ -34,10 +33,10 @@ class Nesting:
         self._pending: list[str | Element] = []
         self._unclosed: Counter[str] = Counter()
         self._indent = ""
-        self._rendered = 0
+        self._allowance = Allowance()
 
     def text(self, text: str) -> None:
-        self._pending.append(text)
+        self._pending.append(self._allowance.spend(text))
         if "\n" in text:
             line = text.rpartition("\n")[2][:MAX_INDENT]
             self._indent = line[: len(line) - len(line.lstrip())]
@@ -63,12 +62,7 @@ class Nesting:
 
     def _finish(self, element: Element) -> str:
         self._unclosed[element.name] -= 1
-        text = self._render(element)
-        # Text is copied once for each element around it.
-        self._rendered += len(text)
-        if self._rendered > MAX_NESTED_CHARACTERS:
-            raise InvalidInput(f"its nested markup expands past the limit of {MAX_NESTED_CHARACTERS:,} characters")
-        return text
+        return self._allowance.spend(self._render(element))
 
 
 def content(element: Element) -> str:

@@ -72,7 +72,9 @@ def split_front_matter(text: str) -> tuple[FrontMatter, str]:
         values = parse_yaml(header) if opening[1] == "---" else parse_toml(header)
         if not isinstance(values, dict | None):
             raise InvalidInput("it is not a table of keys and values")
-        if opening[1] == "---" and len(re.findall(r"(?im)^access\s*:", header)) > 1:
+        # YAML would keep the last of two equal keys, and so would lowering their case.
+        written = re.findall(r"(?im)^[\"']?access[\"']?\s*:", header)
+        if len(written) > 1 or sum(str(key).lower() == "access" for key in values or {}) > 1:
             raise InvalidInput("it has two access blocks")
     except InvalidInput as error:
         raise (MalformedAccess if access_keys else InvalidInput)(f"broken front matter: {error}") from None

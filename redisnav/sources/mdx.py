@@ -5,8 +5,8 @@ import re
 import textwrap
 from dataclasses import dataclass, field, replace
 
-from redisnav.markdown.blocks import BLOCK_PARSER
-from redisnav.markdown.code import fenced_lines, mask, mask_code, unmask
+from redisnav.markdown.blocks import block_tokens
+from redisnav.markdown.code import line_roles, mask, mask_code, unmask
 from redisnav.sources import mdx_components
 from redisnav.sources.elements import Element, Nesting, callout_label, indented
 from redisnav.sources.fences import plain_fences
@@ -35,7 +35,6 @@ _TOKEN = re.compile(
 _SCRIPT_PART = re.compile(rf"{_STRING}|//.*|[(\[{{}}\])]|\n[ \t]*+\n")
 _DEFAULT_IMPORT = re.compile(r"import\s++(\w++)[^\"'\n;]{0,200}[\"']([^\"'\n]++)[\"']")
 _ADMONITION = re.compile(r"^([ \t>]*+):{3,}+ ?(?:([a-zA-Z][\w-]*+)(?:\[(.*)\])?(?:\{.*\})?(.*)|[ \t]*+$)", re.M)
-_LIVE_FENCE = re.compile(r"[ \t]*+(`{3,}+)mdx-code-block\s*+")
 _SOURCE_COMMENT = re.compile(r"^[ \t]*+\[[\w, ]++\]\(docblock://[^\s()]*+\)", re.MULTILINE)
 _RAW_LOADER = "!!raw-loader!"
 
@@ -139,21 +138,18 @@ def _admonition(match: re.Match[str]) -> str:
 def _unwrap_live_fences(text: str) -> str:
     """An `mdx-code-block` fence hides MDX from editors; the site runs its content."""
     lines: list[str] = []
-    marks, was_fenced = "", False
-    for line, fenced in fenced_lines(text):
-        if marks and line.strip() == marks:
-            line, marks, fenced = "", "", False
-        elif not was_fenced and (opening := _LIVE_FENCE.fullmatch(line)):
-            line, marks = "", opening[1]
-        lines.append(line)
-        was_fenced = fenced
+    is_live = False
+    for line, role in line_roles(text):
+        if role == "opening":
+            is_live = line.rstrip().endswith("mdx-code-block")
+        lines.append("" if is_live and role in ("opening", "closing") else line)
     return "\n".join(lines)
 
 
 def _outdent(markdown: str) -> str:
     """In MDX, indentation does not make code."""
     lines = markdown.split("\n")
-    for token in BLOCK_PARSER.parse(markdown):
+    for token in block_tokens(markdown):
         if token.type == "code_block" and token.map and token.level == 0:
             start, end = token.map
             lines[start:end] = textwrap.dedent("\n".join(lines[start:end])).split("\n")

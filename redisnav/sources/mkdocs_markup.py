@@ -18,12 +18,16 @@ _ATTRIBUTE = r"""(?:[.#][^\s{}]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++)|da
 _ATTRIBUTES = rf"\{{:? *+(?:{_ATTRIBUTE} *+){{1,20}}+\}}"
 _HEADING_ATTRIBUTES = re.compile(rf"(?m)^(#{{1,6}} .{{0,500}}?) ?({_ATTRIBUTES})[ \t]*+$")
 _CROSS_REFERENCE = re.compile(r"(?<![\w\]])\[([^\[\]\n]++)\]\[([\w.-]*+)\]")
+_MATHEMATICS = re.compile(r"\$\$[^$]{1,2000}+\$\$|\$(?=\S)[^$\n]{1,300}+(?<=\S)\$")
+# Once the tags are gone, the indentation of their content would make it code.
+_HTML_BLOCK = re.compile(r"(?m)^( {0,80}+)<(?:div|figure|details|section)\b.*+(?:\n[ \t]*+\S.*+)++")
+_INDENTED_HTML = re.compile(r"\n[ \t]++(?=<)|(?<=<p>)\n[ \t]++")
 _ICON_MEANINGS = {"check": "✓", "close": "✗", "x": "✗"}
 
 _Replacement = str | Callable[[re.Match[str]], str]
 _INLINE: list[tuple[str, _Replacement]] = [
     # An attribute list touches what it describes, or ends a block on a line of its own.
-    (rf"(?:(?<=[)\]*_:>{mask('`')}])|^[ \t]*+){_ATTRIBUTES}|(?<= )\{{:[^{{}}\n]{{1,200}}\}}", ""),
+    (rf"(?:(?<=[)\]*:>{mask('`')}])|(?<=__)|^[ \t]*+){_ATTRIBUTES}|(?<= )\{{:[^{{}}\n]{{1,200}}\}}", ""),
     (r"^(#{1,6} ):(?:material|octicons|fontawesome|simple)-[\w-]++: ?", r"\1"),
     (r":(?:material|octicons)-(check|close|x)(?:-all|-bold|-\d++)?:", lambda icon: _ICON_MEANINGS[icon[1]]),
     (r":(?:material|octicons|fontawesome|simple|lucide)-[\w-]++:(?: |&nbsp;)*+", ""),
@@ -81,7 +85,8 @@ def _label(line: str) -> str | None:
 
 
 def _rewrite_inline(text: str) -> str:
-    text = _HEADING_ATTRIBUTES.sub(_with_anchor_only, text)
+    text = _HEADING_ATTRIBUTES.sub(_with_anchor_only, _MATHEMATICS.sub(lambda formula: mask(formula[0]), text))
+    text = _HTML_BLOCK.sub(lambda block: _INDENTED_HTML.sub(f"\n{block[1]}", block[0]), text)
     for pattern, replacement in _INLINE:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     # A plugin resolves these against the whole site, at build time.

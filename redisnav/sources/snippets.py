@@ -4,6 +4,7 @@ import posixpath
 import re
 import textwrap
 
+from redisnav.sources.allowance import Allowance
 from redisnav.sources.includes import Includes
 
 _SCISSORS = r"-{1,9}8<-{1,9}"
@@ -18,6 +19,7 @@ _MARKER = re.compile(rf"(?<![;-]){_SCISSORS}[ \t]++\[ *+(start|end) *+: *+([\w-]
 
 def expand(text: str, includes: Includes, folders: tuple[str, ...]) -> str:
     """Like MkDocs, expand snippets in code too, and look for each file in `folders` in turn."""
+    allowance = Allowance()
 
     def read(target: str) -> str:
         name, _, part = target.partition(":")
@@ -29,7 +31,7 @@ def expand(text: str, includes: Includes, folders: tuple[str, ...]) -> str:
             return snippet["indent"] + snippet["escaped"]
         targets = map(str.strip, (snippet["file"] or snippet["files"]).split("\n"))
         bodies = (read(target) for target in targets if target and not target.startswith(";"))
-        return textwrap.indent("\n\n".join(bodies), snippet["indent"])
+        return allowance.spend(textwrap.indent("\n\n".join(bodies), snippet["indent"]))
 
     return _SNIPPET.sub(replace, "\n".join(line for line in text.split("\n") if not _MARKER.search(line)))
 

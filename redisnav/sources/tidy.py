@@ -7,8 +7,9 @@ from collections.abc import Callable
 from markdownify import markdownify
 
 from redisnav.errors import InvalidInput
-from redisnav.markdown.blocks import BLOCK_PARSER
+from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import code_span, fence, fenced_lines, mask, mask_code, unmask
+from redisnav.sources.allowance import Allowance
 
 _ATTRIBUTES = r"(?:\s[^<>]{0,2000})?"
 _WRAPPERS = (
@@ -21,8 +22,13 @@ _WRAPPER = re.compile(
     rf"|<(?!source>|section>)(?:{_WRAPPERS})(?:\s(?:[^<>=]{{0,200}}=[^<>]{{0,2000}}|open|markdown))?\s*/?>",
     re.IGNORECASE,
 )
-_DEFINITION = re.compile(r"^ {0,8}\[([^\[\]^][^\[\]]{0,200})\]:\s{1,20}<?([^\s<>]+)>?(?: +[\"'(].*)?[ \t]*$", re.M)
+_DEFINITION = re.compile(
+    r"^ {0,8}\[([^\[\]^][^\[\]]{0,200})\]:(?=\s)[ \t]*+\n?[ \t]*+"
+    rf"(?!{mask('`')})<?([^\s<>]+)>?(?: +[\"'(].*)?[ \t]*$",
+    re.MULTILINE,
+)
 _REFERENCE = re.compile(r"\[([^\[\]]{1,500})\](?:\[([^\[\]]{0,200})\]|(?![(:]))")
+_LINKED_IMAGE = re.compile(r"\[(!\[[^\[\]]{0,500}\][(\[][^()\[\]]{0,2000}[)\]])\]\[([^\[\]]{1,200})\]")
 _ENTITY = re.compile(r"&(?!lt;|gt;|#124;|vert;|#6[02];)#?\w{2,8};")
 
 
@@ -51,7 +57,7 @@ def _mask_indented_code(text: str) -> str:
     if not re.search(r"(?m)^(?: {4}|\t)[^\n<]*<", text):
         return text
     lines = text.split("\n")
-    for token in BLOCK_PARSER.parse(unmask(text)):
+    for token in block_tokens(unmask(text)):
         if token.type == "code_block" and token.map and token.level == 0:
             start, end = token.map
             lines[start:end] = map(mask, lines[start:end])
@@ -64,10 +70,13 @@ def _inline_references(text: str) -> str:
 
     def inline(match: re.Match[str]) -> str:
         target = targets.get(key(match[2] or match[1]))
-        return f"[{match[1]}]({target})" if target else match[0]
+        return allowance.spend(f"[{match[1]}]({target})") if target else match[0]
 
+    allowance = Allowance()
     targets = {key(label): target for label, target in reversed(_DEFINITION.findall(text))}
-    return _REFERENCE.sub(inline, _DEFINITION.sub("", text)) if targets else text
+    if not targets:
+        return text
+    return _REFERENCE.sub(inline, _LINKED_IMAGE.sub(inline, _DEFINITION.sub("", text)))
 
 
 def _without_html(text: str) -> str:
@@ -124,11 +133,12 @@ def _heading(tag: str, content: str) -> str:
 
 
 _ELEMENTS: list[tuple[str, Callable[[str, str], str]]] = [
-    ("script|style|svg|iframe", lambda *_: ""),
+    ("script|style|svg|iframe|select", lambda *_: ""),
     ("pre", lambda _, content: f"\n\n{mask(fence(_code_text(content)))}\n\n"),
     ("code", _code),
     ("b|strong", _bold),
     ("summary", lambda tag, content: _bold(tag, " ".join(content.split())) + "\n"),
+    ("del", lambda _, content: f"~~{content}~~"),
     ("note", lambda _, content: f"**Note:** {content}"),
     ("a", _link),
     ("h[1-6]", _heading),
