@@ -1,0 +1,66 @@
+// The command view: one record for each source that has the name.
+
+import { el } from "./dom.js";
+import { renderInline } from "./inline.js";
+import { linksOf } from "./links.js";
+import { columns, listPanel, notices, sourceLink } from "./parts.js";
+import { readLink } from "./places.js";
+import { callTool } from "./server.js";
+import { commandLine, curlLine, shellPanel } from "./shell.js";
+
+const FACTS = {
+  complexity: "Complexity",
+  since: "Since",
+  group: "Group",
+  acl_categories: "ACL categories",
+  deprecated_since: "Deprecated since",
+  replaced_by: "Replaced by",
+};
+
+export async function commandView({ q: name }, { namespace, signal }) {
+  const reply = await callTool("get_command", { name }, signal);
+  const guides = new Set(reply.results.flatMap((command) => command.guides ?? []));
+  const records = reply.results.map((command) => commandLine(namespace, command.page_id, command.name));
+  return columns(
+    [notices(reply), reply.results.map(commandCard)],
+    [
+      listPanel("Pages that use it", [...guides].map((id) => readLink(id, id))),
+      shellPanel(curlLine("get_command", { name }), ...records),
+    ],
+  );
+}
+
+function commandCard(command) {
+  const inline = (text) => renderInline(text, linksOf(command));
+  const facts = Object.entries(FACTS)
+    .filter(([field]) => command[field])
+    .map(([field, label]) => [el("dt", label), el("dd", inline([command[field]].flat().join(", ")))]);
+  return el(
+    "article.card",
+    el("h1", command.id),
+    sourceLink(command.url),
+    el(
+      "div.prose",
+      command.summary && el("p", inline(command.summary)),
+      command.syntax && el("pre.wraps", el("code", command.syntax)),
+      el("dl", facts),
+      command.arguments && [el("h2", "Arguments"), argumentList(command.arguments, inline)],
+      el("p", readLink(command.page_id, "Read its page")),
+    ),
+  );
+}
+
+function argumentList(list, inline) {
+  const item = (argument) => {
+    const traits = [argument.type, argument.optional && "optional", argument.multiple && "repeats"];
+    const valueName = argument.type !== "pure-token" && argument.name;
+    return el(
+      "li",
+      el("code", [argument.token, valueName].filter(Boolean).join(" ") || argument.name),
+      el("span.quiet", ` ${traits.filter(Boolean).join(", ")} `),
+      typeof argument.description === "string" && inline(argument.description),
+      Array.isArray(argument.arguments) && argumentList(argument.arguments, inline),
+    );
+  };
+  return el("ul", list.map(item));
+}

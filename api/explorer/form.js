@@ -1,0 +1,61 @@
+// The form at the top: which tool, what to ask it, and the options of a search.
+
+import { el } from "./dom.js";
+import { MODES } from "./modes.js";
+
+const [form, modes, question, go, options] = ["ask", "modes", "question", "go", "options"].map((id) =>
+  document.getElementById(id),
+);
+const optionFields = [...options.querySelectorAll("input")];
+const chosenView = () => modes.querySelector(":checked")?.value ?? "search";
+
+export function onAsk(ask) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const { mode, q, ...chosen } = Object.fromEntries(new FormData(form));
+    if (q.trim()) ask(chosenView(), { q: q.trim(), ...(mode === "search" && chosen) });
+  });
+}
+
+export function offerTools(tools) {
+  const choice = ([value, { label }]) => el("label", el("input", { type: "radio", name: "mode", value }), label);
+  modes.replaceChildren(...[...MODES].filter(([, mode]) => tools.includes(mode.tool)).map(choice));
+}
+
+export function fillForm(view, parameters) {
+  choose(view);
+  question.value = parameters.q ?? "";
+  for (const field of optionFields) {
+    if (field.type === "checkbox") field.checked = field.name in parameters;
+    else field.value = parameters[field.name] ?? "";
+  }
+  options.open = optionFields.some((field) => field.name in parameters);
+}
+
+export function focusQuestion() {
+  question.focus();
+  question.select();
+}
+
+function choose(view) {
+  const radios = [...modes.querySelectorAll("input")];
+  const chosen = radios.find((radio) => radio.value === view) ?? radios[0];
+  if (chosen) chosen.checked = true;
+  describeMode();
+}
+
+function describeMode() {
+  const { prompt, action } = MODES.get(chosenView());
+  question.placeholder = question.ariaLabel = prompt;
+  go.textContent = action;
+  options.hidden = chosenView() !== "search";
+}
+
+modes.addEventListener("change", describeMode);
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input:not([type=radio])")) return;
+  event.preventDefault();
+  choose("search");
+  focusQuestion();
+});
+describeMode();

@@ -1,0 +1,34 @@
+// The views, by the name that an address gives them. Each is offered only if the server lists its tool.
+
+import { commandView } from "./command.js";
+import { readView } from "./read.js";
+import { searchView } from "./search.js";
+
+export const MODES = new Map(
+  Object.entries({
+    search: {
+      tool: "search",
+      label: "Search",
+      action: "Search",
+      prompt: "Ask the documentation a question",
+      purpose: "The best passage of each of the best pages, with the route and the signals that chose it.",
+      render: searchView,
+    },
+    command: {
+      tool: "get_command",
+      label: "Command",
+      action: "Look up",
+      prompt: "The exact name of a command",
+      purpose: "A command's syntax and arguments, and the pages that use it.",
+      render: commandView,
+    },
+    read: {
+      tool: "read",
+      label: "Page",
+      action: "Open",
+      prompt: "The id of a page, a section or a passage",
+      purpose: "The text as an agent reads it, with its outline and links.",
+      render: readView,
+    },
+  }),
+);
