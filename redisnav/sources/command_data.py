@@ -37,7 +37,7 @@ class CommandData:
             Command(
                 name=name,
                 syntax=fields.text("syntax_fmt", "syntax") or name,
-                arguments=tuple(map(_argument, fields.get("arguments") or [])),
+                arguments=tuple(_arguments(fields.get("arguments"))),
                 acl_categories=fields.texts("acl_categories"),
                 **texts,
             ),
@@ -50,10 +50,16 @@ class CommandData:
         return [(name, path) for path, (name, entry) in sorted(self.entries.items()) if entry.get("group") == group]
 
 
+def _arguments(listed: object) -> list[dict[str, Any]]:
+    if not isinstance(listed, list | None) or not all(isinstance(argument, dict) for argument in listed or []):
+        raise InvalidInput("its command's arguments are not a list of tables")
+    return [_argument(argument) for argument in listed or []]
+
+
 def _argument(argument: dict[str, Any]) -> dict[str, Any]:
     kept = {key: argument[key] for key in _ARGUMENT_FIELDS if key in argument}
     if "arguments" in argument:
-        kept["arguments"] = [_argument(inner) for inner in argument["arguments"]]
+        kept["arguments"] = _arguments(argument["arguments"])
     return kept
 
 

@@ -152,7 +152,7 @@ class MarkdownFolder:
         try:
             document = self.read(file)
             return ids.digest(repr(document), self._expanded(document))
-        except InvalidInput:
+        except (InvalidInput, UnicodeError):
             return None  # loading the page reports the cause
 
     def _expanded(self, document: Document) -> str:

@@ -8,12 +8,18 @@ from markdownify import MarkdownConverter
 
 from redisnav.markdown.code import code_span, fence
 
+HEADING = re.compile(r"^h[1-6]$")
+
+_MAX_NUMBERED_ITEMS = 500
 _LANGUAGE_CLASS = re.compile(r"(?:highlight|language|lang)-(?!default$|none$|text$)([\w+#-]+)")
 _BLOCK_START = re.compile(r"^(?=#{1,6}\s|```|~~~|[-=]+[ \t]*$)", re.MULTILINE)
 _ANGLE_BRACKET = re.compile(r"<(?=[/!]|\w+\s+[\w-]+=)")
 
 
 def to_markdown(content: Tag) -> str:
+    for numbered in content.find_all("ol"):
+        if len(numbered.find_all("li", recursive=False)) > _MAX_NUMBERED_ITEMS:
+            numbered.name = "ul"  # markdownify numbers each item by counting all those before it
     converter = _Converter(heading_style="atx", bullets="-", table_infer_header=True, autolinks=False)
     return str(converter.convert_soup(content)).strip()
 

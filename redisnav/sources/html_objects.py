@@ -1,14 +1,15 @@
 """The objects that Sphinx and mkdocstrings document (classes, functions, options), as headings and commands."""
 
 import re
+from itertools import islice
 
 from bs4 import BeautifulSoup, Tag
 
 from redisnav.records import Command
-from redisnav.sources.html_markdown import classes
+from redisnav.sources.html_markdown import HEADING, classes
 
 _SPHINX_OBJECT = "dl > dt[id]:has(.descname, .sig-name)"
-_HEADING = re.compile(r"^h[1-6]$")
+_MAX_OVERLOADS = 30
 _DOTTED_NAME = re.compile(r"\w+(?:\.\w+)*")
 
 
@@ -19,9 +20,9 @@ def mark_objects(soup: BeautifulSoup, content: Tag) -> tuple[Command, ...]:
     # Levels are found first, since the new headings would change them.
     for signature, level in [(signature, _level(signature)) for signature in signatures]:
         if command := _sphinx_object(signature):
-            signature.insert_before(soup.new_tag(f"h{level}", id=command.anchor))
-            if heading := signature.find_previous_sibling():
-                heading.append(soup.new_tag("code", string=command.name))
+            heading = soup.new_tag(f"h{level}", id=command.anchor)
+            heading.append(soup.new_tag("code", string=command.name))
+            signature.insert_before(heading)
             commands.append(command)
     for signature in content.select("dt:has(.descname, .sig-name), .autodoc-signature"):
         signature.replace_with(soup.new_tag("pre", string=_text(signature)))
@@ -37,7 +38,8 @@ def _sphinx_object(signature: Tag) -> Command | None:
     name = anchor if is_full_name else names[0]
     if not name:
         return None
-    description = signature.find_next_sibling("dd")
+    nearby = islice(signature.next_siblings, _MAX_OVERLOADS * 2)
+    description = next((tag for tag in nearby if isinstance(tag, Tag) and tag.name == "dd"), None)
     paragraphs = map(_text, description.select(":scope > p") if description else [])
     return Command(
         name=name,
@@ -70,7 +72,7 @@ def _short_names(name: str, *, is_member: bool) -> tuple[str, ...]:
 
 def _level(signature: Tag) -> int:
     section = signature.find_parent(lambda tag: tag.name == "section" or "section" in classes(tag))
-    heading = section and section.find(_HEADING, recursive=False)
+    heading = section and section.find(HEADING, recursive=False)
     return min(6, (int(heading.name[1]) if heading else 1) + len(signature.find_parents("dl")))
 
 

@@ -8,24 +8,28 @@ from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from redisnav.errors import InvalidInput
 from redisnav.records import Command
 from redisnav.sources.front_matter import FrontMatter
-from redisnav.sources.html_markdown import classes, to_markdown
+from redisnav.sources.html_markdown import HEADING, classes, to_markdown
 from redisnav.sources.html_objects import mark_objects
 
 MAX_DEPTH = 150
+MAX_TAGS = 100_000
 NAVIGATION_PAGE = re.compile(r"(?:^|/)(?:genindex(?:-\w+)?|py-modindex)(?:\.html|/|$)|^(?:search|404)\.html$")
 GENERATED_FOLDER = re.compile(r"(?:^|/)_(?:static|sources|modules|images|downloads)/")
 
 # From the narrowest to the widest. The first that a page has exactly once is its content.
 _CONTENT = ("[itemprop=articleBody]", ".theme-doc-markdown", "main article", "[role=main]", "main", "article", "body")
-_CHROME = """
-    head, script, style, template, noscript, nav, footer, form, button:not([role=tab]), select, input, svg, iframe,
-    dialog, [role=navigation], [role=search], [role=banner], [role=contentinfo], [aria-hidden=true], .sr-only,
-    .headerlink, .hash-link, .header-anchor, .anchor-link, .viewcode-link, .viewcode-back, .linenos, .lineno, .lnt,
-    .toctree-wrapper, div.contents.topic, .toc, .breadcrumb, .breadcrumbs, .md-content__button, .md-source-file,
-    .md-tags, .footnote-backref, .theme-edit-this-page, .doc-labels, details.quote:has(.highlighttable)
+_CHROME_TAGS = {"head", "script", "style", "template", "noscript", "nav", "footer", "select", "svg", "iframe", "dialog"}
+_CHROME_ROLES = {"navigation", "search", "banner", "contentinfo"}
+_CHROME_CLASSES = re.compile(
+    "sr-only|headerlink|hash-link|header-anchor|anchor-link|viewcode-(?:link|back)|linenos?|lnt|toc|breadcrumbs?"
+    "|md-content__button|md-source-file|md-tags|footnote-backref|theme-edit-this-page|doc-labels"
+)
+_OTHER_CHROME = """
+    button:not([role=tab]), form:not(:has(h1, h2)), div.toctree-wrapper:not(:has(h1, h2)), div.contents.topic,
+    details.quote:has(.highlighttable)
 """
 _OUTER_CHROME = "aside, header:not(:has(h1)), .sidebar, #sidebar, .navbar, .footer, #footer, .related, .sphinxsidebar"
-_LABELS = ".admonition-title, .rubric, .code-block-caption, span.filename, [class*=admonitionHeading], .sd-tab-label"
+_LABEL_CLASSES = re.compile(r"^(?:admonition-title|admonitionHeading\w*|rubric|code-block-caption|sd-tab-label)$")
 _TAB_SETS = (
     (".tabbed-set", ":scope > .tabbed-labels > label", ":scope > .tabbed-content > .tabbed-block"),
     (".tabs-container, .sphinx-tabs", ":scope > [role=tablist] [role=tab]", "[role=tabpanel]"),
@@ -40,6 +44,8 @@ class HtmlPage(NamedTuple):
 
 
 def parse(markup: str | bytes, encoding: str | None = None) -> BeautifulSoup:
+    if (markup.count("<") if isinstance(markup, str) else markup.count(b"<")) > MAX_TAGS:
+        raise InvalidInput(f"its HTML is over the limit of {MAX_TAGS:,} tags")
     try:
         soup = BeautifulSoup(markup, "lxml", from_encoding=encoding)
     except ParserRejectedMarkup:
@@ -62,18 +68,28 @@ def read(soup: BeautifulSoup) -> HtmlPage:
     canonical = soup.select_one("link[rel=canonical][href^=http]")
     canonical_url = str(canonical["href"]) if canonical else ""
     content = next((found[0] for selector in _CONTENT if len(found := soup.select(selector)) == 1), soup)
-    for heading in content.select("h1, h2, h3, h4, h5, h6"):
+    for heading in content.find_all(HEADING):
         _settle_anchor(heading)
     _label_tabs(soup, content)
-    for table in content.select("table.highlighttable:has(td.code), table.lntable"):
-        table.replace_with(table.select("pre")[-1] if table.pre else "")
-    for element in content.select(f"{_CHROME}, {_OUTER_CHROME}" if content.name == "body" else _CHROME):
+    selectors = f"{_OTHER_CHROME}, {_OUTER_CHROME}" if content.name == "body" else _OTHER_CHROME
+    for element in [*content.find_all(_is_chrome), *content.select(selectors)]:
         element.extract()
-    for label in content.select(_LABELS):
+    for table in content.select("table.highlighttable, table.lntable"):
+        table.replace_with(table.select("pre")[-1] if table.pre else "")
+    for label in content.find_all(class_=_LABEL_CLASSES):
         label.name = "dt"
     commands = mark_objects(soup, content)
     title = (content.h1 and content.h1.get_text().strip()) or window_title
     return HtmlPage(FrontMatter(title=title), to_markdown(content), commands, canonical_url)
+
+
+def _is_chrome(element: Tag) -> bool:
+    return (
+        element.name in _CHROME_TAGS
+        or element.get("role") in _CHROME_ROLES
+        or element.get("aria-hidden") == "true"
+        or any(map(_CHROME_CLASSES.fullmatch, classes(element)))
+    )
 
 
 def _settle_anchor(heading: Tag) -> None:
@@ -84,7 +100,7 @@ def _settle_anchor(heading: Tag) -> None:
     opens_section = (
         section
         and (section.name == "section" or "section" in classes(section))
-        and not heading.find_previous_sibling(re.compile(r"^h[1-6]$"))
+        and not heading.find_previous_sibling(HEADING)
     )
     anchors = (
         heading.get("id"),

@@ -74,7 +74,7 @@ class OpenApi:
                 declared = map(self._schemas.resolve, items(item.get("parameters")) + items(details.get("parameters")))
                 parameters = {(text(each.get("in")), text(each.get("name"))): each for each in declared}
                 named = [parameter for (_, name), parameter in parameters.items() if name]
-                found.append(Operation(f"{method.upper()} {route}", details, named))
+                found.append(Operation(f"{method.upper()} {text(route)}", details, named))
         return found
 
     def _overview(self) -> Page:

@@ -28,7 +28,8 @@ def items(value: object) -> list[Any]:
 def text(value: object) -> str:
     if value is None or isinstance(value, list | dict):
         return ""
-    return str(value).lower() if isinstance(value, bool) else str(value).strip()
+    # JSON can spell half of a surrogate pair, which is no character.
+    return str(value).lower() if isinstance(value, bool) else str(value).strip().encode(errors="replace").decode()
 
 
 class Schemas:

@@ -65,6 +65,8 @@ class Website:
             path = self._path(fetched.url)
             page = found.setdefault(path, _Found(requested, fetched.url, ids.digest(repr(fetched))))
             page.aliases |= {self._path(requested)} - {path}
+            if fetched.url != page.url:
+                listing.skipped[str(fetched.url)] = "second URL with a page's id"
         if not found:
             causes = {**listing.skipped, **listing.failed}
             raise Unavailable(f"{self._start} gave no page: {next(iter(causes.values()))}.")

@@ -46,6 +46,7 @@ def test_mkdocstrings_objects_become_commands(tmp_path):
     ("body", "markdown"),
     [
         ("<header>Logo</header><nav>Menu</nav><aside>Side</aside><p>Text</p><script>x</script>", "Text"),
+        ('<form><div class="toctree-wrapper"><h2>All</h2></div></form><form>Find</form>', "## All"),
         ("<p>Banner</p><main><aside>Footnote</aside></main>", "Footnote"),
         ("<main><article>One</article><article>Two</article></main>", "One\n\nTwo"),
         (

@@ -81,6 +81,13 @@ def test_command_data_joins_its_page_and_the_rest_is_undocumented(tmp_path):
     assert reading.listing.undocumented == ["HIDDEN"]
 
 
+@pytest.mark.parametrize("arguments", ["name", "[name]", "[{arguments: 1}]"])
+def test_malformed_command_arguments_are_named(tmp_path, arguments):
+    write(tmp_path, {"data/commands.json": '{"GET": {}}'})
+    reading = site(tmp_path, {"commands/get.md": f"---\narguments: {arguments}\n---"})
+    assert "not a list of tables" in str(reading.errors["content/commands/get.md"])
+
+
 def test_another_tool_s_config_toml_does_not_make_a_hugo_site(tmp_path):
     write(tmp_path, {"config.toml": "[database]\nport = 1", "content/a.md": "x", "README.md": "x"})
     assert set(read(tmp_path).pages) == {"content/a", "readme"}

@@ -140,6 +140,12 @@ def test_malformed_rights_never_give_a_public_page(tmp_path, front):
     assert isinstance(reading.errors["a.md"], MalformedAccess)
 
 
+@pytest.mark.parametrize("image", ["![CI]", "![CI][ci]", "![CI](ci.svg)"])
+def test_a_linked_image_is_inlined_in_any_spelling(tmp_path, image):
+    page = read(write(tmp_path, {"a.md": f"[{image}][runs]\n\n[ci]: ci.svg\n[runs]: runs.md"})).pages["a"]
+    assert page.markdown == "[![CI](ci.svg)](runs.md)"
+
+
 def test_a_single_file_is_a_source_of_one_page(tmp_path):
     write(tmp_path, {"mkdocs.yml": "", "a.md": "Text", "b.mdx": "<Note>Text</Note>", "c.html": "<p>Text", "d.pdf": "x"})
     assert read(tmp_path / "a.md").urls == {"a": (tmp_path / "a.md").as_uri()}

@@ -78,7 +78,9 @@ def test_a_path_in_another_file_is_named_and_nothing_is_removed(tmp_path):
     assert not reading.listing.complete
 
 
-@pytest.mark.parametrize("odd", [None, 7, "text", [None, [], {}], {"$ref": "#/paths/~1a/get/schema"}, {"items": []}])
+@pytest.mark.parametrize(
+    "odd", [None, 7, ["\ud800"], "text", [None, [], {}], {"$ref": "#/paths/~1a/get/schema"}, {"items": []}]
+)
 def test_values_of_the_wrong_shape_are_passed_over(tmp_path, odd):
     operation = dict.fromkeys(["tags", "parameters", "requestBody", "responses", "security", "summary", "schema"], odd)
     reading = describe(tmp_path, {"/a": {"get": operation}}, info=odd, servers=odd, components=odd, tags=odd)
