@@ -1,7 +1,8 @@
 """The one object that a program needs."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -20,6 +21,9 @@ from redisnav.ingest.transfer import export_namespace, import_namespace
 from redisnav.models.embedder import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.records import ANONYMOUS, Caller, Format, Page
+from redisnav.research.replies import ResearchReply
+from redisnav.research.service import ResearchService
+from redisnav.research.tools import blocking
 from redisnav.retrieval.commands import CommandReply
 from redisnav.retrieval.read import ReadReply
 from redisnav.retrieval.reader import Corpus
@@ -32,6 +36,7 @@ from redisnav.tables import read_records
 from redisnav.tools.registry import Registry
 
 StrPath = str | os.PathLike[str]
+Listener = Callable[[str], None]
 
 
 class Navigator:
@@ -47,6 +52,7 @@ class Navigator:
         self._ingester = Ingester(self._database, self.settings, self._corpus.embedders)
         self._checkers = configured_checkers(self.settings)
         self._registry = Registry(self._corpus, self._checkers)
+        self._research = ResearchService(self._corpus, self._registry)
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +61,7 @@ class Navigator:
         self.close()
 
     def close(self) -> None:
+        self._research.close()
         for checker in self._checkers.values():
             checker.close()
         self._database.close()
@@ -82,6 +89,18 @@ class Navigator:
     def read(self, id: str, *, caller: Caller = ANONYMOUS, **options: Any) -> ReadReply:
         """Options: cursor, max_tokens."""
         return cast(ReadReply, self._run("read", caller, id=id, **options))
+
+    def research(
+        self, question: str, *, caller: Caller = ANONYMOUS, on_progress: Listener | None = None, **options: Any
+    ) -> ResearchReply:
+        """Waits for the run to end. `on_progress` is called from another thread. Options: max_tokens."""
+        return self._run_long("research", caller, on_progress, question=question, **options)
+
+    def research_resume(
+        self, run_id: str, *, caller: Caller = ANONYMOUS, on_progress: Listener | None = None, **options: Any
+    ) -> ResearchReply:
+        """Options: max_tokens."""
+        return self._run_long("research_resume", caller, on_progress, run_id=run_id, **options)
 
     # For a model's tool calls. Only exposed tools are reached, within the caller's scopes.
 
@@ -183,6 +202,10 @@ class Navigator:
 
     def _run(self, tool: str, caller: Caller, /, **arguments: Any) -> Reply:
         return self._registry.run(self._registry.named(tool), arguments, caller)
+
+    def _run_long(self, tool: str, caller: Caller, on_progress: Listener | None, /, **arguments: Any) -> ResearchReply:
+        work = partial(self._registry.run_async, self._registry.named(tool), arguments, caller)
+        return cast(ResearchReply, blocking(work, on_progress))
 
 
 def registry_of(navigator: Navigator) -> Registry:

@@ -117,6 +117,7 @@ class Research(Record):
     deadline: PositiveFloat = 120
     max_runs: PositiveInt = 4
     keep_seconds: PositiveInt = 24 * 3600
+    lease_seconds: Annotated[float, Field(ge=1)] = 10
     instructions: Path | None = None
     hub_url: str | None = None
 

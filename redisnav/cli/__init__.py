@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from redisnav.cli import asking, operating, serving, writing
+from redisnav.cli import asking, evaluating, operating, researching, serving, writing
 from redisnav.errors import InvalidInput, RedisnavError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (writing, asking, serving, operating):
+for group in (writing, asking, researching, serving, evaluating, operating):
     app.add_typer(group.commands)
 
 

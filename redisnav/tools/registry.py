@@ -52,7 +52,7 @@ class Registry:
     def exposed(self, caller: Caller) -> list[Tool]:
         """What this caller is offered. The first tool's description also says what the corpus holds."""
         catalog = self._catalog_if_reachable()
-        tools = [tool for tool in self.exposed_tools(catalog) if caller.may_use(tool.name)]
+        tools = [tool for tool in self.exposed_tools(catalog) if caller.may_use(tool.scope)]
         about = f" {describe_corpus(catalog, self._settings)}" if catalog.revision else ""
         return [replace(tools[0], description=tools[0].description + about), *tools[1:]] if tools else []
 
@@ -63,7 +63,7 @@ class Registry:
 
     def is_fixed(self, name: str) -> bool:
         """Whether `find` answers without asking Redis."""
-        return name in self._tools and self._is_exposed(self._tools[name])
+        return name in self._tools and self._is_callable(self._tools[name])
 
     def ping(self) -> None:
         self._corpus.database.catalog()
@@ -81,11 +81,11 @@ class Registry:
     def find(self, name: str, caller: Caller) -> Tool:
         """An exposed tool that the caller may use."""
         tool = self._tools.get(name) or self.all_tools().get(name)
-        if not tool or not self._is_exposed(tool):
+        if not tool or not self._is_callable(tool):
             offered = ", ".join(tool.name for tool in self.exposed(caller))
             raise NotFound(f"No tool is named {name[:100]!r}. The tools are: {offered}.")
-        if not caller.may_use(name):
-            raise Forbidden(f"Using {name} needs the scope {SCOPE_PREFIX}{name} or {SCOPE_PREFIX}*.")
+        if not caller.may_use(tool.scope):
+            raise Forbidden(f"Using {name} needs the scope {SCOPE_PREFIX}{tool.scope} or {SCOPE_PREFIX}*.")
         return tool
 
     def named(self, name: str) -> Tool:
@@ -124,6 +124,9 @@ class Registry:
 
     def _is_exposed(self, tool: Tool) -> bool:
         return tool.exposed_by_default if self._settings.tools is None else tool.name in self._settings.tools
+
+    def _is_callable(self, tool: Tool) -> bool:
+        return self._is_exposed(tool) or self._is_exposed(self._tools.get(tool.scope, tool))
 
     def _catalog_if_reachable(self) -> Catalog:
         """A client can still connect and list the tools while Redis is down; each call then says what is wrong."""

@@ -51,7 +51,13 @@ class Tool:
     """For long work, which is cancelled when its caller goes away."""
     example: dict[str, Any] | None = None
     exposed_by_default: bool = True
+    companion_of: str | None = None
+    """Listed or not, it can be called wherever that tool can, and under that tool's scope."""
     read_only: bool = True
+
+    @property
+    def scope(self) -> str:
+        return self.companion_of or self.name
 
     def parameters(self) -> dict[str, Any]:
         """The arguments as JSON Schema, in the plain form that every model provider accepts."""

@@ -1,0 +1,98 @@
+"""One run's work so far. A step that an earlier attempt finished is taken from its record, so resuming is rerunning."""
+
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from anyio import to_thread
+
+from redisnav.errors import NotFound, RedisnavError
+from redisnav.records import Caller
+from redisnav.research.parts import SLA, issue_keys, parts_of
+from redisnav.research.quotes import start_of
+from redisnav.research.steps import Call, Step, Turn, call_from
+from redisnav.tools.registry import Registry, parse_arguments
+from redisnav.tools.tool import OnProgress, Tool
+
+DOCUMENTATION_TOOLS = ("search", "find_pages", "search_chunks", "get_command", "read")
+_MAX_NAMED_ISSUES = 3
+_MAX_TOKENS_A_CALL = 6000
+
+
+def toolbox(registry: Registry, caller: Caller) -> dict[str, Tool]:
+    """The documentation tools, and those others that the caller could call, except research itself."""
+    others = (tool for tool in registry.exposed_tools() if caller.may_use(tool.scope))
+    tools = [*map(registry.named, DOCUMENTATION_TOOLS), *others]
+    return {tool.name: tool for tool in tools if tool.scope != "research"}
+
+
+@dataclass
+class Inquiry:
+    question: str
+    caller: Caller
+    registry: Registry
+    tools: Mapping[str, Tool]
+    earlier: Sequence[Step]
+    save: Callable[[Step], Awaitable[None]]
+    report: OnProgress
+    calls: list[Call] = field(default_factory=list)
+
+    async def gather(self) -> None:
+        """The steps that need no model: search for the question and each part, and fetch the issues it names."""
+        for query in dict.fromkeys([self.question, *parts_of(self.question)]):
+            if (found := await self.call("search", json.dumps({"query": query}))).error:
+                raise RedisnavError(found.text)
+        wanted = ["jira_issue", "jira_sla"] if SLA.search(self.question) else ["jira_issue"]
+        for key in issue_keys(self.question)[:_MAX_NAMED_ISSUES]:
+            for tool in filter(self.tools.__contains__, wanted):
+                await self.call(tool, json.dumps({"key": key}))
+
+    def has_called(self, tool: str, arguments: str) -> bool:
+        return any(_is_same(call, tool, arguments) for call in self.calls)
+
+    async def call(self, tool: str, arguments: str) -> Call:
+        finished = (step for step in self.earlier if isinstance(step, Call) and _is_worth_keeping(step))
+        if not (call := next((step for step in finished if _is_same(step, tool, arguments)), None)):
+            await self.report(_describe(tool, arguments) if tool in self.tools else "Refusing an unknown tool")
+            call = await to_thread.run_sync(self._run, tool, arguments, abandon_on_cancel=True)
+            await self.save(call)
+        self.calls.append(call)
+        return call
+
+    async def turn(self, number: int, ask: Callable[[], Awaitable[Turn]]) -> Turn:
+        if not (turn := next((one for one in self.earlier if isinstance(one, Turn) and one.number == number), None)):
+            await self.save(turn := await ask())
+        return turn
+
+    def _run(self, name: str, arguments: str) -> Call:
+        try:
+            if not (tool := self.tools.get(name)):
+                raise NotFound(f"No tool is named {name[:100]!r}. The tools are: {', '.join(self.tools)}.")
+            given = parse_arguments(tool, arguments)
+            budget = min(given.max_tokens or given.default_budget(), _MAX_TOKENS_A_CALL)
+            reply = self.registry.run(tool, {**_values(arguments), "max_tokens": budget}, self.caller)
+        except RedisnavError as error:
+            return Call(tool=name, arguments=arguments, text=str(error), error=error.code)
+        return call_from(name, arguments, getattr(given, "query", ""), reply)
+
+
+def _is_worth_keeping(call: Call) -> bool:
+    return not (call.error or call.could_not_look)
+
+
+def _is_same(call: Call, tool: str, arguments: str) -> bool:
+    return call.tool == tool and (_values(call.arguments) or call.arguments) == (_values(arguments) or arguments)
+
+
+def _describe(tool: str, arguments: str) -> str:
+    subject = " ".join(value for value in _values(arguments).values() if isinstance(value, str))
+    return start_of(" ".join(f"{tool}: {subject}".encode(errors="replace").decode().split()), 200)
+
+
+def _values(arguments: str) -> dict[str, Any]:
+    try:
+        values = json.loads(arguments)
+    except (ValueError, RecursionError):
+        return {}
+    return values if isinstance(values, dict) else {}

@@ -1,0 +1,46 @@
+"""Choosing and finding quotes. Whatever these functions return is a slice of the text that they were given."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from redisnav.markdown.blocks import block_tokens
+from redisnav.markdown.inline import plain_text
+from redisnav.words import terms
+
+QUOTE_CHARACTERS = 600
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
+
+
+def find_quote(quote: str, text: str) -> str | None:
+    """The quote as the text has it. Only the white space between its words may differ."""
+    found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
+    return found[0] if found and any(map(str.isalnum, quote)) else None
+
+
+def best_quote(text: str, question: str, language: str) -> str:
+    """The shortish stretch of whole blocks or sentences that has most of the question's terms; the first of equals."""
+    wanted, spans = set(terms(question, language)), list(_spans(text))
+    stretches = (
+        text[start : max(last for _, last in spans if last <= max(end, start + QUOTE_CHARACTERS))]
+        for start, end in spans
+    )
+    best = max(stretches, key=lambda one: len(wanted.intersection(terms(plain_text(one), language))), default="")
+    return best.strip()
+
+
+def start_of(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[: characters + 1].rpartition(" ")[0]
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where a quote may start and end. Code and tables stay whole."""
+    line_starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", text)), len(text)]
+    for token in block_tokens(text):
+        if token.map and not token.level:
+            start, end = (line_starts[line] for line in token.map)
+            if end - start > QUOTE_CHARACTERS and token.type == "paragraph_open":
+                cuts = [start, *(match.end() for match in SENTENCE_BREAK.finditer(text, start, end)), end]
+                yield from pairwise(cuts)
+            else:
+                yield start, end

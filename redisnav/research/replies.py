@@ -1,0 +1,77 @@
+"""What research returns."""
+
+from collections.abc import Iterator
+from typing import Literal, Self
+
+from redisnav.markdown.split import shorten
+from redisnav.research.quotes import start_of
+from redisnav.retrieval.replies import Omittable, Part, Reply
+from redisnav.retrieval.results import DeniedResult
+
+Status = Literal["running", "completed", "timed_out", "cancelled", "failed"]
+Outcome = Literal["answered", "not_found", "denied"]
+
+
+class Citation(Part):
+    id: str
+    """As a tool gave it: a chunk's id, the id that was read, or a Jira issue's key."""
+    page_id: str
+    title: str
+    url: str
+    quote: str
+    """Verbatim."""
+
+
+class Removal(Part):
+    check: Literal["citation", "jira_key", "jira_details", "url"]
+    reason: str
+
+
+class Answer(Part):
+    outcome: Outcome | None = None
+    """Null unless the run has completed."""
+    answer: str = ""
+    """Markdown, in which [1] refers to the first citation."""
+    citations: list[Citation] = []
+    extractive: bool = False
+    """The answer is made of quotes alone; no model wrote it."""
+    denied_results: Omittable[list[DeniedResult]] = []
+    """Pages that exist but are closed to the caller, who may ask for access."""
+    removed: Omittable[list[Removal]] = []
+    """What the checks took out of the model's answer."""
+    notices: Omittable[dict[str, str]] = {}
+    """What limited this reply, by a stable code."""
+
+
+class ResearchReply(Answer, Reply):
+    run_id: str
+    status: Status
+    steps: int = 0
+    """How many tool calls the run has finished."""
+    instructions: Omittable[dict[str, str]] = {}
+    """The version of each file of instructions that the model was given."""
+    truncated: Omittable[bool] = False
+    """Text was cut to fit max_tokens."""
+
+    def paragraphs(self) -> Iterator[str]:
+        yield self.answer + ("\n[…]" if self.truncated else "")
+        yield "\n".join(
+            f"[{number}] {citation.title}: {citation.url or citation.id}"
+            + ("" if self.extractive else f"\n    “{' '.join(citation.quote.split())}”")
+            for number, citation in enumerate(self.citations, start=1)
+        )
+        yield "\n".join(f"Closed to you, ask for access: {page.title} {page.url}" for page in self.denied_results)
+        yield "\n".join(f"Removed: {removal.reason}" for removal in self.removed)
+        outcome = f" | outcome: {self.outcome}" if self.outcome else ""
+        yield f"status: {self.status}{outcome}{' | extractive' if self.extractive else ''} | run_id: {self.run_id}"
+
+    def given_ids(self) -> list[str]:
+        return [citation.id for citation in self.citations]
+
+    def lengths(self) -> list[int]:
+        return [len(self.answer), *(len(citation.quote) for citation in self.citations)]
+
+    def shortened(self, characters: int) -> Self:
+        citations = [one.model_copy(update={"quote": start_of(one.quote, characters)}) for one in self.citations]
+        cut = {"answer": shorten(self.answer, characters), "citations": citations, "truncated": True}
+        return self.model_copy(update=cut)

@@ -1,0 +1,102 @@
+"""What a run records: its tool calls, with the evidence that each gave, and its model's turns."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from redisnav.retrieval.commands import CommandReply
+from redisnav.retrieval.read import ReadReply
+from redisnav.retrieval.records import RecordsReply
+from redisnav.retrieval.replies import Part, Reply
+from redisnav.retrieval.results import DeniedResult, SearchReply
+from redisnav.tools.jira import JiraReply
+
+
+class Source(Part):
+    """Text that a tool gave, and that may therefore be quoted."""
+
+    id: str
+    page_id: str
+    title: str
+    url: str = ""
+    text: str = ""
+
+
+class Call(Part):
+    kind: Literal["call"] = "call"
+    tool: str
+    arguments: str
+    text: str
+    """What the model is told."""
+    query: str = ""
+    sources: list[Source] = []
+    sufficient: bool = False
+    denied_results: list[DeniedResult] = []
+    notices: dict[str, str] = {}
+    error: str = ""
+    """The code of the tool's error."""
+
+    @property
+    def is_jira(self) -> bool:
+        return self.tool.startswith("jira_")
+
+    @property
+    def could_not_look(self) -> bool:
+        return self.error in ("unavailable", "busy") or "could_not_check" in self.notices
+
+    @property
+    def met_closed_source(self) -> bool:
+        # A forbidden Jira search has found nothing: the user has no account.
+        return bool(self.denied_results) or (self.error == "forbidden" and self.tool != "jira_search")
+
+
+class Request(Part):
+    """A model's wish to call a tool."""
+
+    id: str
+    tool: str
+    arguments: str
+
+
+class Turn(Part):
+    kind: Literal["turn"] = "turn"
+    number: int
+    content: str = ""
+    requests: list[Request] = []
+
+
+Step = Annotated[Call | Turn, Field(discriminator="kind")]
+
+
+def call_from(tool: str, arguments: str, query: str, reply: Reply) -> Call:
+    verdict = dict(reply) if isinstance(reply, SearchReply) else {"notices": reply.notices}
+    call = {"tool": tool, "arguments": arguments, "query": query, "text": reply.as_text()}
+    return Call.model_validate({**verdict, **call, "sources": list(_sources(reply))})
+
+
+def _sources(reply: Reply) -> Iterator[Source]:
+    match reply:
+        case SearchReply():
+            for hit in reply.results:
+                yield Source.model_validate(dict(hit))
+                if hit.command:
+                    yield Source.model_validate({**dict(hit), "id": hit.page_id, "text": _lines(hit.command)})
+        case ReadReply():
+            yield Source.model_validate(dict(reply))
+            yield from (Source(id=link.page_id, page_id=link.page_id, title=link.title) for link in reply.links)
+        case CommandReply():
+            for one in reply.results:
+                yield Source(id=one.id, page_id=one.page_id, title=one.name, url=one.url, text=one.as_text())
+        case RecordsReply():
+            for record in reply.results:
+                title, url = record.fields.get("title", record.id), record.fields.get("url", "")
+                yield Source(id=record.id, page_id=record.page_id, title=title, url=url, text=_lines(record.fields))
+        case JiraReply():
+            for issue in reply.results:
+                title = f"{issue.id} {issue.fields.get('summary', '')}".strip()
+                yield Source(id=issue.id, page_id=issue.id, title=title, url=issue.url, text=issue.content())
+
+
+def _lines(fields: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in fields.items())
