@@ -52,7 +52,7 @@ def _csv_records(text: str, required: Collection[str]) -> list[dict[str, Any]]:
         try:
             for row in rows:
                 if set(required) <= set(header := [_fold(cell) for cell in row]):
-                    return [record for row in rows if (record := _record(header, row, rows.line_num))]
+                    return [record for row in rows if (record := _record(header, row, rows.line_num, required))]
                 if rows.line_num > _MAX_ROWS_ABOVE_HEADER:
                     break
         except csv.Error as error:
@@ -60,13 +60,14 @@ def _csv_records(text: str, required: Collection[str]) -> list[dict[str, Any]]:
     raise InvalidInput(f"no header row has the columns {', '.join(required)}")
 
 
-def _record(header: list[str], row: list[str], line: int) -> dict[str, str]:
+def _record(header: list[str], row: list[str], line: int, required: Collection[str]) -> dict[str, str]:
+    """Empty cells are left out, except in the `required` columns."""
     cells = [cell.strip() for cell in row]
     if any(cells[len(header) :]) or any(cell and not name for name, cell in zip(header, cells, strict=False)):
         raise InvalidInput(f"line {line} has a value in a column with no name; put quotes around text with separators")
-    if [_fold(cell) for cell in cells] == header:
-        return {}  # a header that is repeated, as in files that were joined
-    return {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+    if not any(cells) or [_fold(cell) for cell in cells] == header:
+        return {}  # an empty row, or a header that is repeated, as in files that were joined
+    return dict.fromkeys(required, "") | {name: cell for name, cell in zip(header, cells, strict=False) if cell}
 
 
 def _fold(name: object) -> str:

@@ -1,0 +1,125 @@
+"""Commands that measure retrieval. The kit is imported only when one runs, to keep the others quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer, echo
+
+from redisnav.cli.options import Email, Groups, Json, User, caller_from
+from redisnav.cli.output import progress_bars, show, show_json, show_list
+from redisnav.errors import InvalidInput
+from redisnav.navigator import Navigator
+
+if TYPE_CHECKING:
+    from redisnav.evaluation.summary import Summary
+
+commands = Typer()
+
+_TARGETS = "search, flat, bm25, dense, agent, research, a URL, mcp:URL, mcp:COMMAND, a trace file or module:attribute."
+
+
+@commands.command("eval")
+def evaluate(
+    questions: Annotated[list[Path], Argument(help="Golden files: JSONL, JSON, CSV or YAML.")],
+    target: Annotated[str, Option(help=_TARGETS)] = "search",
+    out: Annotated[Path | None, Option(help="The run's folder. A run that is already there resumes.")] = None,
+    check: Annotated[bool, Option("--check", help="Try the adapter on a few questions, and write nothing.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Replace the run that is in the folder.")] = False,
+    retry_failed: Annotated[bool, Option("--retry-failed", help="On resuming, ask failed questions again.")] = False,
+    fail_under: Annotated[
+        list[str] | None, Option(help="Exit with 1 below this nDCG@5, or below MEASURE=NUMBER. Repeatable.")
+    ] = None,
+    rerank: Annotated[bool, Option("--rerank", help="search: also score with a cross-encoder.")] = False,
+    flat_tools: Annotated[bool, Option("--flat-tools", help="agent: offer passage search alone.")] = False,
+    steps: Annotated[int | None, Option(min=1, help="agent: tool calls for a question.  [default: 16]")] = None,
+    timeout: Annotated[
+        float | None, Option(min=0.001, help="Seconds for a question.  [default: agent 25, HTTP and MCP 60]")
+    ] = None,
+    get: Annotated[bool, Option("--get", help="HTTP: send the request as a query string, not by POST.")] = False,
+    tool: Annotated[str | None, Option(help="MCP: the tool to call.  [default: search]")] = None,
+    request: Annotated[str | None, Option(help="HTTP, MCP: the arguments, as JSON with {question} in it.")] = None,
+    results: Annotated[str | None, Option(help="HTTP, MCP: a JSONPath to each result's id, URL or path.")] = None,
+    pattern: Annotated[str | None, Option(help="HTTP, MCP: a regular expression for those, in text.")] = None,
+    header: Annotated[
+        list[str] | None, Option(help="HTTP, MCP: 'Name: value'; $NAME is a variable. Repeatable.")
+    ] = None,
+    strip_prefix: Annotated[list[str] | None, Option(help="Remove this from results and labels. Repeatable.")] = None,
+    user: User = None,
+    groups: Groups = None,
+    email: Email = None,
+    as_json: Json = False,
+) -> None:
+    """Score a target's retrieval on questions whose pages are known."""
+    from redisnav.evaluation import harness
+    from redisnav.evaluation.adapter import TargetOptions
+    from redisnav.evaluation.check import check_adapter
+    from redisnav.evaluation.golden import read_golden
+    from redisnav.evaluation.summary import parse_floors
+
+    golden, floors, caller = read_golden(questions), parse_floors(fail_under or ()), caller_from(user, groups, email)
+    if floors and (check or not any(question.is_answerable for question in golden)):
+        raise InvalidInput("--fail-under needs a whole run, of questions that have primary pages.")
+    options = TargetOptions(
+        target=target,
+        rerank=rerank,
+        flat_tools=flat_tools,
+        steps=steps,
+        timeout=timeout,
+        get=get,
+        tool=tool,
+        request=request,
+        results=results,
+        pattern=pattern,
+        header=tuple(header or ()),
+        strip_prefix=tuple(strip_prefix or ()),
+    )
+    if check:
+        with Navigator() as docs:
+            found = check_adapter(docs, golden, options, caller)
+        if as_json:
+            show_json(found)
+        else:
+            show(found.as_text())
+        raise Exit(1 if found.problems else 0)
+    if not out:
+        raise InvalidInput("Give --out a folder for the run, or pass --check to try the adapter.")
+    with Navigator() as docs, progress_bars() as progress:
+        summary = harness.evaluate(
+            docs, golden, options, out, caller=caller, fresh=fresh, retry_failed=retry_failed, progress=progress
+        )
+    if as_json:
+        show_json(summary)
+    else:
+        _show_summary(summary, out)
+    if missed := [name for name, floor in floors.items() if summary.overall.scores[name] < floor]:
+        echo(
+            "\n".join(f"{name} is {summary.overall.scores[name]:.4f}, under {floors[name]}." for name in missed),
+            err=True,
+        )
+        raise Exit(1)
+
+
+@commands.command("eval-compare")
+def compare(
+    baseline: Annotated[Path, Argument(help="The folder of a finished run.")],
+    candidate: Annotated[Path, Argument(help="Another, of the same questions.")],
+    as_json: Json = False,
+) -> None:
+    """Show the differences between two runs, with paired confidence intervals."""
+    from redisnav.evaluation.compare import compare
+
+    comparison = compare(baseline, candidate)
+    if as_json:
+        show_json(comparison)
+    else:
+        show(comparison.as_markdown())
+
+
+def _show_summary(summary: "Summary", out: Path) -> None:
+    from redisnav.evaluation.report import cost_table, rate_lines, score_table
+
+    show("\n\n".join(filter(None, [score_table(summary), cost_table(summary), "\n".join(rate_lines(summary))])))
+    show_list("Failed, and scored 0", [f"{id}: {why}" for id, why in summary.failures.items()])
+    show_list("Labels that name no indexed page", summary.unknown_labels)
+    show_list("Notes", summary.notes)
+    show(f"Report: {out / 'report.md'}")

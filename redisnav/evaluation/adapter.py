@@ -1,0 +1,62 @@
+"""A target as the harness sees it, and the options that choose one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from redisnav.errors import RedisnavError, describe
+from redisnav.evaluation.golden import Question
+from redisnav.evaluation.trace import RetrievalTrace
+
+
+@dataclass(frozen=True)
+class TargetOptions:
+    """Each field is the command-line option of its name."""
+
+    target: str
+    rerank: bool = False
+    flat_tools: bool = False
+    steps: int | None = None
+    timeout: float | None = None
+    get: bool = False
+    tool: str | None = None
+    request: str | None = None
+    results: str | None = None
+    pattern: str | None = None
+    header: Sequence[str] = ()
+    strip_prefix: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    """For reports, so it holds no secret."""
+    ask: Callable[[Question], RetrievalTrace]
+    gives_page_ids: bool = False
+    """Its results need no mapping."""
+    is_live: bool = True
+    """The time that `ask` takes is the target's latency."""
+    version: str = ""
+    """What else tells this target from another of its name."""
+    secrets: Sequence[str] = ()
+    raw: Callable[[str], str] | None = None
+    """The reply to a question, before anything is taken from it."""
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.secrets)
+
+
+def redact(text: str, secrets: Sequence[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "[redacted]")
+    return text
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, BaseExceptionGroup):
+        return "; ".join(map(explain, error.exceptions))
+    if isinstance(error, ValidationError):
+        return f"Not a valid {error.title}: {describe(error)}"
+    text = str(error) if isinstance(error, RedisnavError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,99 @@
+"""From `--target` to its adapter."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+
+from redisnav.errors import InvalidInput
+from redisnav.evaluation import local
+from redisnav.evaluation.adapter import Adapter, TargetOptions
+from redisnav.evaluation.supplied import python_target, saved_trace
+from redisnav.evaluation.trace import RetrievalTrace
+from redisnav.navigator import Navigator, registry_of
+from redisnav.records import Caller
+
+_NAMED = ("search", *local.CHUNK_TOOLS, "agent", "research")
+_REMOTE_OPTIONS = ("timeout", "request", "results", "pattern", "header")
+_OPTIONS_OF = {
+    "search": ("rerank",),
+    "agent": ("flat_tools", "steps", "timeout"),
+    "HTTP": ("get", *_REMOTE_OPTIONS),
+    "MCP": ("tool", *_REMOTE_OPTIONS),
+}
+_WARM_UP = "How do I get started?"
+
+
+@contextmanager
+def open_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Iterator[Adapter]:
+    """Client libraries are slow to import, so each is imported by the target that needs it."""
+    kind = _kind(options.target)
+    _check_options(kind, options)
+    if kind == "HTTP":
+        from redisnav.evaluation.http_api import open_http
+
+        with open_http(options) as adapter:
+            yield adapter
+    elif kind == "MCP":
+        from redisnav.evaluation.mcp_tool import open_mcp
+
+        with open_mcp(options) as adapter:
+            yield adapter
+    elif kind == "trace file":
+        yield saved_trace(Path(options.target))
+    elif kind == "Python":
+        yield python_target(options.target)
+    else:
+        # Loads the models, so that no question is timed with that, and fails early if nothing is indexed.
+        local.search(docs, caller, options.rerank, _WARM_UP)
+        yield _own_target(docs, caller, options)
+
+
+def _kind(target: str) -> str:
+    if target in _NAMED:
+        return target
+    if target.lower().startswith(("http://", "https://")):
+        return "HTTP"
+    if target.startswith("mcp:"):
+        return "MCP"
+    if re.fullmatch(r"[\w.]+:[\w.]+", target):
+        return "Python"
+    if Path(target).suffix and "://" not in target:
+        return "trace file"
+    raise InvalidInput(
+        f"--target must be {', '.join(_NAMED)}, an http(s) URL, mcp:URL, mcp:COMMAND, a trace file or module:attribute."
+    )
+
+
+def _check_options(kind: str, options: TargetOptions) -> None:
+    """An option that did nothing would make a run pass for what it is not."""
+    allowed = ("target", "strip_prefix", *_OPTIONS_OF.get(kind, ()))
+    for option in fields(options):
+        if getattr(options, option.name) and option.name not in allowed:
+            raise InvalidInput(f"--{option.name.replace('_', '-')} does not apply to the {kind} target.")
+
+
+def _own_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Adapter:
+    name, llm = options.target, docs.settings.llm
+    if name == "search":
+        return _own(name + " --rerank" * options.rerank, partial(local.search, docs, caller, options.rerank))
+    if name in local.CHUNK_TOOLS:
+        return _own(name, partial(local.search_chunks, docs, caller, local.CHUNK_TOOLS[name]))
+    if name == "research":
+        registry_of(docs).find(name, caller)
+        adapter = _own(f"research ({llm.model if llm else 'no model'})", partial(local.research, docs, caller))
+    elif llm:
+        from redisnav.evaluation.agent import SECONDS, STEPS, Agent
+
+        steps, seconds = options.steps or STEPS, options.timeout or SECONDS
+        details = f"{llm.model}, {'flat' if options.flat_tools else 'linked'} tools, {steps} steps, {seconds:g} s"
+        adapter = _own(f"agent ({details})", Agent(registry_of(docs), caller, llm, options.flat_tools, steps, seconds))
+    else:
+        raise InvalidInput("The agent target needs a model. Set REDISNAV_LLM__MODEL and REDISNAV_LLM__BASE_URL.")
+    return replace(adapter, secrets=[llm.key] if llm and llm.api_key and llm.key else [])
+
+
+def _own(name: str, retrieve: Callable[[str], RetrievalTrace]) -> Adapter:
+    return Adapter(name, lambda asked: retrieve(asked.question), gives_page_ids=True)
