@@ -13,7 +13,7 @@ export function svg(selector, ...rest) {
 
 function fill(element, classes, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
-  element.classList.add(...classes);
+  if (classes.length) element.classList.add(...classes);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
     else if (value !== undefined) element.setAttribute(name, value);

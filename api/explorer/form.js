@@ -17,9 +17,10 @@ export function onAsk(ask) {
   });
 }
 
-export function offerTools(tools) {
+export function offerTools(tools, view) {
   const choice = ([value, { label }]) => el("label", el("input", { type: "radio", name: "mode", value }), label);
   modes.replaceChildren(...[...MODES].filter(([, mode]) => tools.includes(mode.tool)).map(choice));
+  choose(view);
 }
 
 export function fillForm(view, parameters) {
@@ -58,4 +59,3 @@ addEventListener("keydown", (event) => {
   choose("search");
   focusQuestion();
 });
-describeMode();

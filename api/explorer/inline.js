@@ -16,6 +16,8 @@ const TOKEN = anyOf(
 );
 const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
 const EMPHASIS = { "*": "em", _: "em", "**": "strong", __: "strong", "~~": "del" };
+const WORD_CHARACTER = /[\p{L}\p{N}]/u;
+const PUNCTUATION = /[\p{P}\p{S}]/u;
 const MAX_OPEN_MARKS = 16;
 
 /** `makeLink(target, label)` decides what a link becomes. */
@@ -61,8 +63,9 @@ class Line {
 }
 
 function emphasise(line, run, before, after) {
-  const joinsWord = (neighbour) => run[0] === "_" && /[\p{L}\p{N}]/u.test(neighbour);
-  const flanks = (inner, outer) => /\S/.test(inner) && !joinsWord(outer);
+  const joinsWord = (neighbour) => run[0] === "_" && WORD_CHARACTER.test(neighbour);
+  const flanks = (inner, outer) =>
+    /\S/.test(inner) && !joinsWord(outer) && (!PUNCTUATION.test(inner) || !WORD_CHARACTER.test(outer));
   let rest = run;
   while (rest && flanks(before, after)) {
     const mark = line.marks.findLast(({ text }) => rest.startsWith(text));
@@ -71,7 +74,7 @@ function emphasise(line, run, before, after) {
     rest = rest.slice(mark.text.length);
   }
   if (rest.length > 3 || !flanks(after, before)) line.add(rest);
-  else for (const text of rest.match(/..?/g) ?? []) line.open(text);
+  else for (const text of [rest.slice(2), rest.slice(0, 2)].filter(Boolean)) line.open(text);
 }
 
 function closeBracket(line, text, target, makeLink) {

@@ -6,7 +6,7 @@ import { askForToken, onTokenChange, showUser } from "./identity.js";
 import { MODES } from "./modes.js";
 import { button, failure } from "./parts.js";
 import { address, currentPlace } from "./places.js";
-import { describeServer, hasToken } from "./server.js";
+import { describeServer, hasToken, ServerError } from "./server.js";
 
 const main = document.getElementById("view");
 let server = null;
@@ -19,11 +19,12 @@ async function show({ wasAsked = false } = {}) {
   const { view, parameters } = currentPlace();
   const mode = parameters.q && MODES.get(view);
   document.title = mode ? `${parameters.q} · ${mode.label} · redisnav` : "redisnav";
+  fillForm(view, parameters);
   main.ariaBusy = true;
   let content;
   try {
     if (!server) await connect(signal);
-    fillForm(view, parameters);
+    if (mode && !server.tools.includes(mode.tool)) throw notOffered(mode);
     content = mode ? await mode.render(parameters, { ...server, signal, wasAsked }) : welcome(server);
   } catch (error) {
     content = problem(error);
@@ -40,10 +41,14 @@ async function show({ wasAsked = false } = {}) {
 async function connect(signal) {
   const described = await describeServer();
   signal.throwIfAborted(); // the token may have changed meanwhile
-  server = described;
+  server = { ...described, answers: new Map() }; // a new token starts with no answers
   document.getElementById("namespace").textContent = `namespace ${server.namespace}`;
   showUser(server.user);
-  offerTools(server.tools);
+  offerTools(server.tools, currentPlace().view);
+}
+
+function notOffered({ tool }) {
+  return new ServerError({ code: "forbidden", message: `This server does not offer you the tool ${tool}.` });
 }
 
 function welcome({ tools, instructions }) {

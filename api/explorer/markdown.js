@@ -4,18 +4,19 @@ import { el } from "./dom.js";
 import { renderInline } from "./inline.js";
 
 const FENCE = /^( *)(`{3,}(?!.*`)|~{3,})/;
-const HEADING = /^ {0,3}(#{1,6}) +(.*)/;
+const HEADING = /^ {0,3}(#{1,6}) +(.*)/s;
 const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
 const QUOTE = /^ {0,3}> ?/;
 const ITEM = /^( {0,3})(?:[-*+]|(\d{1,9})[.)])(?: {1,4}(?! )| |$)/;
+const WRAPPED_NUMBER = /^ *(?!1\D)\d/; // only a list that starts at 1 may interrupt a paragraph
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[ |:-]+$/;
-const INDENTED = /^ {4}/;
+const INDENTED = /^( {4}|\t)/;
 const BLOCK_STARTS = [FENCE, HEADING, RULE, QUOTE, ITEM];
 const MAX_DEPTH = 12;
 
 /** `makeLink(target, label)` decides what a link becomes. */
 export function renderMarkdown(text, makeLink) {
-  const lines = text.split(/\r?\n/).map((line) => line.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length)));
+  const lines = text.split(/\r\n?|\n/);
   return el("div.prose", blocks(lines, { inline: (part) => renderInline(part, makeLink), depth: 0 }));
 }
 
@@ -93,7 +94,7 @@ function table(lines, { inline }) {
   const [head, rules] = lines.splice(0, 2).map(cells);
   const body = takeWhile(lines, (line) => line.includes("|")).map(cells);
   const alignments = rules.map((one) => (one.endsWith(":") ? (one.startsWith(":") ? ".center" : ".right") : ""));
-  const row = (tag, texts) => el("tr", texts.map((text, column) => el(tag + (alignments[column] ?? ""), inline(text))));
+  const row = (tag, texts) => el("tr", alignments.map((align, column) => el(tag + align, inline(texts[column] ?? ""))));
   const parts = [el("thead", row("th", head)), el("tbody", body.map((texts) => row("td", texts)))];
   return el("div.scrolls", { tabindex: 0 }, el("table", parts));
 }
@@ -105,15 +106,17 @@ function cells(line) {
 
 function paragraph(lines, { inline }) {
   const own = [lines.shift()];
-  while (lines.length && !isBlank(lines[0]) && !startsBlock(lines)) own.push(lines.shift());
+  const continues = () => !isBlank(lines[0]) && (!startsBlock(lines) || WRAPPED_NUMBER.test(lines[0]));
+  while (lines.length && continues()) own.push(lines.shift());
   return el("p", inline(own.map((line) => line.trimStart()).join("\n")));
 }
 
 const startsTable = (lines) => lines[0].includes("|") && TABLE_RULE.test(lines[1] ?? "");
 const startsBlock = (lines) => BLOCK_STARTS.some((start) => start.test(lines[0])) || startsTable(lines);
 const isBlank = (line) => !line.trim();
-const indentOf = (line) => /^ */.exec(line)[0].length;
-const dedent = (line, width) => line.slice(Math.min(width, indentOf(line)));
+const indentOf = (line) => /^ */.exec(untabbed(line))[0].length;
+const dedent = (line, width) => (width ? untabbed(line).slice(Math.min(width, indentOf(line))) : line);
+const untabbed = (line) => line.replace(/^\t/, "    ");
 
 function takeWhile(lines, holds) {
   const end = lines.findIndex((line) => !holds(line));

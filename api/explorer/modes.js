@@ -2,6 +2,7 @@
 
 import { commandView } from "./command.js";
 import { readView } from "./read.js";
+import { researchView } from "./research.js";
 import { searchView } from "./search.js";
 
 export const MODES = new Map(
@@ -13,6 +14,14 @@ export const MODES = new Map(
       prompt: "Ask the documentation a question",
       purpose: "The best passage of each of the best pages, with the route and the signals that chose it.",
       render: searchView,
+    },
+    research: {
+      tool: "research",
+      label: "Research",
+      action: "Research",
+      prompt: "Hand over a whole question",
+      purpose: "An answer from several pages, with quotes that are checked against their sources.",
+      render: researchView,
     },
     command: {
       tool: "get_command",
