@@ -50,17 +50,16 @@ function commandCard(command) {
   );
 }
 
+/** Arguments are whatever JSON their source gave, so no field's type is taken on trust. */
 function argumentList(list, inline) {
-  const item = (argument) => {
-    const traits = [argument.type, argument.optional && "optional", argument.multiple && "repeats"];
-    const valueName = argument.type !== "pure-token" && argument.name;
-    return el(
+  const texts = (...values) => values.filter((value) => value && typeof value === "string");
+  const item = ({ name, token, type, optional, multiple, description, arguments: nested }) =>
+    el(
       "li",
-      el("code", [argument.token, valueName].filter(Boolean).join(" ") || argument.name),
-      el("span.quiet", ` ${traits.filter(Boolean).join(", ")} `),
-      typeof argument.description === "string" && inline(argument.description),
-      Array.isArray(argument.arguments) && argumentList(argument.arguments, inline),
+      el("code", texts(token, !(token && type === "pure-token") && name).join(" ")),
+      el("span.quiet", ` ${texts(type, optional && "optional", multiple && "repeats").join(", ")} `),
+      texts(description).map(inline),
+      Array.isArray(nested) && argumentList(nested, inline),
     );
-  };
-  return el("ul", list.map(item));
+  return el("ul", list.filter(Boolean).map(item));
 }

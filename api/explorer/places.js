@@ -2,13 +2,15 @@
 
 import { el } from "./dom.js";
 
+const filled = (entries) => [...entries].filter(([, value]) => value);
+
 export function address(view, parameters) {
-  return `#${view}?${new URLSearchParams(Object.entries(parameters).filter(([, value]) => value))}`;
+  return `#${view}?${new URLSearchParams(filled(Object.entries(parameters)))}`;
 }
 
 export function currentPlace() {
   const [, view, query] = /^#?([^?]*)\??(.*)$/s.exec(location.hash);
-  return { view, parameters: Object.fromEntries(new URLSearchParams(query)) };
+  return { view, parameters: Object.fromEntries(filled(new URLSearchParams(query))) };
 }
 
 /** A link to a page, a section or a chunk. */

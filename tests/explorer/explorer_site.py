@@ -39,7 +39,10 @@ HOSTILE = Page(
             name=HOSTILE_COMMAND,
             syntax=MARKUP,
             summary=f"{MARKUP} [seven](javascript:alert(8))",
-            arguments=({"name": MARKUP, "type": {"odd": 1}, "arguments": "none"},),
+            arguments=(
+                {"name": MARKUP, "type": {"toString": 1}, "arguments": "none"},
+                {"name": {"onerror": "alert(9)"}, "type": "pure-token", "arguments": [None, 1]},
+            ),
         ),
     ),
 )

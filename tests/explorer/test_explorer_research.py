@@ -73,3 +73,15 @@ def test_a_run_that_met_its_deadline_is_not_called_answered(explorer, open_sampl
     with serve(create_app(open_sample(llm=chat.settings(), research={"deadline": 0.3}))) as url:
         research(explorer, url, QUESTION)
         expect(explorer.main.get_by_role("heading", level=1)).to_contain_text("incomplete")
+
+
+def test_a_written_answer_shows_its_quotes_and_what_the_checks_removed(explorer, open_sample, chat):
+    passage, quote = "guides/retries#backoff~0", "The delay doubles after each attempt"
+    citations = [{"id": passage, "quote": quote}, {"id": passage, "quote": "The delay never changes"}]
+    answer = call("answer", text="It doubles [1], as in `delays[1]`.\n\nIt is constant [2].", citations=citations)
+    chat.follow([call("read", id=passage), answer, answer])
+    with serve(create_app(open_sample(llm=chat.settings()))) as url:
+        research(explorer, url, QUESTION)
+        expect(explorer.panel("Citations").locator("blockquote")).to_have_text([quote])
+        expect(explorer.main.get_by_role("article").get_by_role("link")).to_have_text(["[1]"])
+        expect(explorer.main.get_by_role("note").first).to_contain_text("Removed by a check")
