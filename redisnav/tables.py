@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,16 +48,26 @@ def _json_records(text: str) -> list[Any]:
 
 
 def _csv_records(text: str, required: Collection[str]) -> list[dict[str, Any]]:
+    lines = io.StringIO(text).readlines()
+    header, delimiter, above = _find_header(lines, required)
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise InvalidInput(f"two columns are named {repeated[0]}; rename one, or join them")
+    # Strict, or a quote that is never closed would swallow the rows after it.
+    rows = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return [record for row in rows if (record := _record(header, row, above + rows.line_num, required))]
+    except csv.Error as error:
+        raise InvalidInput(f"line {above + rows.line_num}: {error}; check the quotes up to there") from None
+
+
+def _find_header(lines: list[str], required: Collection[str]) -> tuple[list[str], str, int]:
+    """Its names, its delimiter, and how many lines come before the first record."""
     for delimiter in _DELIMITERS:
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
+        rows = csv.reader(lines[: _MAX_ROWS_ABOVE_HEADER + 1], delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):
             for row in rows:
                 if set(required) <= set(header := [_fold(cell) for cell in row]):
-                    return [record for row in rows if (record := _record(header, row, rows.line_num, required))]
-                if rows.line_num > _MAX_ROWS_ABOVE_HEADER:
-                    break
-        except csv.Error as error:
-            raise InvalidInput(f"line {rows.line_num}: {error}") from None
+                    return header, delimiter, rows.line_num
     raise InvalidInput(f"no header row has the columns {', '.join(required)}")
 
 

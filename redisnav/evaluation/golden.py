@@ -42,6 +42,7 @@ class Question(Observation):
 
 def read_golden(files: Sequence[Path]) -> list[Question]:
     questions: dict[str, Question] = {}
+    groups: dict[str, str] = {}  # Simple and simple are one group, spelled as it first was
     for file in files:
         if not (records := read_records(file, ("question", "primary"))):
             raise InvalidInput(f"{file} holds no questions.")
@@ -52,7 +53,8 @@ def read_golden(files: Sequence[Path]) -> list[Question]:
                     raise InvalidInput(f"its id, {question.id}, is also that of an earlier question")
             except InvalidInput as error:
                 raise InvalidInput(f"{file}, question {number}: {error}") from None
-            questions[question.id] = question
+            group = groups.setdefault(question.group.casefold(), question.group)
+            questions[question.id] = question.model_copy(update={"group": group})
     return list(questions.values())
 
 
@@ -64,8 +66,10 @@ def _question(record: Mapping[str, Any]) -> Question:
             raise InvalidInput(f"it has the field {name} but not {meant[0]}; rename it")
     if "primary" not in record:
         raise InvalidInput("it has no field primary; give an empty list if no page answers it")
+    if not str(record.get("question") or "").strip():
+        raise InvalidInput("its field question is missing or empty")
     given = {name: record[name] for name in Question.model_fields if record.get(name) not in (None, "")}
     try:
-        return Question.model_validate({"id": ids.digest(str(given.get("question")))[:8], **given})
+        return Question.model_validate({"id": ids.digest(str(given["question"]))[:8], **given})
     except ValidationError as error:
         raise InvalidInput(describe(error)) from None

@@ -89,6 +89,8 @@ def evaluate(
         # With today's labels, so that a mended golden file needs no question asked again.
         rows = scored([done[question.id].model_copy(update=dict(question)) for question in questions])
         notes = list(_notes(rows, len(questions) - len(waiting), pages))
+        if caller != ANONYMOUS and not adapter.gives_page_ids:
+            notes.append("The user serves only to map pages: this target is not told who is asking.")
         summary = summarise(rows, identity.target, identity.user, pages.unknown_labels(golden), notes)
         folder.finish(rows, summary, write_report(summary, rows, folder.chart.name), draw_chart(summary))
     return summary

@@ -36,6 +36,8 @@ class PageMap:
         return bool(self._sites)
 
     def resolve(self, reference: str) -> Resolved:
+        if not ids.parse(reference).page_id:
+            return Resolved(reference, "It names no page.")
         prefix = next((prefix for prefix in self._prefixes if reference.startswith(prefix)), "")
         page = ids.parse(reference.removeprefix(prefix)).page_id
         if page not in self._resolved:

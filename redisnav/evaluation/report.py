@@ -13,7 +13,7 @@ def write_report(summary: Summary, rows: Sequence[Row], chart: str) -> str:
     overall = summary.overall
     blocks = [
         f"# Evaluation of {literal(summary.target)}",
-        f"{overall.questions} questions, asked as {literal(summary.user)}; {overall.failed} failed.",
+        f"{overall.questions} questions, scored for {literal(summary.user)}; {overall.failed} failed.",
         bullets(map(literal, summary.notes)),
         section("Ranking", score_table(summary), f"![{HEADLINE} by group]({chart})" if overall.scores else ""),
         section("Verdicts and answers", bullets(rate_lines(summary))),
