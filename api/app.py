@@ -17,6 +17,7 @@ from redisnav import Navigator
 from redisnav.errors import RedisnavError
 from redisnav.navigator import registry_of
 
+from .a2a_server import a2a_routes
 from .errors import error_response, response_for
 from .explorer_page import add_explorer
 from .guard import Guard
@@ -47,6 +48,7 @@ def create_app(navigator: Navigator | None = None) -> FastAPI:
     app = FastAPI(title="redisnav", version=version("redisnav"), lifespan=lifespan, openapi_url=None)
     app.include_router(routes(docs))
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    app.router.routes.extend(a2a_routes(docs))
     add_explorer(app)
     app.add_middleware(Guard, settings=docs.settings)
     app.add_middleware(Observe)

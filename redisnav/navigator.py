@@ -22,6 +22,7 @@ from redisnav.models.embedder import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.records import ANONYMOUS, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
+from redisnav.research.researcher import Researcher
 from redisnav.research.service import ResearchService
 from redisnav.research.tools import blocking
 from redisnav.retrieval.commands import CommandReply
@@ -211,3 +212,8 @@ class Navigator:
 def registry_of(navigator: Navigator) -> Registry:
     """For the CLI, the server and the evaluation kit. It is not part of the public API."""
     return navigator._registry
+
+
+def researcher_of(navigator: Navigator) -> Researcher | None:
+    """For the A2A server. A hub has none."""
+    return navigator._research.researcher

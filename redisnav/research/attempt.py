@@ -1,5 +1,6 @@
 """One worker's attempt at a run. However it ends, the run is given a final status and its slot is freed."""
 
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -44,6 +45,9 @@ class Attempt:
     async def save(self, step: Step) -> None:
         self._steps += 1
         await self._write({step_field(self._steps): step.model_dump_json()})
+
+    async def record_instructions(self, versions: dict[str, str]) -> None:
+        await self._write({"instructions": json.dumps(versions)})
 
     async def report(self, message: str) -> None:
         self._progress += f"{message}\n"

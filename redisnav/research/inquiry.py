@@ -38,10 +38,14 @@ class Inquiry:
     report: OnProgress
     calls: list[Call] = field(default_factory=list)
 
+    @property
+    def has_jira(self) -> bool:
+        return any(tool.startswith("jira_") for tool in self.tools)
+
     async def gather(self) -> None:
         """The steps that need no model: search for the question and each part, and fetch the issues it names."""
         for query in dict.fromkeys([self.question, *parts_of(self.question)]):
-            if (found := await self.call("search", json.dumps({"query": query}))).error:
+            if (found := await self.call("search", json.dumps({"query": query}, ensure_ascii=False))).error:
                 raise RedisnavError(found.text)
         wanted = ["jira_issue", "jira_sla"] if SLA.search(self.question) else ["jira_issue"]
         for key in issue_keys(self.question)[:_MAX_NAMED_ISSUES]:
@@ -71,7 +75,7 @@ class Inquiry:
                 raise NotFound(f"No tool is named {name[:100]!r}. The tools are: {', '.join(self.tools)}.")
             given = parse_arguments(tool, arguments)
             budget = min(given.max_tokens or given.default_budget(), _MAX_TOKENS_A_CALL)
-            reply = self.registry.run(tool, {**_values(arguments), "max_tokens": budget}, self.caller)
+            reply = self.registry.run(tool, {**values_in(arguments), "max_tokens": budget}, self.caller)
         except RedisnavError as error:
             return Call(tool=name, arguments=arguments, text=str(error), error=error.code)
         return call_from(name, arguments, getattr(given, "query", ""), reply)
@@ -82,15 +86,16 @@ def _is_worth_keeping(call: Call) -> bool:
 
 
 def _is_same(call: Call, tool: str, arguments: str) -> bool:
-    return call.tool == tool and (_values(call.arguments) or call.arguments) == (_values(arguments) or arguments)
+    return call.tool == tool and (values_in(call.arguments) or call.arguments) == (values_in(arguments) or arguments)
 
 
 def _describe(tool: str, arguments: str) -> str:
-    subject = " ".join(value for value in _values(arguments).values() if isinstance(value, str))
+    subject = " ".join(value for value in values_in(arguments).values() if isinstance(value, str))
     return start_of(" ".join(f"{tool}: {subject}".encode(errors="replace").decode().split()), 200)
 
 
-def _values(arguments: str) -> dict[str, Any]:
+def values_in(arguments: str) -> dict[str, Any]:
+    """Empty if the arguments are malformed."""
     try:
         values = json.loads(arguments)
     except (ValueError, RecursionError):

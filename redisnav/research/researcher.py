@@ -13,20 +13,23 @@ from anyio import to_thread
 from redisnav.access.gate import Gate
 from redisnav.errors import Forbidden, NotFound
 from redisnav.records import Caller
+from redisnav.research.agent import Agent
 from redisnav.research.attempt import Attempt
 from redisnav.research.brief import brief, with_limits
+from redisnav.research.guidance import load_guidance
 from redisnav.research.inquiry import Inquiry, toolbox
 from redisnav.research.replies import Answer, ResearchReply
 from redisnav.research.rights import may_still_read
 from redisnav.research.run import Run
 from redisnav.retrieval.reader import Corpus
-from redisnav.settings import DEFAULT_LANGUAGE
+from redisnav.settings import DEFAULT_LANGUAGE, Llm
 from redisnav.store.runs import RunStore
 from redisnav.tools.registry import Registry
 from redisnav.tools.tool import OnProgress, ignore_progress
 
 if TYPE_CHECKING:
     from redisnav.atlassian.jira import Jira
+    from redisnav.research.model import Model
 
 _RUN_ID = re.compile(r"[0-9a-f]{32}")
 _WITHHELD = "A source that this run read is now closed to you, or gone. Ask the question again."
@@ -55,7 +58,7 @@ class Researcher:
 
     def start(self, question: str, caller: Caller) -> ResearchReply:
         attempt = self._begin_new(question, caller, ignore_progress)
-        self._background.submit(copy_context().run, anyio.run, self._finish, attempt, caller)
+        self._background.submit(copy_context().run, lambda: anyio.run(self._finish, attempt, caller))
         return attempt.run.reply_with(Answer())
 
     def get(self, run_id: str, gate: Gate) -> ResearchReply:
@@ -100,7 +103,26 @@ class Researcher:
         await attempt.report(f"{'Resuming' if run.steps else 'Starting'} run {run.id}")
         inquiry = Inquiry(run.question, caller, self._registry, tools, run.steps, attempt.save, attempt.report)
         await inquiry.gather()
-        return with_limits(brief(inquiry.calls, await to_thread.run_sync(self._language)), inquiry.calls)
+        language, llm = await to_thread.run_sync(self._language), self._settings.llm
+        answer = await self._consult(llm, inquiry, attempt, language) if llm else brief(inquiry.calls, language)
+        return with_limits(answer, inquiry.calls)
+
+    async def _consult(self, llm: Llm, inquiry: Inquiry, attempt: Attempt, language: str) -> Answer:
+        guidance = load_guidance(self._settings, has_jira=inquiry.has_jira)
+        await attempt.record_instructions(guidance.versions)
+        model = await to_thread.run_sync(_open_model, llm)
+        try:
+            return await Agent(inquiry, model, guidance.text, language).answer()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await model.close()
 
     def _language(self) -> str:
         return self._corpus.database.catalog().language or DEFAULT_LANGUAGE
+
+
+def _open_model(llm: Llm) -> "Model":
+    """Importing openai takes a second, so this belongs in a thread."""
+    from redisnav.research.model import Model
+
+    return Model(llm)

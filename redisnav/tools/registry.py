@@ -90,7 +90,9 @@ class Registry:
 
     def named(self, name: str) -> Tool:
         """Any tool, for the program that holds the library."""
-        return self._tools.get(name) or self.all_tools()[name]
+        if tool := self._tools.get(name) or self.all_tools().get(name):
+            return tool
+        raise NotFound(f"No tool is named {name[:100]!r} with these settings.")
 
     def run(self, tool: Tool, arguments: Mapping[str, Any] | str | bytes, caller: Caller) -> Reply:
         given, gate = parse_arguments(tool, arguments), self.gate(caller)

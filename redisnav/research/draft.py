@@ -1,0 +1,53 @@
+"""An answer as the model gives it, before any check."""
+
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from redisnav.research.steps import Turn
+from redisnav.retrieval.replies import Part
+
+ANSWER = "answer"
+ANSWER_TOOL = {
+    "type": "function",
+    "function": {
+        "name": ANSWER,
+        "description": "Gives the final answer. Leave both arguments empty if the sources do not answer the question.",
+        "parameters": {
+            "type": "object",
+            "properties": {
+                "text": {"type": "string", "description": "Markdown, in which [1] marks the first citation's claim."},
+                "citations": {
+                    "type": "array",
+                    "items": {
+                        "type": "object",
+                        "properties": {"id": {"type": "string"}, "quote": {"type": "string"}},
+                        "required": ["id", "quote"],
+                    },
+                },
+            },
+            "required": ["text", "citations"],
+        },
+    },
+}
+
+
+class Quotation(Part):
+    id: str
+    quote: str
+
+
+class Draft(Part):
+    text: str
+    citations: list[Quotation] = []
+
+
+def draft_in(turn: Turn) -> Draft | None:
+    """None if the turn only calls tools. Raises ValidationError if the answer is malformed."""
+    if answer := next((request for request in turn.requests if request.tool == ANSWER), None):
+        return Draft.model_validate_json(answer.arguments)
+    if turn.requests:
+        return None
+    with suppress(ValidationError):
+        return Draft.model_validate_json(turn.content)
+    return Draft(text=turn.content.strip() or "…")  # silence is not a finding that there is no answer
