@@ -73,9 +73,7 @@ def _discover_keys(issuer: str) -> str:
         reply = httpx.get(f"{issuer.rstrip('/')}/.well-known/openid-configuration", timeout=_TIMEOUT_SECONDS)
         return str(reply.raise_for_status().json()["jwks_uri"])
     except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
-        raise Unavailable(
-            f"{issuer} gave no OpenID configuration ({type(error).__name__}). Set auth.jwks_url."
-        ) from None
+        raise Unavailable(f"{issuer} gave no OpenID configuration ({type(error).__name__}).") from None
 
 
 def _claim(claims: dict[str, Any], name: str) -> Any:

@@ -39,11 +39,11 @@ class _TextLoader(yaml.CSafeLoader):
 
 
 for _kind in ("int", "float", "timestamp", "value"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", yaml.CSafeLoader.construct_yaml_str)
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
 _TextLoader.add_constructor(
     "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value)
 )
-_TextLoader.add_multi_constructor("", lambda *_: None)  # type: ignore[no-untyped-call]
+_TextLoader.add_multi_constructor("", lambda *_: None)
 
 
 def parse_yaml(text: str) -> Any:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import closing
 from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
@@ -86,7 +87,8 @@ def doctor(
     if settings.confluence:
         findings += diagnose(settings.confluence, settings.live_check, caller, page and page.rpartition(":")[2])
     if settings.jira:
-        findings += Jira(settings.jira).diagnose(caller, issue)
+        with closing(Jira(settings.jira)) as jira:
+            findings += jira.diagnose(caller, issue)
     if as_json:
         print(json.dumps([{"check": found.check, "ok": found.ok, "detail": found.detail} for found in findings]))
     else:

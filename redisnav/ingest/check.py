@@ -51,5 +51,5 @@ def check(database: Database) -> CheckReport:
 def _broken_links(database: Database, catalog: Catalog, page_ids: list[str]) -> dict[str, list[str]]:
     known = set(page_ids).union(*(database.text_hash(database.keys.aliases(name)) for name in catalog.sources))
     stored = pages.read_pages(database, page_ids, ["links"])
-    broken = {page_id: sorted(json.loads(page["links"]).keys() - known) for page_id, page in stored}
+    broken = {page_id: sorted(set(json.loads(page["links"])) - known) for page_id, page in stored}
     return {page_id: targets for page_id, targets in broken.items() if targets}

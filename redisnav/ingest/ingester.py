@@ -85,7 +85,7 @@ class Ingester:
             source = recorded_source(self.database.catalog(), name)
             text = TextPass(self.database, self.database.catalog(), self.settings, self.embedders, source.spec, guard)
             text.remove(pages.page_ids(self.database, [name]))
-            for key in (keys.inbound(name), keys.aliases(name), keys.guides(name)):
+            for key in (keys.standing(name), keys.aliases(name), keys.guides(name)):
                 pages.replace_hash(self.database, key, {})
             self.database.change_catalog({}, without=[f"source:{name}"])
             self.refresh_statistics()
@@ -113,9 +113,7 @@ class Ingester:
         write(text)
         catalog = self.database.catalog()
         if catalog.sources[name].links_are_stale:
-            catalog = self.database.record_source(
-                rebuild_links(self.database, catalog, catalog.sources[name], self.settings)
-            )
+            catalog = self.database.record_source(rebuild_links(self.database, catalog.sources[name], self.settings))
         if pending := pages.pending_pages(self.database, name):
             embedder = self.embedders[catalog.model]
             text.report.embedded_chunks = fill_vectors(self.database, catalog, embedder, pending, guard, progress)

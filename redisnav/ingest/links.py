@@ -1,77 +1,98 @@
-"""What derives from many pages of a source: inbound links, guides, aliases, and what the source is about."""
+"""What derives from many pages of a source: their standing, aliases, guides, and what the source is about."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.access import labels
+from redisnav.ingest.sketch import shared_shares
 from redisnav.settings import Settings
 from redisnav.store import pages
-from redisnav.store.catalog import Catalog, SourceRecord
+from redisnav.store.catalog import SourceRecord
 from redisnav.store.database import Database
-from redisnav.store.rows import Inbound, to_json
-from redisnav.words import terms
+from redisnav.store.rows import Standing, to_json
 
-_MAX_LINK_TERMS = 40
 _MAX_GUIDES = 6
 _MAX_SECTIONS = 12
 _MAX_TOPICS = 8
+_PRIOR_PAGES = 5  # of usual standing, added to each section so that a few links prove little
+_INDEX_PAGE_LINKS = 150  # a page with more is a list of everything, and recommends nothing
 
 
-def rebuild_links(database: Database, catalog: Catalog, source: SourceRecord, settings: Settings) -> SourceRecord:
-    """Only public pages count, so that nothing here can tell of a closed one."""
+class _Node(NamedTuple):
+    title: str
+    commands: list[str]
+    links: list[str]
+    sketch: str
+    is_public: bool
+
+
+def rebuild_links(database: Database, source: SourceRecord, settings: Settings) -> SourceRecord:
+    """Names come from public pages only. Standing is two numbers, and counts all pages, so rights alter no score."""
     name, keys = source.spec.name, database.keys
     aliases: dict[str, str] = {}
-    commands: dict[str, list[str]] = {}
-    public: list[str] = []
-    wanted = ("url", "aliases", "policy", "commands")
+    graph: dict[str, _Node] = {}
+    wanted = ("title", "commands", "links", "sketch", "policy", "url", "aliases")
     for page_id, page in pages.read_pages(database, pages.page_ids(database, [name]), wanted):
-        commands[page_id] = json.loads(page["commands"])
+        is_public = labels.is_public(labels.parse_policy(page["policy"]), name, settings)
+        links = json.loads(page["links"])
+        links = links if len(links) < _INDEX_PAGE_LINKS else []
+        graph[page_id] = _Node(page["title"], json.loads(page["commands"]), links, page["sketch"], is_public)
         aliases |= dict.fromkeys([*json.loads(page["aliases"]), *filter(None, [page["url"].rstrip("/")])], page_id)
-        if labels.is_public(labels.parse_policy(page["policy"]), name, settings):
-            public.append(page_id)
-
-    link_terms: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    linked_from: defaultdict[str, dict[str, int]] = defaultdict(dict)  # with the number of links that each has
-    for page_id, page in pages.read_pages(database, public, ("links",)):
-        links: dict[str, list[str]] = json.loads(page["links"])
-        for target, texts in links.items():
-            if (target := target if target in commands else aliases.get(target, "")) in commands:
-                link_terms[target].update(sorted(set(terms(" ".join(texts), catalog.language))))
-                linked_from[target][page_id] = len(links)
-
-    inbound = {
-        target: to_json(Inbound(len(origins), dict(link_terms[target].most_common(_MAX_LINK_TERMS))))
-        for target, origins in linked_from.items()
-    }
-    pages.replace_hash(database, keys.inbound(name), inbound)
+    linked_from: defaultdict[str, list[str]] = defaultdict(list)
+    for page_id, node in graph.items():
+        for target in {link if link in graph else aliases.get(link, "") for link in node.links} & graph.keys():
+            linked_from[target].append(page_id)
+    pages.replace_hash(database, keys.standing(name), _standing(graph, linked_from))
     pages.replace_hash(database, keys.aliases(name), aliases)
-    pages.replace_hash(database, keys.guides(name), _guides(database, commands, linked_from))
-    folders = Counter("/".join(ids.path_of(page_id).split("/")[:-1][:2]) for page_id in public)
-    most_linked = sorted(public, key=lambda page: (bool(commands[page]), -len(linked_from.get(page, ()))))
-    titles = (page["title"][:60] for _, page in pages.read_pages(database, most_linked[:_MAX_TOPICS], ("title",)))
+
+    public = {page_id: node for page_id, node in graph.items() if node.is_public}
+    recommended = {target: [page for page in origins if page in public] for target, origins in linked_from.items()}
+    pages.replace_hash(database, keys.guides(name), _guides(database, graph, recommended))
+    most_linked = sorted(public, key=lambda page: (bool(public[page].commands), -len(recommended.get(page, ()))))
     return source.model_copy(
         update={
-            "pages": len(commands),
-            "sections": tuple(folder for folder, _ in folders.most_common(_MAX_SECTIONS) if folder),
-            "topics": tuple(dict.fromkeys(titles)),
+            "sections": tuple(filter(None, dict(Counter(map(_section, public)).most_common(_MAX_SECTIONS)))),
+            "topics": tuple(dict.fromkeys(public[page].title[:60] for page in most_linked[:_MAX_TOPICS])),
             "links_are_stale": False,
         }
     )
 
 
-def _guides(
-    database: Database, commands: Mapping[str, list[str]], linked_from: Mapping[str, Mapping[str, int]]
-) -> dict[str, str]:
+def _section(page_id: str) -> str:
+    return "/".join(ids.path_of(page_id).split("/")[:-1][:2])
+
+
+def _standing(graph: Mapping[str, _Node], linked_from: Mapping[str, list[str]]) -> dict[str, str]:
+    sizes = Counter(map(_section, graph))
+    from_outside: Counter[str] = Counter()
+    for target, origins in linked_from.items():
+        from_outside[_section(target)] += sum(_section(origin) != _section(target) for origin in origins)
+    # Relative to the whole source, so that a source without links is neither above nor below one with many.
+    usual = (from_outside.total() + 1) / (len(graph) + 1)
+    by_section = {
+        section: math.log((from_outside[section] / usual + _PRIOR_PAGES) / (size + _PRIOR_PAGES))
+        for section, size in sizes.items()
+        if from_outside.total()
+    }
+    shared = shared_shares([node.sketch for node in graph.values()])
+    return {
+        page_id: to_json(Standing(round(by_section.get(_section(page_id), 0), 2), round(share, 2)))
+        for page_id, share in zip(graph, shared, strict=True)
+    }
+
+
+def _guides(database: Database, graph: Mapping[str, _Node], linked_from: Mapping[str, list[str]]) -> dict[str, str]:
     """For each name of a command, its page and the guides that link there, so that a lookup is one round trip."""
-    linked = [(page_id, name) for page_id in linked_from for name in commands[page_id]]
+    linked = [(page_id, name) for page_id in sorted(linked_from) for name in graph[page_id].commands]
     records = pages.read_fields(database, (database.keys.command(*command) for command in linked), ("names",))
     by_name: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     for (page_id, _), record in zip(linked, records, strict=True):
-        origins = linked_from[page_id]
-        # A guide is a page that is no command's own. One near the top of the site is the more general.
-        guides = sorted((origin.count("/"), -size, origin) for origin, size in origins.items() if not commands[origin])
+        # A guide is a page that is no command's own. Those that others link to come first.
+        guides = [origin for origin in linked_from[page_id] if not graph[origin].commands]
         for name in record["names"].split(","):
-            by_name[name][page_id] = [origin for *_, origin in guides[:_MAX_GUIDES]]
-    return {name: to_json(dict(sorted(found.items()))) for name, found in by_name.items()}
+            by_name[name][page_id] = sorted(guides, key=lambda guide: -len(linked_from.get(guide, ())))[:_MAX_GUIDES]
+    return {name: to_json(found) for name, found in by_name.items()}

@@ -27,5 +27,5 @@ def reindex(ingester: Ingester, progress: Progress = no_progress) -> Catalog:
         if generations.drop_other_vectors(database, catalog, page_ids):
             catalog = indexes.switch_generation(database, catalog)
         for source in catalog.sources.values():
-            catalog = database.record_source(rebuild_links(database, catalog, source, ingester.settings))
+            catalog = database.record_source(rebuild_links(database, source, ingester.settings))
         return catalog

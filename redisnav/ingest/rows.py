@@ -6,6 +6,7 @@ from urllib.parse import quote
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.errors import InvalidInput
+from redisnav.ingest.sketch import sketch
 from redisnav.markdown.inline import links, plain_text
 from redisnav.markdown.sections import Section, sections
 from redisnav.markdown.split import split_blocks
@@ -41,7 +42,8 @@ def page_rows(page: Page, source: str, policy: Policy, embedder: Embedder) -> li
         "text": text,
         "outline": to_json(outline),
         "commands": to_json(list(commands)),
-        "links": to_json(_link_texts(text, page, source)),
+        "links": _linked_pages(text, page, source),
+        "sketch": sketch(plain_text(text)),
         "aliases": to_json([ids.page_id(alias, source) for alias in page.aliases]),
     }
     rows = [
@@ -68,7 +70,7 @@ def _chunk_rows(
             texts = [_clip(page.summary or page.title)]  # so that even this page has something to quote
         outline.append(OutlineEntry(section.anchor, section.title, section.level, len(texts)))
         for chunk_id, text in zip(outline[-1].chunk_ids(page_id), texts, strict=True):
-            linked = to_json(list(_link_texts(text, page, ids.source_of(page_id))))
+            linked = _linked_pages(text, page, ids.source_of(page_id))
             rows.append(Row(CHUNKS, page_id, chunk_id.removeprefix(page_id), {**shared, "text": text, "links": linked}))
         if len(rows) > MAX_CHUNKS:
             raise InvalidInput(f"it is over the limit of {MAX_CHUNKS:,} passages; split it into several pages")
@@ -118,14 +120,10 @@ def _command_fields(command: Command, page: Page, chunks: list[Row]) -> dict[str
     }
 
 
-def _link_texts(markdown: str, page: Page, source: str) -> dict[str, list[str]]:
-    """The texts of the links to each other page."""
-    texts: dict[str, list[str]] = {}
-    for link in links(markdown) if page.links else []:
-        if link.target in page.links:
-            texts.setdefault(ids.page_id(page.links[link.target], source), []).append(link.text)
-    texts.pop(ids.page_id(page.path, source), None)
-    return {target: sorted(set(found)) for target, found in texts.items()}
+def _linked_pages(markdown: str, page: Page, source: str) -> str:
+    paths = (page.links[link.target] for link in (links(markdown) if page.links else []) if link.target in page.links)
+    linked = dict.fromkeys(ids.page_id(path, source) for path in paths)
+    return to_json([target for target in linked if target != ids.page_id(page.path, source)])
 
 
 def _place(path: str) -> list[str]:

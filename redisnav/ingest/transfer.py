@@ -58,7 +58,7 @@ def import_namespace(database: Database, settings: Settings, file: Path, progres
             guard()
             snapshots.restore(database, catalog, _snapshot(line))
             progress("Importing", done, total)
-        sources = {name: rebuild_links(database, catalog, source, settings) for name, source in catalog.sources.items()}
+        sources = {name: rebuild_links(database, source, settings) for name, source in catalog.sources.items()}
         catalog = indexes.switch_generation(database, replace(catalog, sources=sources))
         database.change_catalog(catalog.all_fields())
     return total

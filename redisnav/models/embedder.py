@@ -24,8 +24,11 @@ class Embedder(Protocol):
 
     def count_tokens(self, text: str) -> int: ...
 
-    def embed(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
-        """One row of unit length for each text. Raises ModelUnavailable."""
+    def embed(self, passages: Sequence[str]) -> Vectors:
+        """One row of unit length for each. Raises ModelUnavailable."""
+
+    def embed_query(self, query: str) -> Vectors:
+        """A row for the whole query, then one for each of its phrases if the model gives them at no cost."""
 
 
 class Embedders:

@@ -23,10 +23,15 @@ class EndpointEmbedder:
     def count_tokens(self, text: str) -> int:
         return len(text.encode()) // _BYTES_PER_TOKEN + 1
 
-    def embed(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
-        prefix = (self._settings.query_prefix if queries else self._settings.passage_prefix) or ""
+    def embed(self, passages: Sequence[str]) -> Vectors:
+        return self._request(self._client, passages, self._settings.passage_prefix or "")
+
+    def embed_query(self, query: str) -> Vectors:
         # A search falls back to keywords, which is better than a long wait.
-        client = self._client.with_options(max_retries=0, timeout=5) if queries else self._client
+        impatient = self._client.with_options(max_retries=0, timeout=5)
+        return self._request(impatient, [query], self._settings.query_prefix or "")
+
+    def _request(self, client: openai.OpenAI, texts: Sequence[str], prefix: str) -> Vectors:
         try:
             reply = client.embeddings.create(
                 model=self._model, input=[prefix + text for text in texts], encoding_format="float"

@@ -11,6 +11,7 @@ from redisnav.models.embedder import Vectors, unit_rows
 from redisnav.models.hub import download, load_tokenizer
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_PHRASE_TOKENS = 6
 
 
 class MiniLm:
@@ -30,14 +31,19 @@ class MiniLm:
         # The batch call releases the GIL, and its fast form skips offsets.
         return len(self._tokenizer.encode_batch_fast([text])[0])
 
-    def embed(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
+    def embed(self, passages: Sequence[str]) -> Vectors:
         # One text at a time on each core: nothing is padded, and since int8 scales are chosen
         # for a whole batch, only this gives a text the same vector whatever came with it.
-        rows = map(self._embed_one, texts) if len(texts) == 1 else self._cores.map(self._embed_one, texts)
-        return unit_rows(np.stack(list(rows)))
+        return unit_rows(np.stack(list(self._cores.map(lambda text: self._token_vectors(text).mean(axis=0), passages))))
 
-    def _embed_one(self, text: str) -> Vectors:
+    def embed_query(self, query: str) -> Vectors:
+        tokens = self._token_vectors(query)
+        words, step = tokens[1:-1], _PHRASE_TOKENS // 2
+        phrases = (words[start : start + _PHRASE_TOKENS] for start in range(0, len(words) - step, step))
+        return unit_rows(np.stack([part.mean(axis=0) for part in (tokens, *phrases)]))
+
+    def _token_vectors(self, text: str) -> Vectors:
         *tokens, end = self._tokenizer.encode_batch_fast([text])[0].ids
         ids = np.array([[*tokens[: self.window - 1], end]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(self._session.run(None, inputs)[0][0].mean(axis=0))
+        return np.asarray(self._session.run(None, inputs)[0][0])

@@ -42,8 +42,12 @@ class TransformerEmbedder:
         with self._lock:
             return len(self._model.tokenizer(text)["input_ids"])
 
-    def embed(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
-        encode = self._model.encode_query if queries else self._model.encode_document
-        prefix = self._query_prefix if queries else self._passage_prefix
+    def embed(self, passages: Sequence[str]) -> Vectors:
+        return self._encode(self._model.encode_document, list(passages), self._passage_prefix)
+
+    def embed_query(self, query: str) -> Vectors:
+        return self._encode(self._model.encode_query, [query], self._query_prefix)
+
+    def _encode(self, encode: Any, texts: list[str], prefix: str | None) -> Vectors:
         with self._lock:
-            return unit_rows(np.asarray(encode(list(texts), prompt=prefix, show_progress_bar=False), np.float32))
+            return unit_rows(np.asarray(encode(texts, prompt=prefix, show_progress_bar=False), np.float32))

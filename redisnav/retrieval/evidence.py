@@ -3,8 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from redisnav import ids
 from redisnav.retrieval.commands import FACTS
@@ -14,131 +14,146 @@ from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import CHUNKS, COMMANDS, PAGES
 from redisnav.store.query import Filter, any_term
 from redisnav.store.reads import Fields, Match
-from redisnav.store.rows import Inbound
+from redisnav.store.rows import Standing
 
-CHUNKS_READ = 100
+CHUNKS_READ = 60
 PAGES_READ = 20
-LINKING_CHUNKS = 15
-MAX_LINKED = 30
-_PAGE_FIELDS = ("policy", "digest", "title_words", "summary_words", "place_words", "commands")
+FOUND_PAGES = 40
+LINKED_PAGES = 25
+_MAX_COMMANDS = 50
+_PAGE_FIELDS = ("policy", "digest", "commands", "links")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Candidate:
     """A page that may answer the question."""
 
     page_id: str
     fields: Fields
-    similarity: float = 0
-    """Of the page's own vector."""
-    bm25: float = 0
-    """Of the whole page."""
-    similar_chunks: list[Match] = field(default_factory=list)
-    matching_chunks: list[Match] = field(default_factory=list)
-    inbound: Inbound = field(default_factory=Inbound)
-    mention: Mention | None = None
-    is_only_linked: bool = False
+    bm25: float
+    vector: bytes | None
+    standing: Standing
+    is_only_linked: bool
+
+    @property
+    def is_command(self) -> bool:
+        return self.fields["commands"] != "[]"
+
+    @cached_property
+    def links(self) -> list[str]:
+        return list(json.loads(self.fields["links"]))
 
 
 @dataclass(frozen=True)
 class Evidence:
     question: Question
     rarity: Rarity
-    candidates: list[Candidate]
+    mentions: list[Mention]
     similar_chunks: list[Match]
     matching_chunks: list[Match]
-    mentions: list[Mention]
+    candidates: list[Candidate]
+
+    @cached_property
+    def votes(self) -> dict[str, dict[str, float]]:
+        return _votes(self.similar_chunks, self.matching_chunks)
+
+    @cached_property
+    def named(self) -> dict[str, Mention]:
+        """By page. Of two mentions, the one that looks like code counts."""
+        return {one.command.page_id: one for one in sorted(self.mentions, key=lambda one: one.phrase.looks_like_code)}
 
     def only(self, is_open: Callable[[str, str], bool]) -> "Evidence":
-        """Without the other pages, and without whatever only they led to."""
-        kept = {page.page_id for page in self.candidates if is_open(page.page_id, page.fields["policy"])}
-        similar = [chunk for chunk in self.similar_chunks if chunk.page_id in kept]
-        matching = [chunk for chunk in self.matching_chunks if chunk.page_id in kept]
-        linked = links_from(similar, matching)
-        return replace(
-            self,
-            candidates=[
-                page
-                for page in self.candidates
-                if page.page_id in (linked if page.is_only_linked else kept) and page.page_id in kept
-            ],
-            similar_chunks=similar,
-            matching_chunks=matching,
-            mentions=[mention for mention in self.mentions if mention.command.page_id in kept],
+        """Without the pages that are not open, and without whatever only they led to."""
+        closed = {page.page_id for page in self.candidates if not is_open(page.page_id, page.fields["policy"])}
+        similar, matching = (
+            [
+                chunk
+                for chunk in chunks
+                if chunk.page_id not in closed and is_open(chunk.page_id, chunk.fields["policy"])
+            ]
+            for chunks in (self.similar_chunks, self.matching_chunks)
         )
+        if not closed and (similar, matching) == (self.similar_chunks, self.matching_chunks):
+            return self
+        linked = _votes(similar, matching)
+        kept = [p for p in self.candidates if p.page_id not in closed and (p.page_id in linked or not p.is_only_linked)]
+        mentioned = [one for one in self.mentions if any(one.command.page_id == page.page_id for page in kept)]
+        return replace(self, candidates=kept, similar_chunks=similar, matching_chunks=matching, mentions=mentioned)
 
 
 def gather(reader: Reader, question: Question, where: Filter, pages_wanted: int) -> Evidence:
     words, names = any_term(question.terms), phrases(question.text)
     with reader.reads() as reads:
-        similar = reads.nearest(CHUNKS, question.vector, where, CHUNKS_READ, ("links",))
-        matching = reads.matching(CHUNKS, words & where, CHUNKS_READ, ("links",))
+        named = reads.matching(
+            COMMANDS, Filter.any_of("names", names) & where, _MAX_COMMANDS, ("names", "name", "opening", *FACTS)
+        )
+        similar = reads.nearest(CHUNKS, question.vector, where, CHUNKS_READ, ("links", "policy"))
+        matching = reads.matching(CHUNKS, words & where, CHUNKS_READ, ("links", "policy"))
         similar_pages = reads.nearest(PAGES, question.vector, where, max(PAGES_READ, pages_wanted))
         matching_pages = reads.matching(PAGES, words & where, max(PAGES_READ, pages_wanted))
-        named = reads.matching(
-            COMMANDS, Filter.any_of("names", names) & where, 50, ("names", "name", "opening", *FACTS)
-        )
         all_pages = reads.count(PAGES, Filter())
         pages_with = {term: reads.count(PAGES, any_term([term])) for term in question.terms}
         pending = reads.pending_pages()
     reader.notice_pending(pending.value)
     mentioned = mentions(names, named.value)
-    found = chain(
-        (m.command for m in mentioned), similar.value, matching.value, similar_pages.value, matching_pages.value
+    best = _best_pages(similar.value, matching.value, similar_pages.value, matching_pages.value)
+    found = dict.fromkeys([*(one.command.page_id for one in mentioned), *best[: max(FOUND_PAGES, pages_wanted)]])
+    linked = [page_id for page_id in _votes(similar.value, matching.value) if page_id not in found][:LINKED_PAGES]
+    return Evidence(
+        question,
+        Rarity(all_pages.value, {term: count.value for term, count in pages_with.items()}),
+        mentioned,
+        similar.value,
+        matching.value,
+        _describe(reader, words.optional() & where, [*found, *linked], set(linked).difference(best)),
     )
-    direct = dict.fromkeys(match.page_id for match in found)
-    linked = [page_id for page_id in links_from(similar.value, matching.value) if page_id not in direct]
-    candidates = _describe(reader, question, where, [*direct, *linked[:MAX_LINKED]])
-    by_similarity, by_words = _by_page(similar.value), _by_page(matching.value)
-    by_name = {
-        mention.command.page_id: mention for mention in sorted(mentioned, key=lambda m: m.phrase.looks_like_code)
-    }
-    for page in candidates:
-        page.similar_chunks, page.matching_chunks = by_similarity[page.page_id], by_words[page.page_id]
-        page.mention, page.is_only_linked = by_name.get(page.page_id), page.page_id not in direct
-    rarity = Rarity(all_pages.value, {term: count.value for term, count in pages_with.items()})
-    return Evidence(question, rarity, candidates, similar.value, matching.value, mentioned)
 
 
-def links_from(*rankings: list[Match]) -> dict[str, dict[str, float]]:
-    """The pages that the best chunks link to, most voted first, each with the vote of each page that links there."""
+def best_of_each_page(chunks: Iterable[Match]) -> dict[str, Match]:
+    """In the order of the ranking."""
+    best: dict[str, Match] = {}
+    for chunk in chunks:
+        best.setdefault(chunk.page_id, chunk)
+    return best
+
+
+def _best_pages(*rankings: list[Match]) -> list[str]:
+    """A rough order, by reciprocal rank, that only chooses the candidates."""
+    scores: defaultdict[str, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, page_id in enumerate(best_of_each_page(ranking)):
+            scores[page_id] += 1 / (rank + 10)
+    return sorted(scores, key=lambda page_id: -scores[page_id])
+
+
+def _votes(*rankings: list[Match]) -> dict[str, dict[str, float]]:
+    """The pages that the chunks link to, most voted first, each with the vote of each page that links there."""
     votes: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for ranking in rankings:
-        for rank, chunk in enumerate(ranking[:LINKING_CHUNKS]):
+        cast: set[tuple[str, str]] = set()
+        for rank, chunk in enumerate(ranking):
             targets = json.loads(chunk.fields["links"])
             for target in targets:
-                vote = 1 / (rank + 5) / len(targets) ** 0.25
-                votes[target][chunk.page_id] = max(vote, votes[target].get(chunk.page_id, 0))
+                if (chunk.page_id, target) not in cast:
+                    cast.add((chunk.page_id, target))
+                    vote = 10 / (rank + 10) / len(targets) ** 0.25
+                    votes[target][chunk.page_id] = votes[target].get(chunk.page_id, 0) + vote
     return dict(sorted(votes.items(), key=lambda item: -sum(item[1].values())))
 
 
-def _describe(reader: Reader, question: Question, where: Filter, page_ids: list[str]) -> list[Candidate]:
-    these = Filter.any_of("page_id", page_ids)
+def _describe(reader: Reader, where: Filter, page_ids: list[str], only_linked: set[str]) -> list[Candidate]:
     by_source: defaultdict[str, list[str]] = defaultdict(list)
     for page_id in page_ids:
         by_source[ids.source_of(page_id)].append(page_id)
     with reader.reads() as reads:
-        pages = reads.matching(PAGES, these & where, len(page_ids), _PAGE_FIELDS)
-        similar = reads.nearest(PAGES, question.vector, these, len(page_ids))
-        matching = reads.matching(PAGES, any_term(question.terms) & these, len(page_ids))
-        inbound = [reads.fields(reader.keys.inbound(source), members) for source, members in by_source.items()]
-    similarity = {match.page_id: match.score for match in similar.value}
-    bm25 = {match.page_id: match.score for match in matching.value}
-    linked = {page_id: text for found in inbound for page_id, text in found.value.items()}
+        fields = (*_PAGE_FIELDS, reader.catalog.vector_field)
+        pages = reads.matching(PAGES, Filter.any_of("page_id", page_ids) & where, len(page_ids), fields)
+        stored = [reads.fields(reader.keys.standing(source), members) for source, members in by_source.items()]
+    standing = {page_id: Standing.parse(text) for found in stored for page_id, text in found.value.items()}
     return [
         Candidate(
-            page.page_id,
-            page.fields,
-            similarity.get(page.page_id, 0),
-            bm25.get(page.page_id, 0),
-            inbound=Inbound.parse(linked.get(page.page_id)),
+            page_id, page.fields, page.score, page.vector, standing.get(page_id, Standing()), page_id in only_linked
         )
         for page in pages.value
+        for page_id in [page.page_id]
     ]
-
-
-def _by_page(chunks: Iterable[Match]) -> defaultdict[str, list[Match]]:
-    grouped: defaultdict[str, list[Match]] = defaultdict(list)
-    for chunk in chunks:
-        grouped[chunk.page_id].append(chunk)
-    return grouped

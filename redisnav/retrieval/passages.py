@@ -46,7 +46,7 @@ def fuse(similar: Sequence[Match], matching: Sequence[Match]) -> list[Match]:
 def best_passages(
     reader: Reader, question: Question, pages: Sequence[Candidate], chosen: Mapping[str, str]
 ) -> list[Passage]:
-    """One for each page, in one round trip: the chunk that `chosen` names, or else the page's nearest to the question."""
+    """One for each page, in one round trip: the chunk that `chosen` names, or else the nearest to the question."""
     with reader.reads() as reads:
         found = [
             (

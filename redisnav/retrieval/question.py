@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from redisnav.errors import ModelUnavailable
+from redisnav.models.embedder import Vectors
 from redisnav.retrieval.reader import Reader
 from redisnav.store.query import pack_vector
 from redisnav.words import terms
@@ -17,8 +18,12 @@ MAX_TERMS = 48
 class Question:
     text: str
     terms: list[str]
-    vector: bytes | None
-    """None if there is nothing to embed, or no model to do it."""
+    vectors: Vectors | None
+    """Of the whole, then of its phrases. None if there is nothing to embed, or no model to do it."""
+
+    @cached_property
+    def vector(self) -> bytes | None:
+        return None if self.vectors is None else pack_vector(self.vectors[0])
 
     @classmethod
     def parse(cls, text: str, reader: Reader) -> "Question":
@@ -34,14 +39,14 @@ def search_terms(text: str, reader: Reader) -> list[str]:
     return list(dict.fromkeys(terms(text, reader.catalog.language)))[:MAX_TERMS]
 
 
-def embed_query(text: str, reader: Reader) -> bytes:
+def embed_query(text: str, reader: Reader) -> Vectors:
     catalog, settings = reader.catalog, reader.settings
     if not catalog.agrees_with(settings.model, settings.language):
         reader.corpus.database.confirm(catalog)
         catalog.check_settings(settings.model, settings.language)
-    vector = reader.corpus.embedders[catalog.model].embed([text], queries=True)[0]
-    catalog.check_dimensions(len(vector))
-    return pack_vector(vector)
+    vectors = reader.corpus.embedders[catalog.model].embed_query(text)
+    catalog.check_dimensions(vectors.shape[1])
+    return vectors
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,35 @@
 """Ordering the candidates: a weighted sum of signals."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from redisnav.retrieval.evidence import Candidate, Evidence
-from redisnav.retrieval.signals import WEIGHTS, measure
+from redisnav.retrieval.signals import WEIGHTS, Field, Values
 
 
-@dataclass(frozen=True)
-class Ranked:
+class Ranked(NamedTuple):
     page: Candidate
-    shares: Mapping[str, float]
+    shares: dict[str, float]
+    """What each signal adds to the score."""
 
     @property
     def score(self) -> float:
         return sum(self.shares.values())
 
 
+def measure(evidence: Evidence) -> Values:
+    """A row for each candidate, and a column for each signal."""
+    field = Field(evidence)
+    return np.column_stack([signal(field) for signal in WEIGHTS])
+
+
 def rank(evidence: Evidence) -> list[Ranked]:
-    ranked = [
-        Ranked(page, {name: WEIGHTS[name] * value for name, value in values.items()})
-        for page, values in zip(evidence.candidates, measure(evidence), strict=True)
-    ]
-    return best_first(ranked)
+    if not evidence.candidates:
+        return []
+    names = [signal.__name__ for signal in WEIGHTS]
+    rows = zip(evidence.candidates, (measure(evidence) * list(WEIGHTS.values())).tolist(), strict=True)
+    return best_first([Ranked(page, dict(zip(names, shares, strict=True))) for page, shares in rows])
 
 
 def best_first(ranked: list[Ranked]) -> list[Ranked]:

@@ -10,7 +10,7 @@ from redisnav.retrieval.question import embed_query, search_terms
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.store.entities import BUILT_IN, COMMANDS, Entity
-from redisnav.store.query import Filter, any_term
+from redisnav.store.query import Filter, any_term, pack_vector
 from redisnav.store.reads import Match
 
 
@@ -86,7 +86,7 @@ def search_text(reader: Reader, entity: Entity, query: str, scope: Filter, limit
 
 
 def search_vectors(reader: Reader, entity: Entity, query: str, scope: Filter, limit: int) -> RecordsReply:
-    vector = embed_query(query, reader) if query.strip() else None
+    vector = pack_vector(embed_query(query, reader)[0]) if query.strip() else None
 
     def fetch(allowed: Filter, size: int) -> list[Match]:
         with reader.reads() as reads:

@@ -8,7 +8,7 @@ from redisnav.errors import ModelUnavailable
 from redisnav.markdown.inline import plain_text
 from redisnav.retrieval.commands import FACTS
 from redisnav.retrieval.denied import denied_results
-from redisnav.retrieval.evidence import Evidence, gather, links_from
+from redisnav.retrieval.evidence import Evidence, best_of_each_page, gather
 from redisnav.retrieval.mentions import subject
 from redisnav.retrieval.passages import Passage, best_passages, fuse
 from redisnav.retrieval.question import Question
@@ -37,8 +37,9 @@ def search(reader: Reader, query: str, scope: Filter, options: SearchOptions) ->
     about = subject(question, evidence.mentions, evidence.rarity, reader.catalog.language)
     pinned = {mention.command.page_id for mention in about}
     ranked = _pinned_first(ranked, pinned)[: max(options.limit, RERANKED_PAGES if options.rerank else 0)]
-    chosen = {chunk.page_id: chunk.id for chunk in reversed(fuse(evidence.similar_chunks, evidence.matching_chunks))}
-    chosen |= {m.command.page_id: m.command.fields["opening"] for m in about if m.command.fields.get("opening")}
+    fused = best_of_each_page(fuse(evidence.similar_chunks, evidence.matching_chunks))
+    chosen = {page_id: chunk.id for page_id, chunk in fused.items()}
+    chosen |= {m.command.page_id: m.command.fields["opening"] for m in about}
     quoted = best_passages(reader, question, [one.page for one in ranked], chosen)
     passages = {passage.chunk.page_id: passage for passage in quoted}
     if options.rerank:
@@ -46,12 +47,8 @@ def search(reader: Reader, query: str, scope: Filter, options: SearchOptions) ->
     best = [passages[one.page.page_id] for one in ranked]
     similarity = evidence.similar_chunks[0].score if evidence.similar_chunks else None
     sufficient = bool(pinned) or is_sufficient(best, evidence.rarity, similarity)
-    linked = links_from(evidence.similar_chunks, evidence.matching_chunks) if options.explain else {}
     return SearchReply(
-        results=[
-            _hit(one, passage, options, list(linked.get(one.page.page_id, ()))[:3])
-            for one, passage in zip(ranked, best, strict=True)
-        ],
+        results=[_hit(evidence, one, passage, options) for one, passage in zip(ranked, best, strict=True)],
         denied_results=denied_results(reader, question, scope, options.limit, refused),
         sufficient=sufficient,
         next_call=None if sufficient else next_call(query, best, bool(scope.clauses)),
@@ -69,11 +66,11 @@ def _open_pages(
     for size, allowed in reader.rounds(limit):
         evidence = gather(reader, question, allowed & scope, size)
         ranked = rank(evidence)
-        named_first = chain((one for one in ranked if one.page.mention), ranked)
+        named_first = chain((one for one in ranked if one.page.page_id in evidence.named), ranked)
         best = list({one.page.page_id: one.page for one in named_first}.values())[:size]
         admitted = gate.admit({page.page_id: page.fields["policy"] for page in best})
-        refused += (page.page_id for page in best[:limit] if page.page_id in gate.refused and page.matching_chunks)
-        if len((opened := evidence.only(gate.is_open)).candidates) < len(evidence.candidates):
+        refused += (page.page_id for page in best[:limit] if page.page_id in gate.refused and page.bm25)
+        if (opened := evidence.only(gate.is_open)) is not evidence:
             ranked = rank(opened)  # so that no closed page has a say in the order
         if len(admitted) == len(best) or len(best) < size or min(len(admitted), len(ranked)) >= limit:
             break
@@ -100,16 +97,20 @@ def _rerank(reader: Reader, question: Question, ranked: list[Ranked], passages: 
     return best_first(reranked) + ranked[len(logits) :]
 
 
-def _hit(ranked: Ranked, passage: Passage, options: SearchOptions, via: list[str]) -> Hit:
-    page_id, page, mention = ranked.page.page_id, passage.page, ranked.page.mention
+def _hit(evidence: Evidence, ranked: Ranked, passage: Passage, options: SearchOptions) -> Hit:
+    page_id, page = ranked.page.page_id, passage.page
     summary = Hit(id=page_id, page_id=page_id, title=page["title"], url=page["url"], text=page["summary"])
     details: dict[str, object] = {}
-    if mention and not options.summaries:
+    if (mention := evidence.named.get(page_id)) and not options.summaries:
         facts = mention.command.fields
         details["command"] = {name: facts[name] for name in ("name", *FACTS) if facts[name] and name != "group"}
     if options.explain:
         shares = {name: round(share, 2) for name, share in ranked.shares.items() if round(share, 2)}
-        details |= {"score": round(ranked.score, 2), "signals": shares, "via": via}
+        details |= {
+            "score": round(ranked.score, 2),
+            "signals": shares,
+            "via": list(evidence.votes.get(page_id, ()))[:3],
+        }
     return (summary if options.summaries else passage.hit()).model_copy(update=details)
 
 

@@ -1,18 +1,164 @@
-"""The signals that order pages."""
+"""The signals that order pages. Each gives one number for every candidate, and WEIGHTS says what it is worth.
 
-from redisnav.retrieval.evidence import Evidence
+The weights are fitted by benchmarks/fit_ranking.py. No signal knows anything of a particular corpus.
+"""
 
-WEIGHTS = {"passage_meaning": 8.0, "page_meaning": 3.0, "passage_words": 2.0}
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from redisnav.retrieval.evidence import CHUNKS_READ, Candidate, Evidence, best_of_each_page
+from redisnav.store.query import unpack_vectors
+from redisnav.store.reads import Match
+
+Values = NDArray[np.float64]
+_LEADERS = 10
 
 
-def measure(evidence: Evidence) -> list[dict[str, float]]:
-    floor = evidence.similar_chunks[-1].score if evidence.similar_chunks else 0
-    best = evidence.matching_chunks[0].score if evidence.matching_chunks else 1
-    return [
-        {
-            "passage_meaning": page.similar_chunks[0].score if page.similar_chunks else floor,
-            "page_meaning": page.similarity,
-            "passage_words": page.matching_chunks[0].score / best if page.matching_chunks else 0,
-        }
-        for page in evidence.candidates
-    ]
+@dataclass(frozen=True)
+class Field:
+    """The candidates side by side, with what several signals need."""
+
+    evidence: Evidence
+
+    def each(self, value: Callable[[Candidate], float]) -> Values:
+        return np.array([value(page) for page in self.evidence.candidates], float)
+
+    def best_chunk(self, ranking: list[Match]) -> Values:
+        """A page with no chunk in the ranking gets the lowest score that it could have been left out with."""
+        best = best_of_each_page(ranking)
+        floor = ranking[-1].score if ranking else 0
+        return self.each(lambda page: best[page.page_id].score if page.page_id in best else floor)
+
+    @cached_property
+    def similarities(self) -> Values:
+        """A row for each page; a column for the whole question, then one for each of its phrases."""
+        pages, asked = self.evidence.candidates, self.evidence.question.vectors
+        known = [page.vector for page in pages if page.vector]
+        if asked is None or not known:
+            return np.zeros((len(pages), 1))
+        found = unpack_vectors(known) @ asked.T
+        table = np.tile(np.median(found, axis=0).astype(float), (len(pages), 1))  # for vectors that are still to come
+        table[[bool(page.vector) for page in pages]] = found
+        return table
+
+    @cached_property
+    def leaders(self) -> list[tuple[Candidate, float]]:
+        """The pages that lead on their own text, each with its chance of being the answer."""
+        score = 8 * passage_meaning(self) + 4 * self.similarities[:, 0] + passage_words(self) + 2 * page_words(self)
+        best = np.argsort(-score)[:_LEADERS]
+        odds = np.exp(score[best] - score.max())
+        return [
+            (self.evidence.candidates[index], chance) for index, chance in zip(best, odds / odds.sum(), strict=True)
+        ]
+
+    @cached_property
+    def passage_votes(self) -> Values:
+        votes = self.each(lambda page: sum(self.evidence.votes.get(page.page_id, {}).values()))
+        return votes / (votes + 0.7)
+
+
+def passage_meaning(field: Field) -> Values:
+    """The cosine similarity of the page's nearest chunk."""
+    return field.best_chunk(field.evidence.similar_chunks)
+
+
+def passage_rank(field: Field) -> Values:
+    """The same as a rank, which means as much when all similarities are close together."""
+    ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.similar_chunks))}
+    last = len(ranks) + 20
+    return np.log((last + 3) / field.each(lambda page: ranks.get(page.page_id, last) + 3))
+
+
+def page_meaning(field: Field) -> Values:
+    """How near the page's title and summary are to the whole question."""
+    return field.similarities[:, 0]
+
+
+def phrase_meaning(field: Field) -> Values:
+    """How far the title and summary stand out for any one phrase: a question of three steps wants three pages."""
+    phrases = field.similarities[:, 1:] if field.similarities.shape[1] > 1 else field.similarities
+    fifth_best = np.sort(phrases, axis=0)[-min(5, len(phrases))]
+    return np.asarray((phrases - fifth_best).max(axis=1))
+
+
+def passage_words(field: Field) -> Values:
+    """The BM25 score of the page's best chunk, as a share of the best of all."""
+    ranking = field.evidence.matching_chunks
+    best = best_of_each_page(ranking)
+    floor = ranking[-1].score if len(ranking) >= CHUNKS_READ else 0
+    return _share_of_best(field.each(lambda page: best[page.page_id].score if page.page_id in best else floor))
+
+
+def page_words(field: Field) -> Values:
+    """The BM25 score of the whole page, in which its title, summary and path weigh more."""
+    return _share_of_best(field.each(lambda page: page.bm25))
+
+
+def named_command(field: Field) -> Values:
+    """The question names the page's command, written as code."""
+    named = field.evidence.named
+    return field.each(lambda page: page.page_id in named and named[page.page_id].phrase.looks_like_code)
+
+
+def passage_links(field: Field) -> Values:
+    """The best passages link to the page."""
+    return field.passage_votes
+
+
+def passage_links_words(field: Field) -> Values:
+    return field.passage_votes * (1 - page_words(field))
+
+
+def passage_links_meaning(field: Field) -> Values:
+    return field.passage_votes * (page_meaning(field).max() - page_meaning(field))
+
+
+def guide_links(field: Field) -> Values:
+    """The leading guides link to the page: a guide names the commands that its task needs."""
+    votes: dict[str, float] = {}
+    for guide, chance in field.leaders:
+        for target in [] if guide.is_command else guide.links:
+            votes[target] = votes.get(target, 0) + chance / len(guide.links) ** 0.25
+    return np.sqrt(field.each(lambda page: votes.get(page.page_id, 0)))
+
+
+def links_to_leaders(field: Field) -> Values:
+    """The page links to the leading pages, so it is about the same thing."""
+    chances = {page.page_id: chance for page, chance in field.leaders}
+    return np.sqrt(field.each(lambda page: sum(chances[target] for target in chances.keys() & page.links)))
+
+
+def section_standing(field: Field) -> Values:
+    """The rest of the site refers to the page's section, as it does to a core and not to a side product."""
+    return field.each(lambda page: page.standing.section)
+
+
+def near_copy(field: Field) -> Values:
+    """Other pages have much of this guide's text. Command pages share their wording by design."""
+    return field.each(lambda page: 0 if page.is_command else page.standing.shared_text)
+
+
+def _share_of_best(scores: Values) -> Values:
+    return scores / (scores.max() or 1)
+
+
+WEIGHTS: dict[Callable[[Field], Values], float] = {
+    passage_meaning: 3.5,
+    passage_rank: 0.5,
+    page_meaning: 0,
+    phrase_meaning: 6,
+    passage_words: 0.9,
+    page_words: 3,
+    named_command: 1,
+    passage_links: 0.5,
+    passage_links_words: 2,
+    passage_links_meaning: 4,
+    guide_links: 1.6,
+    links_to_leaders: 0.8,
+    section_standing: 0.3,
+    near_copy: -3,
+}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog
-from redisnav.store.database import Database
+from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import Entity
 from redisnav.store.keys import split_record_key
 from redisnav.store.rows import Row
@@ -33,5 +33,5 @@ def replace_records(
                 transaction.delete(key)
                 transaction.srem(keys.attached(page_id), key.partition(":")[2])
             for key, row in new[page_id].items():
-                transaction.hset(key, mapping=pages.to_hash(row, catalog, vectors))
+                set_fields(transaction, key, pages.to_hash(row, catalog, vectors))
                 transaction.sadd(keys.attached(page_id), key.partition(":")[2])

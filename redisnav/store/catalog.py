@@ -12,7 +12,6 @@ FORMAT = 1
 
 class SourceRecord(Record):
     spec: SourceSpec
-    pages: int = 0
     sections: tuple[str, ...] = ()
     """The largest top-level folders among public pages, to tell agents what the source holds."""
     topics: tuple[str, ...] = ()

@@ -4,6 +4,8 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import redis
@@ -23,7 +25,7 @@ _READ_ATTEMPTS = 8
 class Database:
     def __init__(self, settings: Settings, application_client: redis.Redis | None = None) -> None:
         self.keys = Keys(settings.namespace)
-        self._connect = lambda: connect(settings, application_client)
+        self._connect = partial(connect, settings, application_client)
         self._connecting = threading.Lock()
         self._client: redis.Redis | None = None
         self._cached = Catalog()
@@ -63,7 +65,7 @@ class Database:
 
     def change_catalog(self, fields: Mapping[str, str], *, without: Sequence[str] = ()) -> Catalog:
         with self.pipeline(transaction=True) as transaction:
-            transaction.hset(self.keys.catalog, mapping={**fields, "revision": secrets.token_hex(8)})
+            set_fields(transaction, self.keys.catalog, {**fields, "revision": secrets.token_hex(8)})
             for name in without:
                 transaction.hdel(self.keys.catalog, name)
         return self.catalog()
@@ -88,3 +90,7 @@ class Database:
             except Changed:
                 catalog = self.catalog()
         raise Busy("The index kept changing during this read. Try again; if it persists, run `redisnav check`.")
+
+
+def set_fields(pipeline: Pipeline, key: str, fields: Mapping[str, str | bytes]) -> None:
+    pipeline.execute_command("HSET", key, *chain.from_iterable(fields.items()))

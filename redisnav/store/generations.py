@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from redisnav.store import pages
 from redisnav.store.catalog import Catalog
-from redisnav.store.database import Database
+from redisnav.store.database import Database, set_fields
 from redisnav.store.rows import search_words
 
 # Fields of the catalog's hash that say what an unfinished reindex has left behind.
@@ -42,7 +42,7 @@ def rewrite_words(database: Database, wanted: Catalog, page_ids: Sequence[str], 
         with database.pipeline(transaction=True) as transaction:
             for row in rows:
                 words = search_words(row.entity, row.fields, wanted.language)
-                transaction.hset(database.keys.record(row.entity, row.page_id, row.name), mapping=words)
+                set_fields(transaction, database.keys.record(row.entity, row.page_id, row.name), words)
     database.change_catalog({"language": wanted.language}, without=[_MIXED_WORDS])
 
 

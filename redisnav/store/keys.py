@@ -48,8 +48,8 @@ class Keys:
     def manifest(self, source: str) -> str:
         return f"{self.namespace}:manifest:{source}"
 
-    def inbound(self, source: str) -> str:
-        return f"{self.namespace}:inbound:{source}"
+    def standing(self, source: str) -> str:
+        return f"{self.namespace}:standing:{source}"
 
     def aliases(self, source: str) -> str:
         return f"{self.namespace}:aliases:{source}"
@@ -68,7 +68,7 @@ class Keys:
         return f"{self.namespace}:run:active"
 
 
-RESERVED_PREFIXES = ("meta", "pending", "attached", "manifest", "inbound", "aliases", "guides", "lock", "run")
+RESERVED_PREFIXES = ("meta", "pending", "attached", "manifest", "standing", "aliases", "guides", "lock", "run")
 
 
 def split_record_key(key: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from redisnav.records import NOBODY
 from redisnav.store import indexes
 from redisnav.store.catalog import Catalog
 from redisnav.store.connection import translated_errors
-from redisnav.store.database import Database
+from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import Entity
 from redisnav.store.keys import split_record_key
 from redisnav.store.reads import Fields
@@ -108,9 +108,9 @@ def write_page(database: Database, catalog: Catalog, rows: Sequence[Row]) -> Non
     with database.pipeline(transaction=True) as transaction:
         transaction.delete(keys.page(page_id), *old_keys)
         for key, fields in hashes.items():
-            transaction.hset(key, mapping=fields)
+            set_fields(transaction, key, fields)
         for key in attached:
-            transaction.hset(key, mapping={name: rows[0].fields[name] for name in INHERITED_FIELDS})
+            set_fields(transaction, key, {name: rows[0].fields[name] for name in INHERITED_FIELDS})
 
 
 def to_hash(row: Row, catalog: Catalog, vectors: Mapping[str, bytes]) -> dict[str, str | bytes]:
@@ -170,4 +170,4 @@ def replace_hash(database: Database, key: str, fields: Mapping[str, str]) -> Non
     with database.pipeline(transaction=True) as transaction:
         transaction.delete(key)
         for batch in batched(fields.items(), 1000):
-            transaction.hset(key, mapping=dict(batch))
+            set_fields(transaction, key, dict(batch))

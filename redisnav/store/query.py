@@ -57,6 +57,10 @@ class Filter:
             return Filter()
         return Filter((f"-({self})",)) if self.clauses else Filter(matches_nothing=True)
 
+    def optional(self) -> "Filter":
+        """It adds to the score of the records that it matches, and leaves none out."""
+        return Filter() if self.matches_nothing else Filter((f"~({self})",))
+
     def __str__(self) -> str:
         return " ".join(self.clauses) or "*"
 

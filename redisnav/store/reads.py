@@ -25,6 +25,7 @@ class Match(NamedTuple):
     """What follows the page id in the key: `#anchor~0` for a chunk, the name of a command."""
     score: float
     fields: Fields
+    vector: bytes | None = None
 
     @property
     def id(self) -> str:
@@ -137,5 +138,10 @@ def _present(names: Sequence[str], values: list[bytes | None]) -> Fields:
 
 
 def _match(key: bytes, score: float, row: list[bytes]) -> Match:
-    texts = map(bytes.decode, row)
-    return Match(*split_record_key(key.decode()), score, dict(zip(texts, texts, strict=True)))
+    fields, vector = {}, None
+    for name, value in zip(row[::2], row[1::2], strict=True):
+        if name.startswith(b"vector_"):
+            vector = value
+        else:
+            fields[name.decode()] = value.decode()
+    return Match(*split_record_key(key.decode()), score, fields, vector)

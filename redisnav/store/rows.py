@@ -33,15 +33,16 @@ class OutlineEntry(NamedTuple):
         return [ids.chunk_id(section, position) for position in range(self.chunks)]
 
 
-class Inbound(NamedTuple):
-    """What the public pages that link to a page say of it."""
+class Standing(NamedTuple):
+    """What the rest of its source says of a page, whatever the question."""
 
-    pages: int = 0
-    terms: Mapping[str, int] = {}
-    """For each term in link texts, how many pages use it."""
+    section: float = 0
+    """How much other sections of the site link to the page's, for its size. 0 is usual."""
+    shared_text: float = 0
+    """The share of its text that several other pages have too."""
 
     @classmethod
-    def parse(cls, text: str | None) -> "Inbound":
+    def parse(cls, text: str | None) -> "Standing":
         return cls(*json.loads(text)) if text else cls()
 
 

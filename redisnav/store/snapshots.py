@@ -5,7 +5,7 @@ from typing import NamedTuple
 from redisnav import ids
 from redisnav.store import pages
 from redisnav.store.catalog import Catalog
-from redisnav.store.database import Database
+from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import BUILT_IN
 from redisnav.store.keys import split_record_key
 
@@ -65,6 +65,6 @@ def restore(database: Database, catalog: Catalog, snapshot: Snapshot) -> None:
     with database.pipeline(transaction=True) as transaction:
         for name, fields in snapshot.records.items():
             vector = {catalog.vector_field: snapshot.vectors[name]} if name in snapshot.vectors else {}
-            transaction.hset(f"{keys.namespace}:{name}", mapping={**fields, **vector})
+            set_fields(transaction, f"{keys.namespace}:{name}", {**fields, **vector})
             if name.partition(":")[0] not in (entity.prefix for entity in BUILT_IN):
                 transaction.sadd(keys.attached(page_id), name)

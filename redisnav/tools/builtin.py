@@ -126,7 +126,7 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
         ),
         Tool(
             "read",
-            "Reads a page, a section or a chunk by its id, with the page's outline and links. Long text comes in parts.",
+            "Reads a page, a section or a chunk by its id, with its outline and links. Long text comes in parts.",
             Read,
             ReadReply,
             run_read,

@@ -1,5 +1,6 @@
 """The tools that an entity's schema gives it."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field, create_model
@@ -15,6 +16,7 @@ from redisnav.tools.tool import Arguments, Id, Query, Scoped, Tool, Word
 
 Limit = Annotated[int, Field(ge=1, le=100, description="How many records.")]
 Offset = Annotated[int, Field(ge=0, le=9900, description="The next_offset of the reply before.")]
+Action = Callable[[Reader, Any], RecordsReply]
 
 
 class Get(Arguments):
@@ -62,7 +64,7 @@ def generated_tools(corpus: Corpus, entity: Entity) -> list[Tool]:
         page = Filter.any_of("page_id", [locate(reader, given.page_id)[0].page_id])
         return records.list_records(reader, entity, page, {}, given.limit, given.offset)
 
-    def tool(name: str, description: str, arguments: type[Arguments], action: Any) -> Tool:
+    def tool(name: str, description: str, arguments: type[Arguments], action: Action) -> Tool:
         def run(given: Arguments, gate: Gate) -> RecordsReply:
             return corpus.read(gate, lambda reader: action(reader, given))
 

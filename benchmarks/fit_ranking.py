@@ -1,0 +1,120 @@
+"""Fit the ranking weights, and report the out-of-fold score and each signal's ablation.
+
+    python benchmarks/fit_ranking.py NAMESPACE=QUESTIONS.jsonl [NAMESPACE=QUESTIONS.jsonl ...]
+
+One set of weights is fitted to all the corpora: a softmax over each question's candidates, by Newton's method.
+The first corpus counts in full, and each of the others for a third.
+"""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from redisnav import Caller, Navigator, Settings
+from redisnav.navigator import registry_of
+from redisnav.retrieval.evidence import gather
+from redisnav.retrieval.mentions import subject
+from redisnav.retrieval.question import Question
+from redisnav.retrieval.ranking import measure
+from redisnav.retrieval.reader import Reader
+from redisnav.retrieval.signals import WEIGHTS
+
+FOLDS = 5
+RIDGE = 0.01
+TARGET = np.array([0, 0.3, 1])  # how much of the probability a page should get, by its gain
+OTHER_CORPORA = 1 / 3
+DISCOUNTS = 1 / np.log2(np.arange(2, 12))
+NAMES = [signal.__name__ for signal in WEIGHTS]
+
+
+@dataclass
+class Case:
+    group: str
+    signals: np.ndarray
+    gains: np.ndarray
+    pinned: np.ndarray
+    ideal: np.ndarray
+
+    def scores(self, weights):
+        """nDCG@5, nDCG@10 and recall@5."""
+        ranked = np.pad(self.gains[np.argsort(-(self.signals @ weights + 1e3 * self.pinned))], (0, 10))
+        ndcg = [ranked[:k] @ DISCOUNTS[:k] / (np.pad(self.ideal, (0, 10))[:k] @ DISCOUNTS[:k]) for k in (5, 10)]
+        return [*ndcg, (ranked[:5] == 2).sum() / (self.ideal == 2).sum()]
+
+
+def load_cases(namespace, file):
+    cases = []
+    with Navigator(settings=Settings(namespace=namespace)) as docs:
+        reader = Reader(docs._corpus, docs._database.catalog(), registry_of(docs).gate(Caller()))
+        for golden in map(json.loads, Path(file).read_text().splitlines()):
+            question = Question.parse(golden["question"], reader)
+            evidence = gather(reader, question, reader.visible, 10)
+            about = subject(question, evidence.mentions, evidence.rarity, reader.catalog.language)
+            pinned = {mention.command.page_id for mention in about}
+            gains = dict.fromkeys(golden["related"], 1) | dict.fromkeys(golden["primary"], 2)
+            pages = [page.page_id for page in evidence.candidates]
+            cases.append(
+                Case(
+                    golden["group"],
+                    measure(evidence),
+                    np.array([gains.get(page, 0) for page in pages]),
+                    np.array([page in pinned for page in pages]),
+                    np.array(sorted(gains.values(), reverse=True)),
+                )
+            )
+    return cases
+
+
+def fit(corpora, used):
+    shares = [(case, (OTHER_CORPORA if i else 1) / len(cases)) for i, cases in enumerate(corpora) for case in cases]
+    shares = [(case, share) for case, share in shares if case.gains.any()]
+    spread = np.mean([case.signals.std(axis=0) for case in corpora[0]], axis=0) + 1e-6
+    penalty, weights = 2 * RIDGE * spread**2, np.zeros(len(NAMES))
+    for _ in range(25):
+        gradient, hessian = penalty * weights, np.diag(penalty + 1e-9)
+        for case, share in shares:
+            signals = case.signals * used
+            odds = np.exp((scores := signals @ weights) - scores.max())
+            chances, wanted = odds / odds.sum(), TARGET[case.gains] / TARGET[case.gains].sum()
+            centred = signals - chances @ signals
+            gradient = gradient + share * (chances - wanted) @ signals
+            hessian = hessian + share * (centred.T * chances) @ centred
+        step = np.linalg.solve(hessian, gradient)
+        weights -= step * min(1, 0.5 / (size := np.abs(step * spread).max()))
+        if size < 1e-3:
+            break
+    return weights
+
+
+def out_of_fold(corpora, used):
+    """Each question's scores under weights that were fitted without it."""
+    folds = [
+        fit([[case for i, case in enumerate(cases) if i % FOLDS != fold] for cases in corpora], used)
+        for fold in range(FOLDS)
+    ]
+    return [np.array([case.scores(folds[i % FOLDS]) for i, case in enumerate(cases)]) for cases in corpora]
+
+
+def row(label, results):
+    print(f"| {label} | " + " | ".join(" / ".join(f"{x:.3f}" for x in one.mean(axis=0)) for one in results) + " |")
+
+
+def report(namespaces, corpora):
+    everything = np.ones(len(NAMES))
+    print("Weights:", {name: round(float(w), 2) for name, w in zip(NAMES, fit(corpora, everything), strict=True)})
+    print(f"\n| out of fold: nDCG@5 / nDCG@10 / recall@5 | {' | '.join(namespaces)} |")
+    print("|---" * (1 + len(namespaces)) + "|")
+    row("all signals", results := out_of_fold(corpora, everything))
+    groups = np.array([case.group for case in corpora[0]])
+    for group in dict.fromkeys(groups):
+        row(f"all signals, group {group}", [results[0][groups == group]])
+    for name in NAMES:
+        row(f"without `{name}`", out_of_fold(corpora, np.array(NAMES) != name))
+
+
+if __name__ == "__main__":
+    given = dict(argument.split("=", 1) for argument in sys.argv[1:]) or sys.exit(__doc__)
+    report(list(given), [load_cases(namespace, file) for namespace, file in given.items()])
