@@ -112,7 +112,7 @@ class Agent:
             answer, notices = brief(self._inquiry.calls, self._language), notices | {"unsupported": _UNSUPPORTED}
         else:
             answer = no_answer(self._inquiry.calls)
-        return answer.model_copy(update={"removed": checked.removed, "notices": notices})
+        return answer.model_copy(update={"removed": checked.removed, "notices": answer.notices | notices})
 
 
 def _opening(inquiry: Inquiry) -> str:

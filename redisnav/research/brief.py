@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 from redisnav.errors import Unavailable
+from redisnav.research.parts import issue_keys, parts_of
 from redisnav.research.quotes import best_quote
 from redisnav.research.replies import Answer, Citation
 from redisnav.research.steps import Call, Source
@@ -19,7 +20,8 @@ def brief(calls: Sequence[Call], language: str) -> Answer:
     citations = quotes(calls, language)
     if not citations:
         return no_answer(calls).model_copy(update={"extractive": True})
-    return Answer(outcome="answered", answer=as_markdown(citations), citations=citations, extractive=True)
+    text, notices = as_markdown(citations), _open_parts(calls)
+    return Answer(outcome="answered", answer=text, citations=citations, extractive=True, notices=notices)
 
 
 def quotes(calls: Sequence[Call], language: str) -> list[Citation]:
@@ -61,6 +63,13 @@ def with_limits(answer: Answer, calls: Sequence[Call]) -> Answer:
     if any(call.could_not_look for call in calls):
         notices["could_not_check"] = _COULD_NOT_LOOK
     return answer.model_copy(update={"denied_results": list(denied.values()), "notices": notices | answer.notices})
+
+
+def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
+    parts = parts_of(calls[0].query)  # the first call searches for the whole question
+    missed = [call.query for call in calls[1:] if call.query in parts and not call.sufficient]
+    listed = " ".join(f"“{part}”" for part in missed if not issue_keys(part))
+    return {"open_parts": f"The documentation has no sufficient evidence for: {listed}"} if listed else {}
 
 
 def _passages(call: Call) -> list[tuple[Source, str]]:

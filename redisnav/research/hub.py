@@ -28,12 +28,18 @@ async def delegate(url: str, deadline: float, question: str, caller: Caller, on_
     async with httpx.AsyncClient(headers=_identity(caller), timeout=httpx.Timeout(None, connect=10)) as http:
         try:
             with anyio.move_on_after(deadline):
-                agent = await create_client(url, ClientConfig(httpx_client=http))
-                await _follow(agent, question, task, on_progress)
+                await _follow(await _connect(url, http), question, task, on_progress)
                 return _reply(task)
         except A2AError as error:
-            raise _translated(error) from None
+            raise _translated(error, task) from None
     return ResearchReply(run_id=task.id, status="timed_out", notices={"timed_out": "The run met the hub's deadline."})
+
+
+async def _connect(url: str, http: httpx.AsyncClient) -> Client:
+    try:
+        return await create_client(url, ClientConfig(httpx_client=http))
+    except ValueError:
+        raise Unavailable("The remote agent does not speak A2A over JSON-RPC.") from None
 
 
 async def _follow(agent: Client, question: str, task: Task, on_progress: OnProgress) -> None:
@@ -85,7 +91,7 @@ def _identity(caller: Caller) -> dict[str, str]:
     return {}
 
 
-def _translated(error: A2AError) -> RedisnavError:
+def _translated(error: A2AError, task: Task) -> RedisnavError:
     if isinstance(error, AgentCardResolutionError):
         return Unavailable("research.hub_url gave no A2A agent card. Is the agent up? A hub cannot delegate to a hub.")
     if isinstance(cause := error.__cause__, httpx.HTTPStatusError):
@@ -93,6 +99,6 @@ def _translated(error: A2AError) -> RedisnavError:
         kind = {401: Forbidden, 403: Forbidden, 429: Busy, 503: Busy}.get(status, Unavailable)
         return kind(f"The remote agent refused the request with HTTP {status}.")
     if isinstance(error, A2AClientError):
-        return Unavailable("The connection to the remote agent failed.")
+        return Unavailable(f"The connection to the remote agent failed. Its task: {task.id or 'none yet'}.")
     kinds = {kind.code: kind for kind in (Busy, Forbidden)}
     return kinds.get(str((error.data or {}).get("code")), Unavailable)(f"The remote agent said: {error.message}")

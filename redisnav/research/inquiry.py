@@ -18,6 +18,7 @@ from redisnav.tools.tool import OnProgress, Tool
 DOCUMENTATION_TOOLS = ("search", "find_pages", "search_chunks", "get_command", "read")
 _MAX_NAMED_ISSUES = 3
 _MAX_TOKENS_A_CALL = 6000
+_PROGRESS_CHARACTERS = 200
 
 
 def toolbox(registry: Registry, caller: Caller) -> dict[str, Tool]:
@@ -90,8 +91,10 @@ def _is_same(call: Call, tool: str, arguments: str) -> bool:
 
 
 def _describe(tool: str, arguments: str) -> str:
+    """One line, with nothing that could drive a terminal."""
     subject = " ".join(value for value in values_in(arguments).values() if isinstance(value, str))
-    return start_of(" ".join(f"{tool}: {subject}".encode(errors="replace").decode().split()), 200)
+    printable = "".join(character if character.isprintable() else " " for character in subject)
+    return start_of(f"{tool}: {printable}", _PROGRESS_CHARACTERS)
 
 
 def values_in(arguments: str) -> dict[str, Any]:

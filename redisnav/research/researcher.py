@@ -63,7 +63,7 @@ class Researcher:
 
     def get(self, run_id: str, gate: Gate) -> ResearchReply:
         run = self.load(run_id, gate.caller)
-        if run.status == "running" or may_still_read(run.calls, gate, self._corpus, self._jira):
+        if run.status == "running" or may_still_read(run.steps, gate, self._corpus, self._jira):
             return run.reply(self._language())
         outcome = "denied" if run.status == "completed" else None
         return run.reply_with(Answer(outcome=outcome, notices={"withheld": _WITHHELD}))
@@ -85,7 +85,7 @@ class Researcher:
 
     def _begin_again(self, run_id: str, gate: Gate, on_progress: OnProgress) -> Attempt:
         run = self.load(run_id, gate.caller)
-        if not may_still_read(run.calls, gate, self._corpus, self._jira):
+        if not may_still_read(run.steps, gate, self._corpus, self._jira):
             raise Forbidden(_WITHHELD)
         return self._begin(run.id, run.question, gate.caller, on_progress)
 

@@ -7,16 +7,16 @@ from redisnav.access.gate import Gate
 from redisnav.errors import Forbidden, NotFound, Unavailable
 from redisnav.records import Caller
 from redisnav.research.inquiry import DOCUMENTATION_TOOLS
-from redisnav.research.steps import Call
+from redisnav.research.steps import Call, Step
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Corpus, Reader
 
 if TYPE_CHECKING:
     from redisnav.atlassian.jira import Jira
 
 
-def may_still_read(calls: Sequence[Call], gate: Gate, corpus: Corpus, jira: "Jira | None") -> bool:
+def may_still_read(steps: Sequence[Step], gate: Gate, corpus: Corpus, jira: "Jira | None") -> bool:
     """Cited or not, since any source may have shaped a model's words. Raises if a check cannot be made."""
-    calls = [call for call in calls if call.sources]
+    calls = [step for step in steps if isinstance(step, Call) and step.sources]
     pages = {source.page_id for call in calls if not call.is_jira for source in call.sources}
     return (
         all(call.tool in DOCUMENTATION_TOOLS or gate.caller.may_use(call.tool) for call in calls)

@@ -30,6 +30,18 @@ def test_an_unanswerable_question_gets_no_citation(handbook):
     assert (reply.status, reply.outcome, reply.citations) == ("completed", "not_found", [])
 
 
+def test_a_part_without_evidence_is_named(handbook):
+    reply = handbook.research(f"{RETRY_QUESTION} {UNANSWERABLE}")
+    assert RETRY_QUOTE in reply.answer
+    assert UNANSWERABLE in reply.notices["open_parts"] and RETRY_QUESTION not in reply.notices["open_parts"]
+
+
+def test_progress_is_one_printable_line_a_step(handbook):
+    progress = []
+    handbook.research("failed\x1b[2J\njob", on_progress=progress.append)
+    assert progress[1:] == ["search: failed [2J job"]
+
+
 def test_closed_differs_from_not_found_only_where_the_source_shows_closed_titles(handbook, open_handbook):
     telling = open_handbook(sources={"": {"show_denied": True}})
     assert "25th" in telling.research(PAY_QUESTION, caller=ACCOUNTANT).answer

@@ -48,7 +48,7 @@ def test_the_cap_holds_across_workers_and_any_worker_can_stop_a_run(open_handboo
     assert other.research_resume(run.run_id, caller=ANALYST).answer == "Five times [1]."
 
 
-def test_after_kill_9_a_run_resumes_without_repeating_a_step(open_handbook, chat, client, tmp_path):
+def test_after_kill_9_a_run_resumes_without_repeating_a_step(open_handbook, chat, tmp_path):
     final = answer("Stop the server [1].", ("backups", "stop the server"))
     chat.follow([call("read", id="backups"), STALL, final])
     audit = tmp_path / "audit.jsonl"
@@ -60,14 +60,25 @@ def test_after_kill_9_a_run_resumes_without_repeating_a_step(open_handbook, chat
             run_id = json.loads(worker.stdout.readline())["run_id"]
             wait_until(lambda: chat.stalled)
         finally:
-            worker.send_signal(signal.SIGKILL)
-    wait_until(lambda: get(docs, run_id).status == "failed" and get(docs, run_id).notices)
+            worker.kill()
+    wait_until(lambda: get(docs, run_id).status == "failed")
     assert "interrupted" in get(docs, run_id).notices["failed"]
     reply = docs.research_resume(run_id, caller=ANALYST)
     assert (reply.status, reply.answer, reply.steps) == ("completed", "Stop the server [1].", 2)
     assert len(chat.requests) == 3 and chat.requests[2] == chat.requests[1]
     tools = [json.loads(line)["tool"] for line in audit.read_text().splitlines()]
     assert [tool for tool in tools if not tool.startswith("research")] == ["search", "read"]
+
+
+def test_an_interrupt_cancels_the_commands_run(handbook, chat, client):
+    chat.follow([STALL])
+    before, env = set(client.keys("handbook:run:*")), environment(handbook, **chat.variables())
+    with subprocess.Popen([*REDISNAV, "research", RETRY_QUESTION], env=env, stderr=subprocess.DEVNULL) as command:
+        wait_until(lambda: chat.stalled)
+        command.send_signal(signal.SIGINT)
+        assert command.wait(10) != 0
+    (key,) = set(client.keys("handbook:run:*")) - before
+    assert client.hget(key, "status") == b"cancelled"
 
 
 def test_a_failing_listener_ends_its_run_and_starts_no_other(handbook, client):
