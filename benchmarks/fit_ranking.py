@@ -3,7 +3,7 @@
     python benchmarks/fit_ranking.py NAMESPACE=QUESTIONS.jsonl [NAMESPACE=QUESTIONS.jsonl ...]
 
 One set of weights is fitted to all the corpora: a softmax over each question's candidates, by Newton's method.
-The first corpus counts in full, and each of the others for a third.
+The first corpus counts in full, and each of the others for a quarter.
 """
 
 import json
@@ -25,7 +25,7 @@ from redisnav.retrieval.signals import WEIGHTS
 FOLDS = 5
 RIDGE = 0.01
 TARGET = np.array([0, 0.3, 1])  # how much of the probability a page should get, by its gain
-OTHER_CORPORA = 1 / 3
+OTHER_CORPORA = 1 / 4
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 NAMES = [signal.__name__ for signal in WEIGHTS]
 
@@ -39,10 +39,18 @@ class Case:
     ideal: np.ndarray
 
     def scores(self, weights):
-        """nDCG@5, nDCG@10 and recall@5."""
+        """nDCG@5, nDCG@10, recall@5, and the loss that is fitted, which is less noisy than the others."""
         ranked = np.pad(self.gains[np.argsort(-(self.signals @ weights + 1e3 * self.pinned))], (0, 10))
         ndcg = [ranked[:k] @ DISCOUNTS[:k] / (np.pad(self.ideal, (0, 10))[:k] @ DISCOUNTS[:k]) for k in (5, 10)]
-        return [*ndcg, (ranked[:5] == 2).sum() / (self.ideal == 2).sum()]
+        return [*ndcg, (ranked[:5] == 2).sum() / (self.ideal == 2).sum(), -self.wanted @ np.log(self.chances(weights))]
+
+    def chances(self, weights):
+        odds = np.exp((scores := self.signals @ weights) - scores.max())
+        return odds / odds.sum()
+
+    @property
+    def wanted(self):
+        return TARGET[self.gains] / (TARGET[self.gains].sum() or 1)
 
 
 def load_cases(namespace, file):
@@ -71,19 +79,19 @@ def load_cases(namespace, file):
 def fit(corpora, used):
     shares = [(case, (OTHER_CORPORA if i else 1) / len(cases)) for i, cases in enumerate(corpora) for case in cases]
     shares = [(case, share) for case, share in shares if case.gains.any()]
-    spread = np.mean([case.signals.std(axis=0) for case in corpora[0]], axis=0) + 1e-6
+    spread = np.sqrt(np.mean([case.signals.var(axis=0) for case, _ in shares], axis=0))
+    reach = np.max([np.ptp(case.signals, axis=0) for case, _ in shares], axis=0)
     penalty, weights = 2 * RIDGE * spread**2, np.zeros(len(NAMES))
     for _ in range(25):
         gradient, hessian = penalty * weights, np.diag(penalty + 1e-9)
         for case, share in shares:
             signals = case.signals * used
-            odds = np.exp((scores := signals @ weights) - scores.max())
-            chances, wanted = odds / odds.sum(), TARGET[case.gains] / TARGET[case.gains].sum()
+            chances = case.chances(weights)
             centred = signals - chances @ signals
-            gradient = gradient + share * (chances - wanted) @ signals
+            gradient = gradient + share * (chances - case.wanted) @ signals
             hessian = hessian + share * (centred.T * chances) @ centred
         step = np.linalg.solve(hessian, gradient)
-        weights -= step * min(1, 0.5 / (size := np.abs(step * spread).max()))
+        weights -= step * min(1, 1 / (size := np.abs(step * reach).max()))  # a long step can overshoot
         if size < 1e-3:
             break
     return weights
@@ -102,11 +110,11 @@ def row(label, results):
     print(f"| {label} | " + " | ".join(" / ".join(f"{x:.3f}" for x in one.mean(axis=0)) for one in results) + " |")
 
 
-def report(namespaces, corpora):
+def report(labels, corpora):
     everything = np.ones(len(NAMES))
     print("Weights:", {name: round(float(w), 2) for name, w in zip(NAMES, fit(corpora, everything), strict=True)})
-    print(f"\n| out of fold: nDCG@5 / nDCG@10 / recall@5 | {' | '.join(namespaces)} |")
-    print("|---" * (1 + len(namespaces)) + "|")
+    print(f"\n| out of fold: nDCG@5 / nDCG@10 / recall@5 / loss | {' | '.join(labels)} |")
+    print("|---" * (1 + len(labels)) + "|")
     row("all signals", results := out_of_fold(corpora, everything))
     groups = np.array([case.group for case in corpora[0]])
     for group in dict.fromkeys(groups):
@@ -116,5 +124,5 @@ def report(namespaces, corpora):
 
 
 if __name__ == "__main__":
-    given = dict(argument.split("=", 1) for argument in sys.argv[1:]) or sys.exit(__doc__)
-    report(list(given), [load_cases(namespace, file) for namespace, file in given.items()])
+    given = [argument.split("=", 1) for argument in sys.argv[1:]] or sys.exit(__doc__)
+    report([Path(file).stem for _, file in given], [load_cases(namespace, file) for namespace, file in given])

@@ -49,6 +49,8 @@ class Evidence:
     question: Question
     rarity: Rarity
     mentions: list[Mention]
+    holders: dict[str, list[str]]
+    """For each identifier in the question, the pages that have it whole."""
     similar_chunks: list[Match]
     matching_chunks: list[Match]
     candidates: list[Candidate]
@@ -88,21 +90,25 @@ def gather(reader: Reader, question: Question, where: Filter, pages_wanted: int)
             COMMANDS, Filter.any_of("names", names) & where, _MAX_COMMANDS, ("names", "name", "opening", *FACTS)
         )
         similar = reads.nearest(CHUNKS, question.vector, where, CHUNKS_READ, ("links", "policy"))
-        matching = reads.matching(CHUNKS, words & where, CHUNKS_READ, ("links", "policy"))
+        matching = reads.matching(CHUNKS, words & where, CHUNKS_READ, ("links", "policy", "text_words"))
         similar_pages = reads.nearest(PAGES, question.vector, where, max(PAGES_READ, pages_wanted))
         matching_pages = reads.matching(PAGES, words & where, max(PAGES_READ, pages_wanted))
+        holding = {term: reads.matching(PAGES, any_term([term]) & where, PAGES_READ) for term in question.identifiers}
         all_pages = reads.count(PAGES, Filter())
         pages_with = {term: reads.count(PAGES, any_term([term])) for term in question.terms}
         pending = reads.pending_pages()
     reader.notice_pending(pending.value)
     mentioned = mentions(names, named.value)
     best = _best_pages(similar.value, matching.value, similar_pages.value, matching_pages.value)
-    found = dict.fromkeys([*(one.command.page_id for one in mentioned), *best[: max(FOUND_PAGES, pages_wanted)]])
+    holders = {term: [page.page_id for page in pages.value] for term, pages in holding.items()}
+    exact = [*(one.command.page_id for one in mentioned), *(page for pages in holders.values() for page in pages[:5])]
+    found = dict.fromkeys([*exact, *best[: max(FOUND_PAGES, pages_wanted)]])
     linked = [page_id for page_id in _votes(similar.value, matching.value) if page_id not in found][:LINKED_PAGES]
     return Evidence(
         question,
         Rarity(all_pages.value, {term: count.value for term, count in pages_with.items()}),
         mentioned,
+        holders,
         similar.value,
         matching.value,
         _describe(reader, words.optional() & where, [*found, *linked], set(linked).difference(best)),

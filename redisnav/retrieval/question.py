@@ -12,6 +12,7 @@ from redisnav.store.query import pack_vector
 from redisnav.words import terms
 
 MAX_TERMS = 48
+_MAX_IDENTIFIERS = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Question:
     @cached_property
     def vector(self) -> bytes | None:
         return None if self.vectors is None else pack_vector(self.vectors[0])
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The joined terms, such as that of `maxmemory-policy`."""
+        return [term for term in self.terms if "_" in term][:_MAX_IDENTIFIERS]
 
     @classmethod
     def parse(cls, text: str, reader: Reader) -> "Question":

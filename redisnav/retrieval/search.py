@@ -46,7 +46,7 @@ def search(reader: Reader, query: str, scope: Filter, options: SearchOptions) ->
         ranked = _pinned_first(_rerank(reader, question, ranked, quoted), pinned)[: options.limit]
     best = [passages[one.page.page_id] for one in ranked]
     similarity = evidence.similar_chunks[0].score if evidence.similar_chunks else None
-    sufficient = bool(pinned) or is_sufficient(best, evidence.rarity, similarity)
+    sufficient = bool(pinned) or is_sufficient(question, best, evidence.rarity, similarity, reader.catalog)
     return SearchReply(
         results=[_hit(evidence, one, passage, options) for one, passage in zip(ranked, best, strict=True)],
         denied_results=denied_results(reader, question, scope, options.limit, refused),

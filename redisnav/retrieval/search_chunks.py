@@ -36,7 +36,7 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
     chunks = reader.first_open(limit, fetch)
     passages = with_pages(reader, chunks)
     similarity = max((similarities[chunk.id] for chunk in chunks if chunk.id in similarities), default=None)
-    sufficient = is_sufficient(passages, _rarity(reader, question), similarity)
+    sufficient = is_sufficient(question, passages, _rarity(reader, question), similarity, reader.catalog)
     advice = next_call(query, passages, is_filtered=True)
     if len(page_ids) == 1:
         advice = NextCall(tool="read", arguments={"id": page_ids[0]})

@@ -3,6 +3,7 @@
 The weights are fitted by benchmarks/fit_ranking.py. No signal knows anything of a particular corpus.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from redisnav.store.reads import Match
 
 Values = NDArray[np.float64]
 _LEADERS = 10
+_COVERING_CHUNKS = 30
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,6 @@ class Field:
             (self.evidence.candidates[index], chance) for index, chance in zip(best, odds / odds.sum(), strict=True)
         ]
 
-    @cached_property
-    def passage_votes(self) -> Values:
-        votes = self.each(lambda page: sum(self.evidence.votes.get(page.page_id, {}).values()))
-        return votes / (votes + 0.7)
-
 
 def passage_meaning(field: Field) -> Values:
     """The cosine similarity of the page's nearest chunk."""
@@ -71,11 +68,6 @@ def passage_rank(field: Field) -> Values:
     ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.similar_chunks))}
     last = len(ranks) + 20
     return np.log((last + 3) / field.each(lambda page: ranks.get(page.page_id, last) + 3))
-
-
-def page_meaning(field: Field) -> Values:
-    """How near the page's title and summary are to the whole question."""
-    return field.similarities[:, 0]
 
 
 def phrase_meaning(field: Field) -> Values:
@@ -93,9 +85,23 @@ def passage_words(field: Field) -> Values:
     return _share_of_best(field.each(lambda page: best[page.page_id].score if page.page_id in best else floor))
 
 
+def passage_coverage(field: Field) -> Values:
+    """One passage holds nearly all that the question says. Only such a clear match by words outweighs meaning."""
+    rarity, best = field.evidence.rarity, defaultdict[str, float](float)
+    for chunk in field.evidence.matching_chunks[:_COVERING_CHUNKS]:
+        best[chunk.page_id] = max(best[chunk.page_id], rarity.covered_by(set(chunk.fields["text_words"].split())))
+    return field.each(lambda page: best[page.page_id]) ** 3
+
+
 def page_words(field: Field) -> Values:
     """The BM25 score of the whole page, in which its title, summary and path weigh more."""
     return _share_of_best(field.each(lambda page: page.bm25))
+
+
+def whole_identifier(field: Field) -> Values:
+    """The page has an identifier of the question whole, and not only its parts. A rare one counts for more."""
+    holders, shares = field.evidence.holders, field.evidence.rarity.shares
+    return field.each(lambda page: sum(shares.get(term, 0) for term in holders if page.page_id in holders[term]))
 
 
 def named_command(field: Field) -> Values:
@@ -105,16 +111,10 @@ def named_command(field: Field) -> Values:
 
 
 def passage_links(field: Field) -> Values:
-    """The best passages link to the page."""
-    return field.passage_votes
-
-
-def passage_links_words(field: Field) -> Values:
-    return field.passage_votes * (1 - page_words(field))
-
-
-def passage_links_meaning(field: Field) -> Values:
-    return field.passage_votes * (page_meaning(field).max() - page_meaning(field))
+    """The best passages link to the page. That tells most where the page's own summary is far from the question."""
+    votes = field.each(lambda page: sum(field.evidence.votes.get(page.page_id, {}).values()))
+    distance = field.similarities[:, 0].max() - field.similarities[:, 0]
+    return np.asarray(votes / (votes + 0.7) * (0.2 + distance))
 
 
 def guide_links(field: Field) -> Values:
@@ -147,18 +147,17 @@ def _share_of_best(scores: Values) -> Values:
 
 
 WEIGHTS: dict[Callable[[Field], Values], float] = {
-    passage_meaning: 3.5,
+    passage_meaning: 3.6,
     passage_rank: 0.5,
-    page_meaning: 0,
-    phrase_meaning: 6,
-    passage_words: 0.9,
-    page_words: 3,
-    named_command: 1,
-    passage_links: 0.5,
-    passage_links_words: 2,
-    passage_links_meaning: 4,
+    phrase_meaning: 4.3,
+    passage_words: 0.3,
+    passage_coverage: 1.2,
+    page_words: 3.1,
+    whole_identifier: 8.5,
+    named_command: 1.0,
+    passage_links: 3.0,
     guide_links: 1.6,
-    links_to_leaders: 0.8,
+    links_to_leaders: 0.6,
     section_standing: 0.3,
-    near_copy: -3,
+    near_copy: -2.6,
 }
