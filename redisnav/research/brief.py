@@ -69,7 +69,7 @@ def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
     parts = parts_of(calls[0].query)  # the first call searches for the whole question
     missed = [call.query for call in calls[1:] if call.query in parts and not call.sufficient]
     listed = " ".join(f"“{part}”" for part in missed if not issue_keys(part))
-    return {"open_parts": f"The documentation has no sufficient evidence for: {listed}"} if listed else {}
+    return {"open_parts": f"Searched for alone, these parts found too little: {listed}"} if listed else {}
 
 
 def _passages(call: Call) -> list[tuple[Source, str]]:
