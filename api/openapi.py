@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from redisnav.tools.tool import Tool
@@ -11,7 +12,7 @@ from .errors import ErrorReply
 
 
 def with_tools(document: dict[str, Any], tools: Sequence[Tool], needs_token: bool) -> dict[str, Any]:
-    models = dict.fromkeys([ErrorReply, *(tool.reply for tool in tools)])
+    models: dict[type[BaseModel], None] = dict.fromkeys([ErrorReply, *(tool.reply for tool in tools)])
     references, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )
@@ -23,7 +24,7 @@ def with_tools(document: dict[str, Any], tools: Sequence[Tool], needs_token: boo
         "schemas": document.get("components", {}).get("schemas", {}) | schemas["$defs"],
         "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
     }
-    security = {"security": [{"bearer": []}]} if needs_token else {}
+    security: dict[str, Any] = {"security": [{"bearer": []}]} if needs_token else {}
     return {**document, "paths": operations | document["paths"], "components": components, **security}
 
 

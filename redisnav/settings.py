@@ -4,7 +4,16 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from redisnav.errors import InvalidInput, describe
@@ -127,6 +136,7 @@ class Limits(Record):
     site_pages: PositiveInt = 10_000
     site_bytes: PositiveInt = 500_000_000
     removal_share: Share = 0.25
+    scanned_pages: NonNegativeInt = 10_000
 
 
 class Settings(BaseSettings):

@@ -11,6 +11,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from redisnav import Page
 from standins.serving import free_port, wait_until
 
 ROOT = Path(__file__).parent.parent
@@ -101,3 +102,20 @@ def server_process(env, *options, log=subprocess.DEVNULL):
 
 def page_ids(reply):
     return [hit.page_id for hit in reply.results]
+
+
+def page(path, markdown, title=None, **fields):
+    return Page(path=path, title=title or path.rpartition("/")[2].capitalize(), markdown=markdown, **fields)
+
+
+def stored_state(client, namespace):
+    """All that a namespace holds, apart from names and counters that differ between two equal ones."""
+    state = {}
+    for key in client.keys(f"{namespace}:*"):
+        name = key.decode().partition(":")[2]
+        if name.startswith("lock:"):
+            continue
+        state[name] = client.smembers(key) if client.type(key) == b"set" else client.hgetall(key)
+    for volatile in (b"revision", b"generation", b"rewrites"):
+        state.get("meta", {}).pop(volatile, None)
+    return state

@@ -30,7 +30,7 @@ class Gate:
         """The values of the `conditions` tag that the caller meets."""
         categories = self._settings.categories
         met = (tag for tag, policy in conditions.items() if labels.admits(policy, self.caller, categories))
-        return [labels.NO_CONDITIONS, *met]
+        return sorted({labels.NO_CONDITIONS, *met})
 
     def labels_admit(self, policy: str) -> bool:
         if policy not in self._label_verdicts:

@@ -44,7 +44,7 @@ def reader_tags(policy: Policy) -> list[str]:
 
 def conditions_tag(policy: Policy) -> str:
     conditions = policy.conditions
-    return NO_CONDITIONS if conditions == Policy() else ids.digest(policy_json(conditions))
+    return NO_CONDITIONS if admits(conditions, ANONYMOUS, {}) else ids.digest(policy_json(conditions))
 
 
 def caller_tags(caller: Caller) -> list[str]:

@@ -1,5 +1,6 @@
 """The command line."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,8 @@ for group in (writing, asking, researching, serving, evaluating, operating):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as JSON must be
     try:
         app(prog_name="redisnav")
     except RedisnavError as error:

@@ -55,6 +55,7 @@ def rebuild_links(database: Database, source: SourceRecord, settings: Settings) 
     most_linked = sorted(public, key=lambda page: (bool(public[page].commands), -len(recommended.get(page, ()))))
     return source.model_copy(
         update={
+            "pages": len(graph),
             "sections": tuple(filter(None, dict(Counter(map(_section, public)).most_common(_MAX_SECTIONS)))),
             "topics": tuple(dict.fromkeys(public[page].title[:60] for page in most_linked[:_MAX_TOPICS])),
             "links_are_stale": False,

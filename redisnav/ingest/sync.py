@@ -12,7 +12,7 @@ from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
 from redisnav.ingest.report import IngestReport, Progress
 from redisnav.ingest.rows import page_rows
 from redisnav.models.embedder import Embedders
-from redisnav.records import Policy, SourceSpec
+from redisnav.records import ANONYMOUS, Policy, SourceSpec
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing
 from redisnav.store import pages
@@ -154,5 +154,5 @@ class TextPass:
 
     def _register(self, policy: Policy) -> None:
         tag = labels.conditions_tag(policy)
-        if tag != labels.NO_CONDITIONS and tag not in self._catalog.conditions:
+        if not labels.admits(policy, ANONYMOUS, {}) and tag not in self._catalog.conditions:
             self._catalog = self._database.change_catalog({f"conditions:{tag}": labels.policy_json(policy.conditions)})

@@ -45,13 +45,13 @@ def import_namespace(database: Database, settings: Settings, file: Path, progres
     """Into an empty namespace. The file is read through once before anything is written."""
     catalog, total = _verify(file)
     with all_locks(database) as guard:
-        if (existing := database.catalog()).sources:
+        if (existing := database.catalog()).sources or existing.declared:
             raise Conflict(
                 f"The namespace {settings.namespace} is not empty. Import into another (REDISNAV_NAMESPACE), "
-                "or first remove its sources with `redisnav remove`."
+                "or first empty it with `redisnav remove` and `redisnav unload`."
             )
         catalog = replace(catalog, generation=existing.generation)
-        snapshots.clear_unfinished(database, list(catalog.sources))
+        snapshots.begin_import(database, catalog.sources)
         lines = _lines(file)
         next(lines)
         for done, line in enumerate(lines, start=1):
@@ -60,7 +60,7 @@ def import_namespace(database: Database, settings: Settings, file: Path, progres
             progress("Importing", done, total)
         sources = {name: rebuild_links(database, source, settings) for name, source in catalog.sources.items()}
         catalog = indexes.switch_generation(database, replace(catalog, sources=sources))
-        database.change_catalog(catalog.all_fields())
+        database.change_catalog(catalog.all_fields(), without=[snapshots.IMPORTING])
     return total
 
 

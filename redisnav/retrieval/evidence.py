@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from redisnav import ids
 from redisnav.retrieval.commands import FACTS
@@ -13,14 +14,16 @@ from redisnav.retrieval.question import Question, Rarity
 from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import CHUNKS, COMMANDS, PAGES
 from redisnav.store.query import Filter, any_term
-from redisnav.store.reads import Fields, Match
+from redisnav.store.reads import Fields, Later, Match, Reads
 from redisnav.store.rows import Standing
 
 CHUNKS_READ = 60
 PAGES_READ = 20
 FOUND_PAGES = 40
 LINKED_PAGES = 25
+_VOTING_PAGES = 8
 _MAX_COMMANDS = 50
+_COMMAND_FIELDS = ("names", "name", "opening", *FACTS)
 _PAGE_FIELDS = ("policy", "digest", "commands", "links")
 
 
@@ -84,35 +87,60 @@ class Evidence:
 
 
 def gather(reader: Reader, question: Question, where: Filter, pages_wanted: int) -> Evidence:
+    """Round one finds pages, and round two describes them.
+
+    Chunks are searched in round one, all of them. In a large corpus that takes too long, so there
+    they are searched in round two, within the pages that round one found.
+    """
+    pages_first = reader.catalog.pages > reader.settings.limits.scanned_pages
     words, names = any_term(question.terms), phrases(question.text)
+    depth = max(pages_wanted, PAGES_READ * (3 if pages_first else 1))
+    page_fields = ("links",) if pages_first else ()
     with reader.reads() as reads:
-        named = reads.matching(
-            COMMANDS, Filter.any_of("names", names) & where, _MAX_COMMANDS, ("names", "name", "opening", *FACTS)
-        )
-        similar = reads.nearest(CHUNKS, question.vector, where, CHUNKS_READ, ("links", "policy"))
-        matching = reads.matching(CHUNKS, words & where, CHUNKS_READ, ("links", "policy", "text_words"))
-        similar_pages = reads.nearest(PAGES, question.vector, where, max(PAGES_READ, pages_wanted))
-        matching_pages = reads.matching(PAGES, words & where, max(PAGES_READ, pages_wanted))
+        named = reads.matching(COMMANDS, Filter.any_of("names", names) & where, _MAX_COMMANDS, _COMMAND_FIELDS)
+        by_page = [
+            reads.nearest(PAGES, question.vector, where, depth, page_fields),
+            reads.matching(PAGES, words & where, depth, page_fields),
+        ]
+        by_chunk = [] if pages_first else _search_chunks(reads, question, where)
         holding = {term: reads.matching(PAGES, any_term([term]) & where, PAGES_READ) for term in question.identifiers}
-        all_pages = reads.count(PAGES, Filter())
-        pages_with = {term: reads.count(PAGES, any_term([term])) for term in question.terms}
+        rarity = Rarity.ask(reads, question)
         pending = reads.pending_pages()
     reader.notice_pending(pending.value)
+
     mentioned = mentions(names, named.value)
-    best = _best_pages(similar.value, matching.value, similar_pages.value, matching_pages.value)
     holders = {term: [page.page_id for page in pages.value] for term, pages in holding.items()}
     exact = [*(one.command.page_id for one in mentioned), *(page for pages in holders.values() for page in pages[:5])]
-    found = dict.fromkeys([*exact, *best[: max(FOUND_PAGES, pages_wanted)]])
-    linked = [page_id for page_id in _votes(similar.value, matching.value) if page_id not in found][:LINKED_PAGES]
-    return Evidence(
-        question,
-        Rarity(all_pages.value, {term: count.value for term, count in pages_with.items()}),
-        mentioned,
-        holders,
-        similar.value,
-        matching.value,
-        _describe(reader, words.optional() & where, [*found, *linked], set(linked).difference(best)),
-    )
+    best = _best_pages(*(ranking.value for ranking in (*by_chunk, *by_page)))
+    found = dict.fromkeys([*exact, *best[: max(pages_wanted, FOUND_PAGES * (2 if pages_first else 1))]])
+    voters = [ranking.value for ranking in by_chunk] or [ranking.value[:_VOTING_PAGES] for ranking in by_page]
+    linked = [page_id for page_id in _votes(*voters) if page_id not in found][:LINKED_PAGES]
+
+    with reader.reads() as reads:
+        these = Filter.any_of("page_id", [*found, *linked]) & where
+        similar, matching = by_chunk or _search_chunks(reads, question, these)
+        fields = (*_PAGE_FIELDS, reader.catalog.vector_field)
+        pages = reads.matching(PAGES, these & words.optional(), len(found) + len(linked), fields)
+        stored = [
+            reads.fields(reader.keys.standing(source), list(members))
+            for source, members in groupby(sorted([*found, *linked], key=ids.source_of), ids.source_of)
+        ]
+    standing = {page_id: text for one in stored for page_id, text in one.value.items()}
+    only_linked = set(linked).difference(best)
+    candidates = [
+        Candidate(
+            page.id, page.fields, page.score, page.vector, Standing.parse(standing.get(page.id)), page.id in only_linked
+        )
+        for page in pages.value
+    ]
+    return Evidence(question, rarity(), mentioned, holders, similar.value, matching.value, candidates)
+
+
+def _search_chunks(reads: Reads, question: Question, where: Filter) -> list[Later[list[Match]]]:
+    return [
+        reads.nearest(CHUNKS, question.vector, where, CHUNKS_READ, ("links", "policy")),
+        reads.matching(CHUNKS, any_term(question.terms) & where, CHUNKS_READ, ("links", "policy", "text_words")),
+    ]
 
 
 def best_of_each_page(chunks: Iterable[Match]) -> dict[str, Match]:
@@ -145,21 +173,3 @@ def _votes(*rankings: list[Match]) -> dict[str, dict[str, float]]:
                     vote = 10 / (rank + 10) / len(targets) ** 0.25
                     votes[target][chunk.page_id] = votes[target].get(chunk.page_id, 0) + vote
     return dict(sorted(votes.items(), key=lambda item: -sum(item[1].values())))
-
-
-def _describe(reader: Reader, where: Filter, page_ids: list[str], only_linked: set[str]) -> list[Candidate]:
-    by_source: defaultdict[str, list[str]] = defaultdict(list)
-    for page_id in page_ids:
-        by_source[ids.source_of(page_id)].append(page_id)
-    with reader.reads() as reads:
-        fields = (*_PAGE_FIELDS, reader.catalog.vector_field)
-        pages = reads.matching(PAGES, Filter.any_of("page_id", page_ids) & where, len(page_ids), fields)
-        stored = [reads.fields(reader.keys.standing(source), members) for source, members in by_source.items()]
-    standing = {page_id: Standing.parse(text) for found in stored for page_id, text in found.value.items()}
-    return [
-        Candidate(
-            page_id, page.fields, page.score, page.vector, standing.get(page_id, Standing()), page_id in only_linked
-        )
-        for page in pages.value
-        for page_id in [page.page_id]
-    ]

@@ -12,6 +12,8 @@ from redisnav.store.entities import COMMANDS, PAGES
 from redisnav.store.query import Filter, any_term
 from redisnav.store.reads import Fields
 
+_MAX_COMPARED = 700
+
 
 def locate(reader: Reader, identifier: str, names: Sequence[str] = ()) -> tuple[ids.Address, Fields]:
     """The address and the named fields of the page. A hidden page gives the same error as an absent one."""
@@ -52,7 +54,7 @@ def _meanings(reader: Reader, identifier: str) -> Iterator[ids.Address]:
 def _similar_ids(reader: Reader, identifier: str) -> list[str]:
     words = any_term(search_terms(identifier, reader), "place_words")
     with reader.reads() as reads:
-        found = reads.matching(PAGES, reader.visible & words, 200, ("policy",))
+        found = reads.matching(PAGES, reader.visible & words.optional(), _MAX_COMPARED, ("policy",))
     by_id = {match.page_id: match for match in found.value}
-    close = difflib.get_close_matches(ids.parse(identifier[:200]).page_id.lower(), by_id, n=5, cutoff=0.4)
+    close = difflib.get_close_matches(ids.parse(identifier[:200]).page_id.lower(), by_id, n=5, cutoff=0.6)
     return [match.page_id for match in reader.admit(by_id[page_id] for page_id in close)][:3]

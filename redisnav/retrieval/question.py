@@ -1,14 +1,16 @@
 """A query, in the forms that searching needs."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from redisnav.errors import ModelUnavailable
 from redisnav.models.embedder import Vectors
 from redisnav.retrieval.reader import Reader
-from redisnav.store.query import pack_vector
+from redisnav.store.entities import PAGES
+from redisnav.store.query import Filter, any_term, pack_vector
+from redisnav.store.reads import Reads
 from redisnav.words import terms
 
 MAX_TERMS = 48
@@ -61,6 +63,13 @@ class Rarity:
 
     pages: int
     pages_with: Mapping[str, int]
+
+    @classmethod
+    def ask(cls, reads: Reads, question: Question) -> Callable[[], "Rarity"]:
+        """Call the result once the reads are sent. Like BM25's own statistics, these count hidden pages too."""
+        pages = reads.count(PAGES, Filter())
+        pages_with = {term: reads.count(PAGES, any_term([term])) for term in question.terms}
+        return lambda: cls(pages.value, {term: count.value for term, count in pages_with.items()})
 
     @cached_property
     def shares(self) -> dict[str, float]:

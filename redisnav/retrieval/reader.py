@@ -69,10 +69,15 @@ class Reader:
     @cached_property
     def visible(self) -> Filter:
         """What the caller's stored labels allow."""
+        if not self.catalog.conditions and not self.catalog.declared:
+            return Filter()  # all is public, and a filter would make KNN several times slower
         readers = Filter.any_of("readers", labels.caller_tags(self.gate.caller))
-        if not self.catalog.conditions:
-            return readers
-        return readers & Filter.any_of("conditions", self.gate.condition_tags(self.catalog.conditions))
+        conditions = self.gate.condition_tags(self.catalog.conditions)
+        return (
+            readers & Filter.any_of("conditions", conditions)
+            if self.catalog.conditions.keys() - conditions
+            else readers
+        )
 
     def scope(self, source: str | None = None, path: str | None = None, tag: str | None = None) -> Filter:
         """What the caller asked to search within."""

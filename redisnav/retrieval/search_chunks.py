@@ -9,7 +9,7 @@ from redisnav.retrieval.question import Question, Rarity
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.results import NextCall, SearchReply
 from redisnav.retrieval.verdict import is_sufficient, next_call
-from redisnav.store.entities import CHUNKS, PAGES
+from redisnav.store.entities import CHUNKS
 from redisnav.store.query import Filter, any_term
 from redisnav.store.reads import Match
 
@@ -51,8 +51,7 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
 
 def _rarity(reader: Reader, question: Question) -> Rarity:
     with reader.reads() as reads:
-        all_pages = reads.count(PAGES, Filter())
-        pages_with = {term: reads.count(PAGES, any_term([term])) for term in question.terms}
+        rarity = Rarity.ask(reads, question)
         pending = reads.pending_pages()
     reader.notice_pending(pending.value)
-    return Rarity(all_pages.value, {term: count.value for term, count in pages_with.items()})
+    return rarity()

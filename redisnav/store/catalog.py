@@ -12,6 +12,7 @@ FORMAT = 1
 
 class SourceRecord(Record):
     spec: SourceSpec
+    pages: int = 0
     sections: tuple[str, ...] = ()
     """The largest top-level folders among public pages, to tell agents what the source holds."""
     topics: tuple[str, ...] = ()
@@ -31,12 +32,16 @@ class Catalog:
     language: str = ""
     sources: dict[str, SourceRecord] = field(default_factory=dict)
     conditions: dict[str, Policy] = field(default_factory=dict)
-    """Every value that the `conditions` tag has, with its meaning."""
+    """The `conditions` tag of each page that has stored labels, with its meaning. Empty while all are public."""
     declared: dict[str, Entity] = field(default_factory=dict)
 
     @property
     def entities(self) -> list[Entity]:
         return [*BUILT_IN, *self.declared.values()]
+
+    @property
+    def pages(self) -> int:
+        return sum(source.pages for source in self.sources.values())
 
     @property
     def vector_field(self) -> str:

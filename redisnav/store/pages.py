@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from redisnav import ids
-from redisnav.records import NOBODY
+from redisnav.records import NO_AI, NOBODY
 from redisnav.store import indexes
 from redisnav.store.catalog import Catalog
 from redisnav.store.connection import translated_errors
@@ -17,6 +17,7 @@ from redisnav.store.reads import Fields
 from redisnav.store.rows import INHERITED_FIELDS, Row, parts_of, search_words, text_to_embed, to_json
 
 T = TypeVar("T")
+_CLOSED = {"readers": NOBODY, "policy": to_json({"own": {"labels": [NO_AI]}})}
 
 
 class ManifestEntry(NamedTuple):
@@ -127,7 +128,7 @@ def remove_page(database: Database, page_id: str) -> None:
     with database.pipeline(transaction=True) as transaction:
         transaction.delete(database.keys.page(page_id), *old_keys)
         for key in attached:
-            transaction.hset(key, "readers", NOBODY)
+            set_fields(transaction, key, _CLOSED)
     database.call("SREM", database.keys.pending, page_id)
     database.call("HDEL", database.keys.manifest(ids.source_of(page_id)), page_id)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from redisnav import ids
 
 _NOT_IN_TAGS = re.compile(r"[,`\\\x00-\x1f\x7f]|^\s|\s$")
-_PUNCTUATION = re.compile(r"[ -/:-@\[-^{-~]")
+_PUNCTUATION = re.compile(r"[ -/:-@\[-_{-~]")
 _MAX_TAG_BYTES = 2000
 
 

@@ -1,5 +1,7 @@
 """A page with all that belongs to it, exactly as stored, apart from any namespace."""
 
+import json
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from redisnav import ids
@@ -9,7 +11,7 @@ from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import BUILT_IN
 from redisnav.store.keys import split_record_key
 
-_IMPORTING = "importing"
+IMPORTING = "importing"  # a field of the catalog's hash
 
 
 class Snapshot(NamedTuple):
@@ -47,14 +49,12 @@ def take(database: Database, catalog: Catalog, page_id: str) -> Snapshot:
     return snapshot
 
 
-def clear_unfinished(database: Database, sources: list[str]) -> None:
+def begin_import(database: Database, sources: Iterable[str]) -> None:
     """Remove what an interrupted import wrote, and note the sources of this one in case it is interrupted too."""
-    noted = database.text_hash(database.keys.catalog)
-    for name in (field.partition(":")[2] for field in noted if field.startswith(f"{_IMPORTING}:")):
-        for page_id in pages.page_ids(database, [name]):
-            pages.remove_page(database, page_id)
-    for name in sources:
-        database.call("HSET", database.keys.catalog, f"{_IMPORTING}:{name}", 1)
+    unfinished = json.loads(database.call("HGET", database.keys.catalog, IMPORTING) or "[]")
+    for page_id in pages.page_ids(database, unfinished):
+        pages.remove_page(database, page_id)
+    database.call("HSET", database.keys.catalog, IMPORTING, json.dumps(list(sources)))
 
 
 def restore(database: Database, catalog: Catalog, snapshot: Snapshot) -> None:

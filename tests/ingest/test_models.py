@@ -1,0 +1,135 @@
+import threading
+
+import numpy as np
+import pytest
+
+from redisnav import Conflict, InvalidInput, Unavailable
+from redisnav.models.minilm import MiniLm
+from redisnav.settings import DEFAULT_MODEL
+from standins.embeddings import EmbeddingEndpoint
+from standins.serving import serve
+from support import SAMPLE, environment, page, page_ids, run_cli
+
+PAGES = [page("backups", "Take a snapshot of the data every night."), page("tls", "Encrypt traffic with certificates.")]
+RUSSIAN = [
+    page("копии", "Резервные копии базы создаются каждую ночь.", title="Обслуживание"),
+    page("пароли", "Пароль меняют раз в год.", title="Безопасность"),
+    page("отпуск", "Заявление подают за две недели.", title="Отпуск"),
+]
+
+
+@pytest.fixture
+def endpoint():
+    with serve((service := EmbeddingEndpoint()).app) as url:
+        service.settings = {"model": "openai:small", "embeddings": {"base_url": f"{url}/v1", "api_key": "s3cret-key"}}
+        yield service
+
+
+def test_the_int8_vectors_are_those_of_sentence_transformers():
+    reference = pytest.importorskip("sentence_transformers").SentenceTransformer(DEFAULT_MODEL)
+    texts = [file.read_text() for file in sorted(SAMPLE.glob("*/*.md"))] + ["What does XACK do?"]
+    agreement = np.sum(MiniLm().embed(texts) * reference.encode(texts, normalize_embeddings=True), axis=1)
+    assert agreement.min() > 0.97
+
+
+@pytest.mark.parametrize("query", ["РЕЗЕРВНАЯ КОПИЯ", "резервную копию"])
+def test_russian_is_found_in_any_case_and_inflection(open_docs, query):
+    docs = open_docs(language="russian", tools=["text_search_chunks"])
+    docs.put_pages(RUSSIAN)
+    assert page_ids(docs.call("text_search_chunks", {"query": query})) == page_ids(docs.search(query))[:1] == ["копии"]
+
+
+def test_a_multilingual_model_finds_russian_by_meaning(open_docs):
+    pytest.importorskip("sentence_transformers")
+    docs = open_docs(language="russian", model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    docs.put_pages(RUSSIAN)
+    assert page_ids(docs.search("как не потерять информацию при сбое диска"))[0] == "копии"
+
+
+def test_an_endpoint_gets_bounded_batches_and_the_prefixes(open_docs, endpoint):
+    docs = open_docs(**endpoint.settings, query_prefix="q: ", passage_prefix="p: ")
+    report = docs.put_pages([page("big", "\n\n".join(f"## Part {number}\n\nText." for number in range(1000)))])
+    assert (report.embedded_chunks, max(map(len, endpoint.batches))) == (1000, 64)
+    assert all(text.startswith("p: ") for batch in endpoint.batches for text in batch)
+    docs.search("part 5")
+    assert endpoint.batches[-1] == ["q: part 5"]
+
+
+def test_when_the_endpoint_is_down_an_ingest_fails_and_a_search_uses_keywords(open_docs, endpoint):
+    docs = open_docs(**endpoint.settings)
+    docs.put_pages(PAGES)
+    endpoint.calls_left = 0
+    with pytest.raises(Unavailable, match="embedding endpoint") as error:
+        docs.put_pages([page("new", "A zebra.")])
+    reply = docs.search("zebra")
+    assert page_ids(reply) == ["new"]
+    assert "s3cret" not in str(error.value) + reply.notices["keywords_only"]
+    endpoint.calls_left = 10
+    assert docs.sync()[0].embedded_chunks == 1
+
+
+def test_when_the_model_cannot_be_downloaded(sample, docs, tmp_path):
+    offline = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    ingest = run_cli(environment(docs, **offline), "ingest", SAMPLE)
+    assert (ingest.returncode, "cannot be downloaded" in ingest.stderr, "Traceback" in ingest.stderr) == (
+        1,
+        True,
+        False,
+    )
+    search = run_cli(environment(sample, **offline), "search", "dead letters")
+    assert "keywords only" in search.stdout
+    assert "dead-letter queue" in search.stdout
+
+
+def test_a_mismatch_names_both_models_and_the_way_out(open_docs, endpoint):
+    open_docs().put_pages(PAGES)
+    other = open_docs(**endpoint.settings)
+    for action in (lambda: other.search("snapshot"), lambda: other.put_pages(PAGES)):
+        with pytest.raises(Conflict, match=f"{DEFAULT_MODEL}.*openai:small.*reindex"):
+            action()
+
+
+def test_a_model_that_changes_its_dimensions_is_caught(open_docs, endpoint):
+    docs = open_docs(**endpoint.settings)
+    docs.put_pages(PAGES)
+    endpoint.dims = 64
+    with pytest.raises(Conflict, match="64 dimensions"):
+        docs.search("snapshot")
+    docs.reindex()
+    assert page_ids(docs.search("snapshot"))[0] == "backups"
+
+
+def test_searches_go_on_while_the_model_changes(open_docs, endpoint, client):
+    follower = open_docs(embeddings=endpoint.settings["embeddings"])
+    follower.put_pages(PAGES + [page(f"filler{number}", f"Filler {number}.") for number in range(80)])
+    rebuild = threading.Thread(target=open_docs(**endpoint.settings).reindex)
+    rebuild.start()
+    while rebuild.is_alive():
+        reply = follower.search("how do I protect connections from eavesdroppers?")
+        assert (page_ids(reply)[0], reply.notices) == ("tls", {})
+    assert (follower.status().model, follower.check().ok) == ("openai:small", True)
+    fields = client.hkeys(f"{follower.settings.namespace}:page:{{tls}}")
+    assert [field for field in fields if field.startswith(b"vector")] == [b"vector_2"]
+
+
+def test_an_interrupted_reindex_leaves_no_vector_of_the_abandoned_model(open_docs, endpoint, client):
+    docs = open_docs()
+    docs.put_pages([page(f"p{number}", f"Text {number}.") for number in range(120)])
+    endpoint.calls_left = 3
+    with pytest.raises(Unavailable):
+        open_docs(**endpoint.settings).reindex()
+    assert docs.search("text 5").notices == {}
+    endpoint.calls_left, endpoint.dims = 100, 32
+    open_docs(**endpoint.settings).reindex()
+    assert docs.check().ok
+    assert docs.status().indexing_failures == 0
+
+
+def test_a_reindex_changes_the_language(open_docs):
+    open_docs().put_pages(RUSSIAN)
+    with pytest.raises(InvalidInput, match="russian"):
+        open_docs(language="klingon").reindex()
+    open_docs(language="russian").reindex()
+    assert page_ids(open_docs(tools=["text_search_pages"]).call("text_search_pages", {"query": "паролями"})) == [
+        "пароли"
+    ]
