@@ -3,7 +3,7 @@
     python benchmarks/fit_ranking.py NAMESPACE=QUESTIONS.jsonl [NAMESPACE=QUESTIONS.jsonl ...]
 
 One set of weights is fitted to all the corpora: a softmax over each question's candidates, by Newton's method.
-The first corpus counts in full, and each of the others for a quarter.
+The first corpus counts in full, and each of the others for an eighth.
 """
 
 import json
@@ -23,9 +23,9 @@ from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.signals import WEIGHTS
 
 FOLDS = 5
-RIDGE = 0.01
+RIDGE = 0.02
 TARGET = np.array([0, 0.3, 1])  # how much of the probability a page should get, by its gain
-OTHER_CORPORA = 1 / 4
+OTHER_CORPORA = 1 / 8
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 NAMES = [signal.__name__ for signal in WEIGHTS]
 

@@ -1,6 +1,7 @@
 """What Redis knows that bears on a question, gathered in two round trips."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -160,16 +161,19 @@ def _best_pages(*rankings: list[Match]) -> list[str]:
     return sorted(scores, key=lambda page_id: -scores[page_id])
 
 
-def _votes(*rankings: list[Match]) -> dict[str, dict[str, float]]:
-    """The pages that the chunks link to, most voted first, each with the vote of each page that links there."""
+def _votes(similar: list[Match], matching: list[Match]) -> dict[str, dict[str, float]]:
+    """The pages that these records link to, most voted first, each with the vote of each page that links there.
+
+    A record's say falls with its rank and with its distance from the best, and is shared among its links.
+    """
+    nearness = [math.exp(10 * (match.score - similar[0].score)) for match in similar]
+    strength = [(match.score / (matching[0].score or 1)) ** 3 for match in matching]
     votes: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for ranking in rankings:
-        cast: set[tuple[str, str]] = set()
-        for rank, chunk in enumerate(ranking):
-            targets = json.loads(chunk.fields["links"])
-            for target in targets:
-                if (chunk.page_id, target) not in cast:
-                    cast.add((chunk.page_id, target))
-                    vote = 10 / (rank + 10) / len(targets) ** 0.25
-                    votes[target][chunk.page_id] = votes[target].get(chunk.page_id, 0) + vote
+    for ranking, weights in ((similar, nearness), (matching, strength)):
+        cast: dict[tuple[str, str], float] = {}
+        for rank, (match, weight) in enumerate(zip(ranking, weights, strict=True)):
+            for target in (targets := json.loads(match.fields["links"])):
+                cast.setdefault((target, match.page_id), weight * math.sqrt(10 / (rank + 10)) / len(targets) ** 0.25)
+        for (target, voter), vote in cast.items():
+            votes[target][voter] = votes[target].get(voter, 0) + vote
     return dict(sorted(votes.items(), key=lambda item: -sum(item[1].values())))

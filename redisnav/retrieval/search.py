@@ -20,6 +20,7 @@ from redisnav.store.query import Filter
 
 RERANKED_PAGES = 20
 RERANK_WEIGHT = 0.3
+_NO_ANSWER = -3  # below this logit, the cross-encoder sees no answer, and its order says little
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ def _rerank(reader: Reader, question: Question, ranked: list[Ranked], passages: 
             "not_reranked", f"Reranking met its deadline, and skipped the last {skipped} of {len(ranked)} pages."
         )
     scored = zip(ranked, logits, strict=False)
-    reranked = [Ranked(one.page, {**one.shares, "cross_encoder": RERANK_WEIGHT * logit}) for one, logit in scored]
+    reranked = [
+        Ranked(one.page, {**one.shares, "cross_encoder": RERANK_WEIGHT * max(logit, _NO_ANSWER)})
+        for one, logit in scored
+    ]
     return best_first(reranked) + ranked[len(logits) :]
 
 

@@ -3,6 +3,7 @@
 The weights are fitted by benchmarks/fit_ranking.py. No signal knows anything of a particular corpus.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,9 +31,9 @@ class Field:
         return np.array([value(page) for page in self.evidence.candidates], float)
 
     def best_chunk(self, ranking: list[Match]) -> Values:
-        """A page with no chunk in the ranking gets the lowest score that it could have been left out with."""
+        """Where the ranking was cut off, a page with no chunk in it may have come just after the last."""
         best = best_of_each_page(ranking)
-        floor = ranking[-1].score if ranking else 0
+        floor = ranking[-1].score if len(ranking) >= CHUNKS_READ else 0
         return self.each(lambda page: best[page.page_id].score if page.page_id in best else floor)
 
     @cached_property
@@ -50,7 +51,8 @@ class Field:
     @cached_property
     def leaders(self) -> list[tuple[Candidate, float]]:
         """The pages that lead on their own text, each with its chance of being the answer."""
-        score = 8 * passage_meaning(self) + 4 * self.similarities[:, 0] + passage_words(self) + 2 * page_words(self)
+        meaning = 2 * self.best_chunk(self.evidence.similar_chunks) + self.similarities[:, 0]
+        score = 4 * meaning + passage_words(self) + 2 * page_words(self)
         best = np.argsort(-score)[:_LEADERS]
         odds = np.exp(score[best] - score.max())
         return [
@@ -59,15 +61,18 @@ class Field:
 
 
 def passage_meaning(field: Field) -> Values:
-    """The cosine similarity of the page's nearest chunk."""
-    return field.best_chunk(field.evidence.similar_chunks)
+    """How near the page's chunks are to the question: a soft maximum, so that several near ones add up."""
+    ranking, nearness = field.evidence.similar_chunks, defaultdict[str, float](float)
+    for chunk in ranking:
+        nearness[chunk.page_id] += math.exp(20 * (chunk.score - ranking[0].score))
+    return np.log1p(50 * field.each(lambda page: nearness[page.page_id]))
 
 
 def passage_rank(field: Field) -> Values:
-    """The same as a rank, which means as much when all similarities are close together."""
+    """The page's rank by its nearest chunk, which means as much when all similarities are close together."""
     ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.similar_chunks))}
     last = len(ranks) + 20
-    return np.log((last + 3) / field.each(lambda page: ranks.get(page.page_id, last) + 3))
+    return field.each(lambda page: math.log((last + 3) / (ranks.get(page.page_id, last) + 3)))
 
 
 def phrase_meaning(field: Field) -> Values:
@@ -79,10 +84,7 @@ def phrase_meaning(field: Field) -> Values:
 
 def passage_words(field: Field) -> Values:
     """The BM25 score of the page's best chunk, as a share of the best of all."""
-    ranking = field.evidence.matching_chunks
-    best = best_of_each_page(ranking)
-    floor = ranking[-1].score if len(ranking) >= CHUNKS_READ else 0
-    return _share_of_best(field.each(lambda page: best[page.page_id].score if page.page_id in best else floor))
+    return _share_of_best(field.best_chunk(field.evidence.matching_chunks))
 
 
 def passage_coverage(field: Field) -> Values:
@@ -147,17 +149,17 @@ def _share_of_best(scores: Values) -> Values:
 
 
 WEIGHTS: dict[Callable[[Field], Values], float] = {
-    passage_meaning: 3.6,
-    passage_rank: 0.5,
-    phrase_meaning: 4.3,
-    passage_words: 0.3,
-    passage_coverage: 1.2,
-    page_words: 3.1,
-    whole_identifier: 8.5,
-    named_command: 1.0,
-    passage_links: 3.0,
-    guide_links: 1.6,
-    links_to_leaders: 0.6,
-    section_standing: 0.3,
-    near_copy: -2.6,
+    passage_meaning: 0.16,
+    passage_rank: 0.42,
+    phrase_meaning: 4.48,
+    passage_words: 1.87,
+    passage_coverage: 1.66,
+    page_words: 1.95,
+    whole_identifier: 4.83,
+    named_command: 0.99,
+    passage_links: 3.57,
+    guide_links: 1.51,
+    links_to_leaders: 0.68,
+    section_standing: 0.31,
+    near_copy: -2.42,
 }

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 import numpy as np
@@ -13,6 +13,7 @@ from redisnav import ids
 _NOT_IN_TAGS = re.compile(r"[,`\\\x00-\x1f\x7f]|^\s|\s$")
 _PUNCTUATION = re.compile(r"[ -/:-@\[-_{-~]")
 _MAX_TAG_BYTES = 2000
+_UNSCORED = "=>{$weight:0}"
 
 
 def tag(value: str) -> str:
@@ -36,10 +37,12 @@ def unpack_vectors(packed: Sequence[bytes]) -> NDArray[np.float32]:
 
 @dataclass(frozen=True)
 class Filter:
-    """Conditions that must all hold. They never add to a score."""
+    """Conditions that must all hold, and terms that score. The conditions never alter a score."""
 
     clauses: tuple[str, ...] = ()
     matches_nothing: bool = False
+    terms: tuple[str, ...] = ()
+    needs_a_term: bool = False
 
     @classmethod
     def any_of(cls, field: str, values: Iterable[str]) -> "Filter":
@@ -47,10 +50,12 @@ class Filter:
         if not escaped:
             return cls(matches_nothing=True)
         # RediSearch ignores the weight of a single value, so that one is repeated.
-        return cls((f"(@{field}:{{{'|'.join(escaped if escaped[1:] else escaped * 2)}}})=>{{$weight:0}}",))
+        return cls((f"(@{field}:{{{'|'.join(escaped if escaped[1:] else escaped * 2)}}}){_UNSCORED}",))
 
     def __and__(self, other: "Filter") -> "Filter":
-        return Filter(self.clauses + other.clauses, self.matches_nothing or other.matches_nothing)
+        scored = self if self.terms else other
+        matches_nothing = self.matches_nothing or other.matches_nothing
+        return replace(scored, clauses=self.clauses + other.clauses, matches_nothing=matches_nothing)
 
     def __invert__(self) -> "Filter":
         if self.matches_nothing:
@@ -58,16 +63,23 @@ class Filter:
         return Filter((f"-({self})",)) if self.clauses else Filter(matches_nothing=True)
 
     def optional(self) -> "Filter":
-        """It adds to the score of the records that it matches, and leaves none out."""
-        return Filter() if self.matches_nothing else Filter((f"~({self})",))
+        """The same terms, scoring the records that have them and leaving none out."""
+        return Filter(terms=self.terms)
 
     def __str__(self) -> str:
-        return " ".join(self.clauses) or "*"
+        one_of = f"({'|'.join(self.terms)})"
+        if self.needs_a_term and (not self.clauses or len(self.terms) == 1):
+            return " ".join([one_of, *self.clauses])
+        # Beside another clause, RediSearch 2.10.5 scores some records by one term of a union and forgets
+        # the others. So the union only selects, and each term scores as an optional clause of its own.
+        selecting = [one_of + _UNSCORED] if self.needs_a_term else []
+        return " ".join([*selecting, *self.clauses, *(f"~{term}" for term in self.terms)]) or "*"
 
 
 def any_term(terms: Iterable[str], field: str = "") -> Filter:
-    """Text that holds one of `terms`, which come from words.terms. This is the one clause that scores."""
+    """Text that holds one of `terms`, which come from words.terms. A query has one such part at most."""
     unique = list(dict.fromkeys(terms))
     if not all(re.fullmatch(r"\w+", term) for term in unique):
         raise ValueError("search terms must come from words.terms")
-    return Filter((f"{field and f'@{field}:'}({'|'.join(unique)})",), matches_nothing=not unique)
+    scoped = tuple(f"(@{field}:{term})" if field else term for term in unique)
+    return Filter(matches_nothing=not unique, terms=scoped, needs_a_term=True)

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +7,8 @@ from hypothesis import strategies as st
 from redis.client import Pipeline
 
 from redisnav import Conflict, InvalidInput, NotFound
+from redisnav.store.entities import CHUNKS, PAGES
+from redisnav.store.query import Filter, any_term
 from support import ROOT, SAMPLE_URL, page, page_ids
 
 GOLDEN = [json.loads(line) for line in (ROOT / "benchmarks/golden/sample.jsonl").read_text().splitlines()]
@@ -151,3 +154,17 @@ def test_a_search_takes_three_round_trips(open_sample, monkeypatch, scanned_page
 def test_an_empty_namespace_says_what_to_run(docs):
     with pytest.raises(Conflict, match="redisnav ingest"):
         docs.search("anything")
+
+
+@pytest.mark.parametrize("entity", [PAGES, CHUNKS])
+def test_a_filter_alters_no_bm25_score(docs, entity):
+    chance, words = random.Random(0), ["red", "green", "blue", "black", "white", "grey", "pink"]
+    texts = (" ".join(chance.sample(words, chance.randint(1, 4))) for _ in range(150))
+    docs.put_pages(page(f"{chance.choice('ab')}/{number}", text) for number, text in enumerate(texts))
+    terms, everything = any_term(words[:4]), Filter.any_of("paths", "ab")
+    with docs._database.reads(docs._database.catalog()) as reads:
+        queries = (terms, terms & everything, everything & terms.optional(), terms & Filter.any_of("paths", "a"))
+        found = [reads.matching(entity, where, 150) for where in queries]
+    alone, filtered, optional, half = ({m.id: round(m.score, 6) for m in one.value if m.score} for one in found)
+    assert alone == filtered == optional
+    assert half == {name: score for name, score in alone.items() if name.startswith("a")}
