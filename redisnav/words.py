@@ -7,6 +7,7 @@ finished terms instead, which also means that no user text can become query synt
 import re
 import threading
 import unicodedata
+from functools import lru_cache
 
 import Stemmer
 
@@ -33,15 +34,22 @@ _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 def terms(text: str, language: str) -> list[str]:
     """Stems without stopwords. An identifier such as `maxmemory-policy` also gives one joined term."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return [term for word in words for term in (_cached if len(word) < _MAX_TERM else _terms_of)(word, language)]
+
+
+def _terms_of(word: str, language: str) -> tuple[str, ...]:
     stem = _stemmer(language).stemWord
-    folded = _CONTRACTION.sub("", unicodedata.normalize("NFKC", text).casefold())
     found: list[str] = []
-    for compound in _COMPOUND.findall(_UNSPACED.sub(r" \1 ", folded)):
+    for compound in _COMPOUND.findall(_UNSPACED.sub(r" \1 ", _CONTRACTION.sub("", word))):
         parts = (compound,) if compound.isalnum() else _WORD.findall(compound)
         found += (stem(part[:_MAX_TERM]) for part in parts if part not in STOPWORDS)
         if len(parts) > 1:
             found.append("_".join(parts)[:_MAX_TERM])
-    return [term for term in found if term]
+    return tuple(filter(None, found))
+
+
+_cached = lru_cache(maxsize=1 << 15)(_terms_of)
 
 
 def check_language(language: str) -> None:

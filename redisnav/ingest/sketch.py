@@ -1,21 +1,23 @@
 """Telling near-copies, such as one guide written once for each client library, without comparing every pair."""
 
-import heapq
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
 _RUN_WORDS = 4
+_MULTIPLIER = 2654435761
 _SIZE = 48
 _MIN_PAGES = 3  # two pages may share text by quoting each other
 
 
 def sketch(text: str) -> str:
     """The lowest hashes of the text's runs of words. Texts that are alike have many of them in common."""
-    words = text.lower().split()
-    runs = {zlib.crc32(" ".join(words[start : start + _RUN_WORDS]).encode()) for start in range(len(words))}
-    return "".join(f"{run:08x}" for run in heapq.nsmallest(_SIZE, runs))
+    words = np.array([*map(zlib.crc32, text.lower().encode(errors="replace").split())], np.uint32)
+    runs = words
+    for offset in range(1, _RUN_WORDS):
+        runs = runs * np.uint32(_MULTIPLIER) + np.roll(words, -offset)
+    return np.unique(runs)[:_SIZE].astype(">u4").tobytes().hex()
 
 
 def shared_shares(sketches: Sequence[str]) -> list[float]:

@@ -59,7 +59,7 @@ def import_namespace(database: Database, settings: Settings, file: Path, progres
             snapshots.restore(database, catalog, _snapshot(line))
             progress("Importing", done, total)
         sources = {name: rebuild_links(database, source, settings) for name, source in catalog.sources.items()}
-        catalog = indexes.switch_generation(database, replace(catalog, sources=sources))
+        catalog = replace(catalog, sources=sources, generation=indexes.switch_generation(database, catalog).generation)
         database.change_catalog(catalog.all_fields(), without=[snapshots.IMPORTING])
     return total
 

@@ -10,7 +10,7 @@ LINK = re.compile(
     r"\(\s*(?:<(?P<bracketed>[^<>\n]{0,2000})>|(?P<bare>(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}+))"
     r"(?:\s+\"[^\"\n]{0,500}\")?\s*\)"
 )
-_DECORATION = re.compile(r"^[ \t>]*(?:`{3,}|~{3,}).*$|^[ \t|:-]+$|[`*|]+", re.MULTILINE)
+_DECORATIVE_LINE = re.compile(r"\n(?:[ \t>]*(?:```|~~~).*|[ \t|:-]+$)", re.MULTILINE)
 
 
 class Link(NamedTuple):
@@ -31,4 +31,6 @@ def links(markdown: str) -> list[Link]:
 
 def plain_text(markdown: str) -> str:
     """One line without link targets, fences and emphasis: what is embedded and indexed."""
-    return " ".join(_DECORATION.sub(" ", LINK.sub(r"\g<text>", markdown)).split())
+    text = LINK.sub(r"\g<text>", markdown) if "](" in markdown else markdown
+    text = _DECORATIVE_LINE.sub(" ", f"\n{text}")
+    return " ".join(text.replace("`", " ").replace("*", " ").replace("|", " ").split())

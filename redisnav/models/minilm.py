@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 import onnxruntime
@@ -25,11 +26,12 @@ class MiniLm:
         self._session = onnxruntime.InferenceSession(
             download(_REPOSITORY, "onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
         )
+        self._count_word = lru_cache(1 << 15)(lambda word: len(self._tokenizer.encode(word, add_special_tokens=False)))
         self._cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="redisnav-embed")
 
     def count_tokens(self, text: str) -> int:
-        # The batch call releases the GIL, and its fast form skips offsets.
-        return len(self._tokenizer.encode_batch_fast([text])[0])
+        # No token spans a space, so words can be counted one by one, and most come from the cache.
+        return 2 + sum(map(self._count_word, text.split()))
 
     def embed(self, passages: Sequence[str]) -> Vectors:
         # One text at a time on each core: nothing is padded, and since int8 scales are chosen
@@ -43,7 +45,7 @@ class MiniLm:
         return unit_rows(np.stack([part.mean(axis=0) for part in (tokens, *phrases)]))
 
     def _token_vectors(self, text: str) -> Vectors:
-        *tokens, end = self._tokenizer.encode_batch_fast([text])[0].ids
+        *tokens, end = self._tokenizer.encode(text).ids
         ids = np.array([[*tokens[: self.window - 1], end]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return np.asarray(self._session.run(None, inputs)[0][0])

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from redisnav import ids
@@ -43,9 +43,9 @@ class Candidate:
     def is_command(self) -> bool:
         return self.fields["commands"] != "[]"
 
-    @cached_property
-    def links(self) -> list[str]:
-        return list(json.loads(self.fields["links"]))
+    @property
+    def links(self) -> tuple[str, ...]:
+        return _parse_links(self.fields["links"])
 
 
 @dataclass(frozen=True)
@@ -172,8 +172,13 @@ def _votes(similar: list[Match], matching: list[Match]) -> dict[str, dict[str, f
     for ranking, weights in ((similar, nearness), (matching, strength)):
         cast: dict[tuple[str, str], float] = {}
         for rank, (match, weight) in enumerate(zip(ranking, weights, strict=True)):
-            for target in (targets := json.loads(match.fields["links"])):
+            for target in (targets := _parse_links(match.fields["links"])):
                 cast.setdefault((target, match.page_id), weight * math.sqrt(10 / (rank + 10)) / len(targets) ** 0.25)
         for (target, voter), vote in cast.items():
             votes[target][voter] = votes[target].get(voter, 0) + vote
     return dict(sorted(votes.items(), key=lambda item: -sum(item[1].values())))
+
+
+@lru_cache(maxsize=2048)
+def _parse_links(text: str) -> tuple[str, ...]:
+    return tuple(json.loads(text))

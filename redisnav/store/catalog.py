@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
+from pydantic import ConfigDict
+
 from redisnav.errors import Conflict
 from redisnav.records import Policy, Record, SourceSpec
 from redisnav.store.entities import BUILT_IN, Entity
@@ -11,6 +13,8 @@ FORMAT = 1
 
 
 class SourceRecord(Record):
+    model_config = ConfigDict(extra="ignore")  # a later version may add a hint without a new format
+
     spec: SourceSpec
     pages: int = 0
     sections: tuple[str, ...] = ()

@@ -1,9 +1,10 @@
 """Connecting to Redis, and its failures in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -47,6 +48,26 @@ def connect(settings: Settings, application_client: redis.Redis | None = None) -
             **options,
         )
     )
+
+
+def round_trip(client: redis.Redis, commands: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """A reply or a ResponseError for each command. A redis-py pipeline would take longer than a lookup does."""
+    connection = client.connection_pool.get_connection()
+    try:
+        connection.send_packed_command([b"".join(map(hiredis.pack_command, commands))])
+        return [_next_reply(connection) for _ in commands]
+    except BaseException:
+        connection.disconnect()  # replies may be left unread
+        raise
+    finally:
+        client.connection_pool.release(connection)
+
+
+def _next_reply(connection: redis.Connection) -> Any:
+    try:
+        return connection.read_response()
+    except redis.ResponseError as error:
+        return error
 
 
 def address(client: redis.Redis) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import redis
 
 from redisnav.store.catalog import Catalog
-from redisnav.store.connection import translated_errors
+from redisnav.store.connection import round_trip, translated_errors
 from redisnav.store.entities import Entity
 from redisnav.store.keys import Keys, split_record_key
 from redisnav.store.query import Filter
@@ -45,7 +45,7 @@ class Reads:
         self._client = client
         self._keys = keys
         self._catalog = catalog
-        self._queued: list[tuple[Sequence[Any], Callable[[Any], Any], Later[Any]]] = []
+        self._queued: list[tuple[tuple[Any, ...], Callable[[Any], Any], Later[Any]]] = []
 
     def __enter__(self) -> "Reads":
         return self
@@ -53,12 +53,9 @@ class Reads:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure or not self._queued:
             return
-        pipeline = self._client.pipeline(transaction=False)
-        for command, _parse, _later in self._queued:
-            pipeline.execute_command(*command)
-        pipeline.hget(self._keys.catalog, "revision")
+        commands = [*(command for command, _parse, _later in self._queued), ("HGET", self._keys.catalog, "revision")]
         with translated_errors(self._client):
-            *replies, revision = pipeline.execute(raise_on_error=False)
+            *replies, revision = round_trip(self._client, commands)
             if not isinstance(revision, Exception) and (revision or b"").decode() != self._catalog.revision:
                 raise Changed
             for reply, (_command, parse, later) in zip(replies, self._queued, strict=True):
@@ -121,7 +118,7 @@ class Reads:
         index = self._keys.index(entity, self._catalog.generation)
         return self._queue(("FT.SEARCH", index, query, *options, "DIALECT", 2), parse)
 
-    def _queue(self, command: Sequence[Any], parse: Callable[[Any], T]) -> Later[T]:
+    def _queue(self, command: tuple[Any, ...], parse: Callable[[Any], T]) -> Later[T]:
         later: Later[T] = Later()
         self._queued.append((command, parse, later))
         return later

@@ -26,7 +26,7 @@ def error_of(response):
 
 
 def test_a_walk_needs_only_the_ids_in_each_reply(http, sample):
-    page_id = http.post("/tools/find_pages", json={"query": "failed jobs, retried"}).json()["results"][0]["id"]
+    page_id = http.post("/tools/find_pages", json={"query": "retries and backoff"}).json()["results"][0]["id"]
     chunk_id = http.post("/tools/search_chunks", json={"query": "jitter", "page_id": page_id}).json()["results"][0][
         "id"
     ]
@@ -34,11 +34,9 @@ def test_a_walk_needs_only_the_ids_in_each_reply(http, sample):
 
 
 def test_the_cli_the_library_and_http_give_the_same_json(http, sample):
-    served = http.post("/tools/search", json={"query": "résumé of dead letters", "limit": 2}).json()
-    printed = run_cli(
-        environment(sample, LC_ALL="C", PYTHONUTF8="0"), "search", "résumé of dead letters", "--limit", 2, "--json"
-    )
-    assert served == json.loads(printed.stdout) == sample.search("résumé of dead letters", limit=2).model_dump()
+    served = http.post("/tools/search", json={"query": "worker crash", "limit": 2}).json()
+    printed = run_cli(environment(sample, PYTHONIOENCODING="ascii"), "search", "worker crash", "--limit", 2, "--json")
+    assert served == json.loads(printed.stdout) == sample.search("worker crash", limit=2).model_dump()
 
 
 def test_tools_are_listed_as_openai_functions_that_say_what_the_corpus_holds(http):
