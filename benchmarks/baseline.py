@@ -3,6 +3,8 @@
 It has redisnav's chunks. Their vectors are copied, not made again, which changes no timing.
 """
 
+import re
+
 from redisvl.index import SearchIndex
 from redisvl.query import TextQuery, VectorQuery
 from sentence_transformers import CrossEncoder, SentenceTransformer
@@ -34,10 +36,10 @@ class Baseline:
         self.index.load({"text": text, "vector": unpack_vectors([vector]).tobytes()} for text, vector in stored)
 
     def search(self, question):
-        words = "".join(letter if letter.isalnum() else " " for letter in question)
+        words = " ".join(word for word in re.findall(r"[^\W_]+", question.lower()) if word not in STOPWORDS)
         queries = (
             VectorQuery(self.model.encode(question).tolist(), "vector", ["text"], num_results=RERANKED),
-            TextQuery(words, "text", return_fields=["text"], num_results=RERANKED, stopwords=set(STOPWORDS)),
+            TextQuery(words, "text", return_fields=["text"], num_results=RERANKED, stopwords=None),
         )
         fused = {}
         for query in queries:

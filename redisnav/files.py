@@ -49,7 +49,8 @@ _TextLoader.add_multi_constructor("", lambda *_: None)
 def parse_yaml(text: str) -> Any:
     """YAML whose scalars are strings, booleans or None."""
     try:
-        _check_size(text)
+        if "&" in text or sum(map(text.count, "[{-?:")) > MAX_YAML_DEPTH:  # or it can be neither deep nor a bomb
+            _check_size(text)
         return yaml.load(text, _TextLoader)
     except (yaml.YAMLError, UnicodeError) as error:
         raise InvalidInput(f"not valid YAML: {' '.join(str(error).split())}") from None

@@ -1,0 +1,31 @@
+"""A model that answers from the documentation, through any OpenAI-compatible service.
+
+OPENAI_API_KEY=… python examples/openai_loop.py MODEL "How do I retry a job?"
+"""
+
+import sys
+
+from openai import OpenAI
+
+from redisnav import Navigator
+
+MAX_STEPS = 8
+model, question = sys.argv[1:]
+messages = [
+    {"role": "system", "content": "Answer from the documentation, and cite the URL of each passage that you use."},
+    {"role": "user", "content": question},
+]
+
+with Navigator() as docs, OpenAI() as client:
+    for _ in range(MAX_STEPS):
+        reply = client.chat.completions.create(model=model, messages=messages, tools=docs.openai_tools())
+        message = reply.choices[0].message
+        if not message.tool_calls:
+            print(message.content)
+            break
+        messages.append(message.model_dump(exclude_none=True))
+        for call in message.tool_calls:
+            content = docs.dispatch(call.function.name, call.function.arguments)
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": content})
+    else:
+        sys.exit(f"No answer after {MAX_STEPS} steps.")
