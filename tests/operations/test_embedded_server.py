@@ -76,7 +76,7 @@ def test_a_wrong_url_gets_its_cause_without_the_password(redis_url, change, erro
 def test_a_server_without_the_search_module_is_named(own_redis):
     own_redis.kill()
     own_redis.config.write_text(own_redis.config.read_text().partition("loadmodule")[0])
-    own_redis.start()
+    own_redis.start("--appendonly", "no")
     with Navigator(own_redis.client) as docs, pytest.raises(Unavailable, match="no search module"):
         docs.search("anything")
 

@@ -89,6 +89,8 @@ def test_redis_killed_during_an_ingest_loses_nothing(fragile, own_redis, open_do
 
 def test_under_load_a_restart_gives_503_or_the_right_answer_and_service_returns(fragile, own_redis):
     fragile.ingest(SAMPLE)
+    own_redis.client.bgrewriteaof()  # only while it loads this form does Redis answer often
+    wait_until(lambda: not own_redis.client.info("persistence")["aof_rewrite_in_progress"])
     right, outcomes, stop = fragile.search(**QUESTION).model_dump(), [], threading.Event()
 
     def ask(url):
@@ -108,7 +110,7 @@ def test_under_load_a_restart_gives_503_or_the_right_answer_and_service_returns(
             own_redis.kill()
             wait_for(lambda outcome: "cannot be reached" in outcome)
             assert [httpx.get(f"{url}/health/{probe}").status_code for probe in ("live", "ready")] == [200, 503]
-            own_redis.start("--key-load-delay", "1000", wait=False)
+            own_redis.start("--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024", wait=False)
             wait_for(lambda outcome: "still loading" in outcome)
             wait_for(lambda outcome: outcome == right)
         finally:

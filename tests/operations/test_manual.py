@@ -10,7 +10,7 @@ import pytest
 import redis
 
 from redisnav import InvalidInput, Navigator, Settings
-from standins.chat import Chat, call
+from standins.chat import KEY, Chat, call
 from support import ROOT, SAMPLE, drop_namespace, environment, page, run_cli, write_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,10 +31,11 @@ def test_links_between_pages_lead_somewhere_and_settings_examples_load(file, tmp
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"(?s)```.*?```|`[^`]*`", "", text))
     assert [target for target in targets if not (file.parent / target).exists()] == []
     for example in re.findall(r"(?s)```toml\n(.*?)```", text):
-        monkeypatch.setenv("REDISNAV_CONFIG", str(write_files(tmp_path, {"s.toml": example}) / "s.toml"))
-        for secret in re.findall(r"^\[(confluence|jira)\]", example, re.MULTILINE):
-            monkeypatch.setenv(f"REDISNAV_{secret.upper()}__TOKEN", "from-the-environment")
-        assert Settings().model_fields_set
+        with monkeypatch.context() as patch:
+            patch.setenv("REDISNAV_CONFIG", str(write_files(tmp_path, {"s.toml": example}) / "s.toml"))
+            for table in re.findall(r"^\[(confluence|jira)\]", example, re.MULTILINE):
+                patch.setenv(f"REDISNAV_{table.upper()}__TOKEN", "from-the-environment")
+            assert Settings().model_fields_set
 
 
 def test_every_setting_is_documented():
@@ -77,7 +78,7 @@ def test_an_applications_client_is_left_as_it_was(own_redis):
 def test_the_openai_example_recovers_from_a_bad_call(sample):
     script = [call("search", q="lag"), call("search", query="lag"), "See monitoring."]
     with Chat(script).running() as chat:
-        env = environment(sample, OPENAI_BASE_URL=f"{chat.url}/v1", OPENAI_API_KEY="none")
+        env = environment(sample, OPENAI_BASE_URL=f"{chat.url}/v1", OPENAI_API_KEY=KEY)
         output = subprocess.check_output(
             [sys.executable, ROOT / "examples/openai_loop.py", "model", "lag?"], env=env, text=True
         )
