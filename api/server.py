@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import socket
 import sys
 from contextlib import suppress
 from tempfile import TemporaryDirectory
@@ -33,6 +34,7 @@ def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
             raise InvalidInput(
                 f"On {host}, others can reach this server. Configure tokens under [auth], or pass --allow-anonymous."
             )
+        _check_port(host, port)
         with suppress(Unavailable):  # each worker reports it, and serves once Redis is there
             for warning in (*docs.status().warnings, *registry_of(docs).unknown_names()):
                 print(f"Warning: {warning}", file=sys.stderr)
@@ -50,6 +52,14 @@ def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
             timeout_graceful_shutdown=_DRAIN_SECONDS,
             timeout_worker_healthcheck=60,
         )
+
+
+def _check_port(host: str, port: int) -> None:
+    """Before the models load, and in one line."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise InvalidInput(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
 
 
 def _is_loopback(host: str) -> bool:

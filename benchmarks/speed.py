@@ -45,9 +45,7 @@ def ingest_rows(docs, folder):
     report = docs.ingest(folder, base_url="https://redis.io/docs/latest/", progress=note)
     whole, (text, _), status = time.perf_counter() - started, marks["Reading"], docs.status()
     wall, cpu = (end - start for start, end in zip(marks["Reading"], marks["Embedding"], strict=True))
-    print(
-        f"Ingested {status.records} in {whole:.0f} s: {len(report.failed)} failed, {status.indexing_failures} not indexed."
-    )
+    print(f"Ingested {status.records} in {whole:.0f} s; {len(report.failed) + status.indexing_failures} failures.")
     print(
         f"Peak memory {resident_megabytes(field='VmHWM'):.0f} MB. {cpu / wall:.2f} cores were busy while embedding.\n"
     )

@@ -10,9 +10,14 @@ from redisnav.errors import (
     Unauthenticated,
     Unavailable,
 )
+from redisnav.ingest.check import CheckReport
 from redisnav.ingest.report import IngestReport
+from redisnav.ingest.status import Status
 from redisnav.navigator import Navigator
 from redisnav.records import Access, Caller, Command, Page
+from redisnav.research.replies import ResearchReply
+from redisnav.retrieval.commands import CommandReply
+from redisnav.retrieval.read import ReadReply
 from redisnav.retrieval.results import Hit, SearchReply
 from redisnav.settings import Settings
 
@@ -20,7 +25,9 @@ __all__ = [
     "Access",
     "Busy",
     "Caller",
+    "CheckReport",
     "Command",
+    "CommandReply",
     "Conflict",
     "Forbidden",
     "Hit",
@@ -29,9 +36,12 @@ __all__ = [
     "Navigator",
     "NotFound",
     "Page",
+    "ReadReply",
     "RedisnavError",
+    "ResearchReply",
     "SearchReply",
     "Settings",
+    "Status",
     "Unauthenticated",
     "Unavailable",
 ]

@@ -62,6 +62,10 @@ class MalformedAccess(InvalidInput):
 def describe(error: ValidationError) -> str:
     """What pydantic found wrong, without the rejected values, which may be secrets."""
     return "; ".join(
-        ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]))
+        ": ".join(filter(None, [".".join(map(str, problem["loc"])), _cause(problem["type"], problem["msg"])]))
         for problem in error.errors()
     )
+
+
+def _cause(kind: str, message: str) -> str:
+    return "this name is unknown" if kind == "extra_forbidden" else message.removeprefix("Value error, ")

@@ -53,7 +53,9 @@ def parse_yaml(text: str) -> Any:
             _check_size(text)
         return yaml.load(text, _TextLoader)
     except (yaml.YAMLError, UnicodeError) as error:
-        raise InvalidInput(f"not valid YAML: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        advice = "; put quotes around a value that has a colon" if "mapping values" in cause else ""
+        raise InvalidInput(f"not valid YAML: {cause}{advice}") from None
 
 
 def _check_size(text: str) -> None:

@@ -62,6 +62,11 @@ def parse(identifier: str) -> Address:
     return Address(page, fragment)
 
 
+def is_valid(identifier: str) -> bool:
+    """False if it has a lone surrogate, as the name of a file in another encoding does."""
+    return not re.search("[\\ud800-\\udfff]", identifier)
+
+
 def source_of(page: str) -> str:
     return page.rpartition(":")[0]
 

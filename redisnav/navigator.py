@@ -9,7 +9,7 @@ from typing import Any, Self, cast
 import redis
 
 from redisnav.access.checkers import configured_checkers
-from redisnav.errors import RedisnavError
+from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.ingest.check import CheckReport, check
 from redisnav.ingest.declare import read_entity
 from redisnav.ingest.entities import load_entity, unload_entity
@@ -133,6 +133,7 @@ class Navigator:
         archived: bool = False,
         ref: str | None = None,
         subfolder: str | None = None,
+        moved: bool = False,
         dry_run: bool = False,
         confirm_removals: bool = False,
         progress: Progress = no_progress,
@@ -150,6 +151,10 @@ class Navigator:
             ref=ref,
             subfolder=subfolder,
         )
+        if moved:
+            if dry_run:
+                raise InvalidInput("A move is recorded at once, so it has no dry run.")
+            self._ingester.move(name, spec.origin)
         return self._ingester.sync(spec, progress, dry_run=dry_run, confirm=confirm_removals)
 
     def sync(
@@ -186,7 +191,7 @@ class Navigator:
     # Operating.
 
     def status(self) -> Status:
-        return status(self._database)
+        return status(self._database, self.settings)
 
     def check(self) -> CheckReport:
         return check(self._database)

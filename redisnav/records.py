@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints, field_validator
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9._-]{0,63}"
 SCOPE_PREFIX = "redisnav:"
@@ -93,6 +93,8 @@ class Policy(Record):
 
     own: Access = Access()
     rules: tuple[Access, ...] = ()
+    checker: str | None = None
+    """Stored, so that a reader that lacks the setting denies the page."""
     confluence_space: str = ""
 
     @property
@@ -119,3 +121,10 @@ class SourceSpec(Record):
     archived: bool = False
     ref: str | None = None
     subfolder: str | None = None
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_absolute(cls, url: str | None) -> str | None:
+        if url and "://" not in url and not url.startswith("/"):
+            raise ValueError("it must start with https:// or http://")
+        return url

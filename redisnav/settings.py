@@ -32,6 +32,13 @@ class Rule(Access):
     path: Name
     source: str | None = None
 
+    @field_validator("path")
+    @classmethod
+    def _is_no_page_id(cls, path: str) -> str:
+        if ":" in path:
+            raise ValueError("a rule's path has no source in it; set `source` beside it")
+        return path
+
 
 class SourceOptions(Record):
     show_denied: bool = False
@@ -178,11 +185,16 @@ class Settings(BaseSettings):
     def _full_model_name(cls, name: str | None) -> str | None:
         return DEFAULT_MODEL if name == DEFAULT_MODEL.partition("/")[2] else name
 
+    def checker_of(self, source: str) -> str | None:
+        return self.sources[source].checker if source in self.sources else None
+
     def __init__(self, **values: Any) -> None:
         try:
             super().__init__(**values)
         except ValidationError as error:
-            raise InvalidInput(f"A setting is wrong. {describe(error)}") from None
+            raise InvalidInput(
+                f"A setting in redisnav.toml or a REDISNAV_* variable is wrong. {describe(error)}"
+            ) from None
         except SettingsError as error:
             raise InvalidInput(f"A REDISNAV_* variable that holds a list or a table must be JSON: {error}") from None
 

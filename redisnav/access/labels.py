@@ -1,30 +1,51 @@
 """Stored labels: how a page's policy is made, how it is tagged for queries, and whom it admits."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
+from urllib.parse import unquote
 
 from pathspec import GitIgnoreSpec
 
 from redisnav import ids
-from redisnav.records import ANONYMOUS, NOBODY, Access, Caller, Page, Policy, SourceSpec
-from redisnav.settings import Settings
+from redisnav.records import ANONYMOUS, NOBODY, Access, Caller, Policy
+from redisnav.settings import Rule, Settings
 
 EVERYONE = "everyone"
 NO_CONDITIONS = "none"
 
 
-def rules_for(path: str, source: str, settings: Settings) -> tuple[Access, ...]:
+def matching_rules(page_id: str, settings: Settings) -> list[Rule]:
     # Matched as a file and as a folder, so that `internal/**` also closes the section's own index page.
-    forms = [ids.site_path(path).lower() or "index", f"{ids.site_path(path).lower()}/index".lstrip("/")]
-    return tuple(
-        Access(users=rule.users, groups=rule.groups, categories=rule.categories, labels=rule.labels)
-        for rule in settings.rules
-        if rule.source in (None, source) and any(map(_pattern(rule.path).match_file, forms))
-    )
+    path, source = unquote(ids.path_of(page_id)), ids.source_of(page_id)
+    forms = [path] if path == "index" else [path, f"{path}/index"]
+    return [r for r in settings.rules if r.source in (None, source) and any(map(_pattern(r.path).match_file, forms))]
 
 
-def policy_of(page: Page, source: str, settings: Settings) -> Policy:
-    return Policy(own=page.access, rules=rules_for(page.path, source, settings), confluence_space=page.confluence_space)
+def with_settings(policy: Policy, page_id: str, settings: Settings) -> Policy:
+    """The page's own part of `policy`, with the rules and the live check that the settings now give it."""
+    rules = tuple(Access(**rule.model_dump(exclude={"path", "source"})) for rule in matching_rules(page_id, settings))
+    return policy.model_copy(update={"rules": rules, "checker": settings.checker_of(ids.source_of(page_id))})
+
+
+def rights_digest(source: str, settings: Settings) -> str:
+    """Changes when the settings would label the source's pages differently. Empty if they do not label them."""
+    rules = [rule.model_dump_json() for rule in settings.rules if rule.source in (None, source)]
+    checker = settings.checker_of(source) or ""
+    return ids.digest(checker, *rules) if rules or checker else ""
+
+
+def guarding_settings(policy: Policy) -> list[str]:
+    """The names of the settings that this policy depends on."""
+    return [name for name, part in (("rules", policy.rules), ("sources", policy.checker)) if part]
+
+
+def stored_fields(policy: Policy) -> dict[str, str]:
+    return {
+        "readers": ",".join(reader_tags(policy)),
+        "conditions": conditions_tag(policy),
+        "policy": policy_json(policy),
+    }
 
 
 @lru_cache(maxsize=4096)
@@ -63,15 +84,10 @@ def admits(policy: Policy, caller: Caller, categories: Mapping[str, tuple[str, .
 
 def checker_name(policy: Policy, source: str, settings: Settings) -> str | None:
     """Which live check a page needs, if any."""
-    if (options := settings.sources.get(source)) and options.checker:
-        return options.checker
+    if checker := policy.checker or settings.checker_of(source):
+        return checker
     public_spaces = settings.confluence.public_spaces if settings.confluence else ()
     return "confluence" if policy.confluence_space and policy.confluence_space not in public_spaces else None
-
-
-def is_unchecked(source: SourceSpec, settings: Settings) -> bool:
-    """Whether no page of the source can need a live check."""
-    return not source.origin.startswith("confluence:") and not checker_name(Policy(), source.name, settings)
 
 
 def is_public(policy: Policy, source: str, settings: Settings) -> bool:
@@ -80,13 +96,12 @@ def is_public(policy: Policy, source: str, settings: Settings) -> bool:
 
 def _principal_tags(users: tuple[str, ...], groups: tuple[str, ...]) -> list[str]:
     # Hashed, so that a name matches exactly whatever characters it holds.
-    return [*(ids.digest("user", user) for user in users), *(ids.digest("group", group) for group in groups)]
+    tags = [*(ids.digest("user", user) for user in users), *(ids.digest("group", group) for group in groups)]
+    return list(dict.fromkeys(tags))
 
 
 @lru_cache
 def _pattern(path: str) -> GitIgnoreSpec:
-    """Page paths have no extension, so one that is written in a rule is dropped rather than left to match nothing."""
-    pattern = path.lower().replace("\\", "/")
-    for extension in (".md", ".mdx", ".markdown", ".html", ".txt"):
-        pattern = pattern.removesuffix(extension)
-    return GitIgnoreSpec.from_lines([pattern])
+    """A rule may be written as a file's path, and must not then match nothing."""
+    pattern = re.sub(r"\.(mdx?|markdown|html?|txt)$", "", path.lower().replace("\\", "/"))
+    return GitIgnoreSpec.from_lines([re.sub(r"(?<![^/])_index$", "index", re.sub(r"^\./", "/", pattern))])

@@ -24,10 +24,9 @@ def demo(question: Annotated[str, Argument()] = DEMO_QUESTION, as_json: Json = F
     """Index the bundled sample in its own namespace, and answer a question."""
     namespace, sample = f"{Settings().namespace}-demo", str(files("redisnav") / "sample")
     with Navigator(settings=Settings(namespace=namespace)) as docs:
-        if any(source.origin != sample for source in docs.status().sources if not source.name):
-            docs.remove_source("")  # another installation's copy
+        moved = any(not source.name for source in docs.status().sources)  # perhaps from another installation
         with progress_bars() as progress:
-            report = docs.ingest(sample, base_url="https://tidewheel.example/docs/", progress=progress)
+            report = docs.ingest(sample, base_url="https://tidewheel.example/docs/", moved=moved, progress=progress)
         if not as_json:
             show_report(report, as_json=False)
             show(f"\nQuestion: {question}\n")
@@ -49,6 +48,7 @@ def ingest(
     archived: Annotated[bool, Option("--archived", help="Index archived versions too.")] = False,
     ref: Annotated[str | None, Option(help="A git branch, tag or commit.")] = None,
     subfolder: Annotated[str | None, Option(help="The folder in a git repository that holds the docs.")] = None,
+    moved: Annotated[bool, Option("--moved", help="The recorded source is now at SOURCE.")] = False,
     dry_run: DryRun = False,
     confirm_removals: Confirm = False,
     as_json: Json = False,
@@ -66,6 +66,7 @@ def ingest(
             archived=archived,
             ref=ref,
             subfolder=subfolder,
+            moved=moved,
             dry_run=dry_run,
             confirm_removals=confirm_removals,
             progress=progress,

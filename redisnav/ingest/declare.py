@@ -28,6 +28,8 @@ def read_entity(file: Path) -> Entity:
 def _entity(given: Any) -> Entity:
     from redisvl.schema import IndexSchema
 
+    if not isinstance(given, dict):
+        raise InvalidInput("not a RedisVL schema, which is YAML with `index` and `fields`. The schema comes first.")
     try:
         schema = IndexSchema.from_dict(copy.deepcopy(given))
     except (ValueError, TypeError, AttributeError) as error:

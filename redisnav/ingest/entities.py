@@ -63,6 +63,10 @@ def _rows(ingester: Ingester, entity: Entity, records: list[Mapping[str, Any]]) 
                 raise InvalidInput(f"an earlier record of its page has the same {entity.id_field}, {row.name}")
         except InvalidInput as error:
             problems.append(f"Record {number}: {error}.")
+    if not records:
+        raise InvalidInput(f"There are no records. To remove them all, run `redisnav unload {entity.name}`.")
+    if rows and entity.text_fields and all(row.fields.keys().isdisjoint(entity.text_fields) for row in rows.values()):
+        problems.append(f"No record has {' or '.join(entity.text_fields)}, so there would be nothing to search.")
     if problems:
         raise InvalidInput(" ".join([*problems[:_MAX_PROBLEMS], f"{len(problems)} wrong in all; nothing was loaded."]))
     return list(rows.values())

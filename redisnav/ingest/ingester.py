@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from redisnav import ids
+from redisnav.access import labels
 from redisnav.errors import Conflict, InvalidInput, NotFound, RedisnavError, describe
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import IngestReport, Progress, no_progress
@@ -37,6 +38,7 @@ class Ingester:
         self, spec: SourceSpec, progress: Progress = no_progress, *, dry_run: bool = False, confirm: bool = False
     ) -> IngestReport:
         catalog = self._checked_catalog(spec)
+        earlier = catalog.sources[spec.name].spec if spec.name in catalog.sources else spec
         if dry_run:
             with open_source(spec, self.settings) as source:
                 planned = catalog if catalog.revision else self.wanted(catalog)
@@ -46,6 +48,9 @@ class Ingester:
         # Listed under the lock, or a slow run could overwrite a later one's pages with older ones.
         with source_lock(self.database, spec.name) as guard, open_source(spec, self.settings) as source:
             listing = source.list_pages()
+            listing.notes.update(
+                f"option changed: {option} was {value!r}" for option, value in earlier if value != getattr(spec, option)
+            )
             return self._run(
                 SourceRecord(spec=spec, undocumented=tuple(listing.undocumented)),
                 lambda text: text.sync(listing, progress, confirm_removals=confirm),
@@ -64,18 +69,25 @@ class Ingester:
             try:
                 if spec.origin != FROM_PYTHON:
                     reports.append(self.sync(spec, progress, dry_run=dry_run, confirm=confirm))
-                elif not dry_run:  # it has no origin to read, but vectors may be missing
-                    reports.append(self.put(spec.name, [], progress))
+                elif not dry_run:
+                    reports.append(self._run_from_python(spec.name, TextPass.refresh_rights, progress))
             except RedisnavError as error:
                 reports.append(IngestReport(source=spec.name, dry_run=dry_run, failed={spec.origin: str(error)}))
         return reports
+
+    def move(self, name: str, origin: str) -> None:
+        """Record that a source is now read from another origin. Its pages and vectors stay."""
+        with source_lock(self.database, name):
+            source = recorded_source(self.database.catalog(), name)
+            spec = source.spec.model_copy(update={"origin": origin})
+            self.database.record_source(source.model_copy(update={"spec": spec}))
 
     def put(self, name: str, new_pages: Iterable[Page], progress: Progress = no_progress) -> IngestReport:
         entries = [Entry(page.path, page.path, page.model_copy) for page in new_pages]
         return self._run_from_python(name, lambda text: text.update(entries, progress), progress)
 
     def delete(self, page_id: str) -> IngestReport:
-        if not list(pages.read_pages(self.database, [page_id], ["digest"])):
+        if not ids.is_valid(page_id) or not list(pages.read_pages(self.database, [page_id], ["digest"])):
             raise NotFound(f"No page has the id {page_id!r}.")
         return self._run_from_python(ids.source_of(page_id), lambda text: text.remove([page_id]), no_progress)
 
@@ -97,8 +109,10 @@ class Ingester:
         language = self.settings.language or catalog.language or DEFAULT_LANGUAGE
         check_language(language)
         dims = self.embedders[model].embed(["dimensions"]).shape[1]
-        vector_generation = catalog.vector_generation + ((model, dims) != (catalog.model, catalog.dims))
-        return replace(catalog, model=model, dims=dims, language=language, vector_generation=vector_generation)
+        prefix = self.settings.passage_prefix or ""
+        is_new = (model, dims, prefix) != (catalog.model, catalog.dims, catalog.passage_prefix)
+        catalog = replace(catalog, model=model, dims=dims, language=language, passage_prefix=prefix)
+        return replace(catalog, vector_generation=catalog.vector_generation + is_new)
 
     def _run_from_python(self, name: str, write: Callable[[TextPass], None], progress: Progress) -> IngestReport:
         spec = source_spec(origin=FROM_PYTHON, name=name, format="python")
@@ -123,13 +137,23 @@ class Ingester:
     def _checked_catalog(self, spec: SourceSpec) -> Catalog:
         catalog = self.database.catalog()
         catalog.check_settings(self.settings.model, self.settings.language)
+        if catalog.revision and (self.settings.passage_prefix or "") != catalog.passage_prefix:
+            raise Conflict(
+                f"The index was built with the passage_prefix {catalog.passage_prefix!r}. Set that, or run "
+                "`redisnav reindex` to rebuild it with the present one."
+            )
         known = catalog.sources.get(spec.name)
+        if known and (lost := set(known.guarded_by) - self.settings.model_fields_set):
+            raise Conflict(
+                f"This source's pages were closed by the setting `{min(lost)}`, which is now absent, so they would "
+                "be opened. Run this beside the same redisnav.toml, or set REDISNAV_CONFIG. To open them, say so "
+                "with `rules = []` or an empty `[sources]`."
+            )
         if known and known.spec.origin != spec.origin:
-            holder, name = (f"source {spec.name}", spec.name) if spec.name else ("unnamed source", '""')
+            holder = f"source {spec.name}" if spec.name else "unnamed source"
             raise Conflict(
                 f"The {holder} of the namespace {self.settings.namespace} comes from {known.spec.origin}. To add "
-                f"{spec.origin} beside it, give it a --name of its own. To replace it, first run "
-                f"`redisnav remove {name}`."
+                f"{spec.origin} beside it, give it a --name of its own. If the source has moved there, pass --moved."
             )
         return catalog
 
@@ -137,6 +161,8 @@ class Ingester:
         """Record the source, after creating the indexes if this is the namespace's first."""
         catalog = self._checked_catalog(source.spec)
         known = catalog.sources.get(source.spec.name)
+        rights = known.rights if known else labels.rights_digest(source.spec.name, self.settings)
+        source = source.model_copy(update={"rights": rights, "guarded_by": known.guarded_by if known else ()})
         if known and (known.spec, known.undocumented) == (source.spec, source.undocumented):
             return catalog
         with namespace_lock(self.database, patient=True):

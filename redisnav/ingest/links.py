@@ -35,9 +35,11 @@ def rebuild_links(database: Database, source: SourceRecord, settings: Settings) 
     name, keys = source.spec.name, database.keys
     aliases: dict[str, str] = {}
     graph: dict[str, _Node] = {}
+    guarded_by: set[str] = set()
     wanted = ("title", "commands", "links", "sketch", "policy", "url", "aliases")
     for page_id, page in pages.read_pages(database, pages.page_ids(database, [name]), wanted):
-        is_public = labels.is_public(labels.parse_policy(page["policy"]), name, settings)
+        guarded_by.update(labels.guarding_settings(policy := labels.parse_policy(page["policy"])))
+        is_public = labels.is_public(policy, name, settings)
         links = json.loads(page["links"])
         links = links if len(links) < _INDEX_PAGE_LINKS else []
         graph[page_id] = _Node(page["title"], json.loads(page["commands"]), links, page["sketch"], is_public)
@@ -58,6 +60,7 @@ def rebuild_links(database: Database, source: SourceRecord, settings: Settings) 
             "pages": len(graph),
             "sections": tuple(filter(None, dict(Counter(map(_section, public)).most_common(_MAX_SECTIONS)))),
             "topics": tuple(dict.fromkeys(public[page].title[:60] for page in most_linked[:_MAX_TOPICS])),
+            "guarded_by": tuple(sorted(guarded_by)),
             "links_are_stale": False,
         }
     )

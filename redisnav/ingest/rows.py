@@ -26,6 +26,7 @@ _MAX_SUMMARY = 300
 def page_rows(page: Page, source: str, policy: Policy, embedder: Embedder) -> list[Row]:
     """The page's own row comes first. Its `digest`, which all rows carry, changes if any of them does."""
     page_id = ids.page_id(page.path, source)
+    to_json(page.model_dump()).encode()  # text that is not valid Unicode fails here, before anything is written
     if len(page_id.encode()) > MAX_ID_BYTES:
         raise InvalidInput(f"its path is over the limit of {MAX_ID_BYTES:,} bytes")
     text = re.sub(r"\r\n?", "\n", page.markdown).replace("\0", "\ufffd")
@@ -99,9 +100,7 @@ def _inherited_fields(page: Page, page_id: str, source: str, policy: Policy) -> 
         "source": tag(source),
         "paths": tags([*prefixes, *map(ids.page_id, page.parents)]),
         "tags": tags(name.lower() for name in page.tags),
-        "readers": tags(labels.reader_tags(policy)),
-        "conditions": labels.conditions_tag(policy),
-        "policy": labels.policy_json(policy),
+        **labels.stored_fields(policy),
     }
 
 

@@ -2,7 +2,9 @@
 
 from pydantic import BaseModel
 
+from redisnav.access import labels
 from redisnav.records import SourceSpec
+from redisnav.settings import Settings
 from redisnav.store import indexes
 from redisnav.store.connection import address
 from redisnav.store.database import Database
@@ -26,7 +28,7 @@ class Status(BaseModel):
     warnings: list[str]
 
 
-def status(database: Database) -> Status:
+def status(database: Database, settings: Settings) -> Status:
     catalog = database.catalog()
     entities = catalog.entities if catalog.revision else []
     infos = {entity.name: indexes.info(database, database.keys.alias(entity)) for entity in entities}
@@ -36,6 +38,12 @@ def status(database: Database) -> Status:
         warnings.append(
             f"Vectors are still coming for {pending:,} pages. If no ingest is running, run `redisnav sync`."
         )
+    warnings += (
+        f"The settings have [sources.{name}], but no source has that name."
+        for name in sorted(settings.sources.keys() - catalog.sources.keys())
+    )
+    if any(source.rights != labels.rights_digest(name, settings) for name, source in catalog.sources.items()):
+        warnings.append("The pages were stored under other access rules than the settings have. Run `redisnav sync`.")
     return Status(
         redis=address(database.client),
         namespace=database.keys.namespace,

@@ -12,7 +12,7 @@ from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
 from redisnav.ingest.report import IngestReport, Progress
 from redisnav.ingest.rows import page_rows
 from redisnav.models.embedder import Embedders
-from redisnav.records import ANONYMOUS, Policy, SourceSpec
+from redisnav.records import ANONYMOUS, Access, Policy, SourceSpec
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing
 from redisnav.store import pages
@@ -41,11 +41,14 @@ class TextPass:
         self._catalog = catalog
         self._settings = settings
         self._embedders = embedders
-        self._source = spec.name
+        self._source, self._origin = spec.name, spec.origin
         self._guard = guard
-        self._recipe = ids.digest(version("redisnav"), catalog.model, spec.model_dump_json(), repr(settings.rules))
+        self._rights = labels.rights_digest(spec.name, settings)
+        self._recipe = ids.digest(version("redisnav"), catalog.model, spec.model_dump_json(), self._rights)
         self._manifest: dict[str, ManifestEntry] = {}
         self._stored: dict[str, dict[str, str]] = {}
+        self._closed_arrivals: set[str] = set()
+        """The sketches of the pages that this run has added and that are not public."""
         self._has_written = False
 
     def sync(self, listing: Listing, progress: Progress, *, confirm_removals: bool) -> None:
@@ -58,13 +61,21 @@ class TextPass:
         kept = listed | {by_origin.get(origin) for origin in listing.failed}
         gone = [page_id for page_id in self._manifest if page_id not in kept]
         allowed = max(_ALWAYS_REMOVABLE, self._settings.limits.removal_share * len(self._stored))
-        if not listing.complete:
-            self.report.notes["pages kept because the listing was incomplete"] = len(gone)
-        elif len(gone) > allowed and not confirm_removals:
-            self.report.held_back = gone
-        else:
-            for page_id in gone:
-                self._remove(page_id)
+        if not (listing.entries or listing.failed or confirm_removals):
+            self.report.failed[self._origin] = "no page to index; check the path, --format, --include and --exclude"
+            allowed = 0
+        if not listing.complete or (len(gone) > allowed and not confirm_removals):
+            # A page that has moved behind a restriction must not stay open at its old address.
+            staying = [page for page in gone if self._stored.get(page, {}).get("sketch") not in self._closed_arrivals]
+            gone = sorted(set(gone).difference(staying))
+            if listing.complete:
+                self.report.held_back = staying
+            else:
+                self.report.notes["pages kept because the listing was incomplete"] = len(staying)
+        for page_id in gone:
+            self._remove(page_id)
+        self._bring_rights_up_to_date()
+        self._note_idle_rules(listed)
         self.report.skipped = dict(Counter(listing.skipped.values()).most_common())
         self.report.notes |= listing.notes
         if listing.undocumented:
@@ -75,13 +86,22 @@ class TextPass:
         self._read_stored([ids.page_id(entry.path, self._source) for entry in entries])
         self._apply(entries, progress)
 
+    def refresh_rights(self) -> None:
+        """All that a sync can do for a source that has no origin to read."""
+        self._read_stored(pages.page_ids(self._database, [self._source]))
+        self.report.unchanged = len(self._stored)
+        self._bring_rights_up_to_date()
+        self.report.unchanged -= len(self.report.changed)
+        self._note_idle_rules(set(self._stored))
+
     def remove(self, page_ids: list[str]) -> None:
         self._read_stored(page_ids)
         for page_id in page_ids:
             self._remove(page_id)
 
     def _read_stored(self, page_ids: list[str]) -> None:
-        self._stored = dict(pages.read_pages(self._database, page_ids, ("digest", "policy")))
+        page_ids = [page_id for page_id in page_ids if ids.is_valid(page_id)]
+        self._stored = dict(pages.read_pages(self._database, page_ids, ("digest", "policy", "sketch")))
 
     def _apply(self, entries: list[Entry], progress: Progress) -> set[str]:
         by_id: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -92,8 +112,9 @@ class TextPass:
                 self._apply_one(page_id, claimants[0])
             else:
                 names = " and ".join(entry.origin for entry in claimants)
+                kind = MalformedAccess if any(map(_may_have_rights, claimants)) else InvalidInput
                 for entry in claimants:
-                    self._fail(entry.origin, page_id, InvalidInput(f"{names} have the same id, {page_id}; rename one"))
+                    self._fail(entry.origin, page_id, kind(f"{names} have the same id, {page_id}; rename one"))
             progress("Reading", done, len(by_id))
         return set(by_id)
 
@@ -104,15 +125,14 @@ class TextPass:
             self.report.unchanged += 1
             return
         embedder = self._embedders[self._catalog.model]
+        access = Access()
         try:
-            page = entry.load()
-            policy = labels.policy_of(page, self._source, self._settings)
-            rows = page_rows(page, self._source, policy, embedder)
-        except RedisnavError as error:
-            self._fail(entry.origin, page_id, error)
-            return
-        except UnicodeEncodeError:
-            self._fail(entry.origin, page_id, InvalidInput("its name or text is not valid Unicode"))
+            access = (page := entry.load()).access
+            own = Policy(own=access, confluence_space=page.confluence_space)
+            rows = page_rows(page, self._source, policy := labels.with_settings(own, page_id, self._settings), embedder)
+        except (RedisnavError, UnicodeEncodeError) as error:
+            cause = error if isinstance(error, RedisnavError) else InvalidInput("its name or text is not valid Unicode")
+            self._fail(entry.origin, page_id, cause if access == Access() else MalformedAccess(str(cause)))
             return
         noted = ManifestEntry(entry.origin, stamp, rows[0].fields["digest"])
         if noted != self._manifest.get(page_id) and not self.report.dry_run:
@@ -122,6 +142,9 @@ class TextPass:
             self.report.unchanged += 1
             return
         (self.report.changed if stored_digest else self.report.added).append(page_id)
+        if not stored_digest and rows[0].fields["sketch"] and not labels.admits(policy, ANONYMOUS, {}):
+            self._closed_arrivals.add(rows[0].fields["sketch"])
+        self._stored[page_id] = {name: rows[0].fields[name] for name in ("digest", "policy")}
         if self._may_write():
             self._register(policy)
             pages.write_page(self._database, self._catalog, rows)
@@ -129,12 +152,29 @@ class TextPass:
     def _fail(self, origin: str, page_id: str | None, error: RedisnavError) -> None:
         """The old copy stays, unless its rights may be wider than those now meant."""
         self.report.failed[origin] = str(error)
-        if page_id in self._stored:
-            old_rules = labels.parse_policy(self._stored[page_id]["policy"]).rules
-            new_rules = labels.rules_for(ids.path_of(page_id), self._source, self._settings)
-            if isinstance(error, MalformedAccess) or old_rules != new_rules:
-                self.report.failed[origin] += "; its old copy is withdrawn"
-                self._remove(page_id)
+        if page_id in self._stored and isinstance(error, MalformedAccess):
+            self.report.failed[origin] += "; its old copy is withdrawn"
+            self._remove(page_id)
+
+    def _bring_rights_up_to_date(self) -> None:
+        """For stored pages that were not loaded anew: they failed, are held back, or came from Python."""
+        for page_id, page in self._stored.items():
+            old = labels.parse_policy(page["policy"])
+            if (policy := labels.with_settings(old, page_id, self._settings)) != old:
+                self.report.changed.append(page_id)
+                if self._may_write():
+                    self._register(policy)
+                    fields = labels.stored_fields(policy)
+                    digest = ids.digest(page["digest"], fields["policy"])
+                    pages.relabel_page(self._database, page_id, {**fields, "digest": digest})
+        if not self.report.dry_run and (source := self._catalog.sources[self._source]).rights != self._rights:
+            self._catalog = self._database.record_source(source.model_copy(update={"rights": self._rights}))
+
+    def _note_idle_rules(self, page_ids: set[str]) -> None:
+        used = {rule.path for page_id in page_ids for rule in labels.matching_rules(page_id, self._settings)}
+        for rule in self._settings.rules:
+            if (rule.source == self._source or rule.source not in self._catalog.sources) and rule.path not in used:
+                self.report.notes[f"rule that matches no page here: {rule.path}"] = 1
 
     def _remove(self, page_id: str) -> None:
         if self._stored.pop(page_id, None):
@@ -153,6 +193,18 @@ class TextPass:
         return True
 
     def _register(self, policy: Policy) -> None:
+        """Readers and later syncs must know of a page's rights before it is there."""
+        source = self._catalog.sources[self._source]
+        if not set(labels.guarding_settings(policy)) <= set(source.guarded_by):
+            guarded_by = tuple(sorted({*source.guarded_by, *labels.guarding_settings(policy)}))
+            self._catalog = self._database.record_source(source.model_copy(update={"guarded_by": guarded_by}))
         tag = labels.conditions_tag(policy)
         if not labels.admits(policy, ANONYMOUS, {}) and tag not in self._catalog.conditions:
             self._catalog = self._database.change_catalog({f"conditions:{tag}": labels.policy_json(policy.conditions)})
+
+
+def _may_have_rights(entry: Entry) -> bool:
+    try:
+        return entry.load().access != Access()
+    except RedisnavError as error:
+        return isinstance(error, MalformedAccess)

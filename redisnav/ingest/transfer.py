@@ -5,6 +5,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ _MAX_LINE_BYTES = 200_000_000
 def export_namespace(database: Database, file: Path, progress: Progress = no_progress) -> int:
     """Returns the number of pages. The file appears only when it is whole."""
     unfinished = file.with_name(f"{file.name}.part")
+    if file.is_file() and file.stat().st_size and not _is_export(file):
+        raise InvalidInput(f"{file} exists and is not an earlier export. Choose another name.")
     with all_locks(database):
         catalog = database.catalog()
         catalog.require_content(database.keys.namespace)
@@ -78,6 +81,12 @@ def _verify(file: Path) -> tuple[Catalog, int]:
             f"{file} is cut short, damaged, or not from `redisnav export`. Nothing was changed."
         ) from None
     return catalog, header["pages"]
+
+
+def _is_export(file: Path) -> bool:
+    with suppress(OSError, EOFError, zlib.error), gzip.open(file) as start:
+        return start.read(11) == b'{"redisnav"'
+    return False
 
 
 def _lines(file: Path) -> Iterator[Any]:

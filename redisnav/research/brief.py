@@ -11,6 +11,7 @@ from redisnav.research.replies import Answer, Citation
 from redisnav.research.steps import Call, Source
 
 MAX_PAGES = 5
+_MAX_SCORE_GAP = 2.5  # scores are log odds, so a page further behind is under a tenth as likely as the first
 _NOT_FOUND = "Nothing that you may read answers this question."
 _DENIED = "Sources on this question exist, but they are closed to you."
 _COULD_NOT_LOOK = "Some sources could not be read, or your rights on them could not be checked."
@@ -74,4 +75,6 @@ def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
 
 def _passages(call: Call) -> list[tuple[Source, str]]:
     """Summaries and a command's facts are left out: they are not the page's own words."""
-    return [(source, call.query) for source in call.sources if source.id != source.page_id and source.text.strip()]
+    passages = [source for source in call.sources if source.id != source.page_id and source.text.strip()]
+    least = (passages[0].score or 0) - _MAX_SCORE_GAP if passages else 0
+    return [(source, call.query) for source in passages if source.score is None or source.score >= least]

@@ -21,6 +21,7 @@ class Source(Part):
     title: str
     url: str = ""
     text: str = ""
+    score: float | None = None
 
 
 class Call(Part):

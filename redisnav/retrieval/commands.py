@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from redisnav import ids
-from redisnav.access import labels
 from redisnav.errors import NotFound, Unavailable
 from redisnav.markdown.split import shorten
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
@@ -64,7 +63,7 @@ class CommandReply(Reply):
         return (command.as_text() for command in self.results)
 
     def given_ids(self) -> list[str]:
-        return [command.page_id for command in self.results]
+        return [page_id for command in self.results for page_id in (command.page_id, *command.guides)]
 
     def lengths(self) -> list[int]:
         return [length for command in self.results for length in command.lengths()]
@@ -82,7 +81,7 @@ def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
     settled = [
         record.spec.name
         for record in reader.catalog.sources.values()
-        if not record.links_are_stale and labels.is_unchecked(record.spec, reader.settings)
+        if not record.links_are_stale and not record.is_checked_live(reader.settings)
     ]
     with reader.reads() as reads:
         found = reads.matching(COMMANDS, where & Filter.any_of("names", [name]), _MAX_NAMESAKES, _FIELDS)

@@ -15,6 +15,7 @@ from redisnav.store.reads import Changed, Fields
 from redisnav.store.rows import OutlineEntry, chunk_ids, neighbours, parse_outline
 
 P = TypeVar("P", bound=Part)
+_END = ""
 _MAX_LINKS = 20
 _PIECE_CHARACTERS = 240
 _NAVIGATION_SHARE = 0.15  # of the budget, for the outline and again for the links
@@ -94,6 +95,9 @@ def read(reader: Reader, identifier: str, cursor: str | None, budget: int) -> Re
         raise Changed
     headings = _headings_before(address, outline)
     texts = [headings.get(chunk_id, "") + chunk["text"] for chunk_id, chunk in zip(wanted, chunks, strict=True)]
+    last_headings = headings.get(_END, "").rstrip()
+    if last_headings and texts and wanted[-1] == span[-1]:
+        texts[-1] += f"\n\n{last_headings}"
     place = chunks[0]["url"] if chunks and address.anchor else page["url"]
     empty = ReadReply(id=named, page_id=address.page_id, title=page["title"], url=place, text="")
     if span:
@@ -103,7 +107,8 @@ def read(reader: Reader, identifier: str, cursor: str | None, budget: int) -> Re
     def with_text(steps: Sequence[Step]) -> ReadReply:
         after = steps[-1].after if steps else start
         more = str(after) if after.chunk < len(span) else None
-        return empty.model_copy(update={"text": "\n\n".join(step.text for step in steps), "next_cursor": more})
+        text = "\n\n".join(step.text for step in steps) if span else last_headings
+        return empty.model_copy(update={"text": text, "next_cursor": more})
 
     allowance = int(budget * _NAVIGATION_SHARE)
     steps = [] if start.piece else list(_whole_chunks(texts, chunks, start))
@@ -146,7 +151,7 @@ def _with_subsections(section: OutlineEntry, outline: list[OutlineEntry]) -> lis
 
 
 def _headings_before(address: ids.Address, outline: list[OutlineEntry]) -> dict[str, str]:
-    """The heading lines that go before each section's first chunk. A chunk that is read alone has none."""
+    """The heading lines that go before each section's first chunk, or at the end. A chunk read alone has none."""
     if address.position is not None:
         return {}
     named = [entry for entry in outline if ids.escape(entry.anchor) == address.anchor]
@@ -155,7 +160,7 @@ def _headings_before(address: ids.Address, outline: list[OutlineEntry]) -> dict[
         waiting += f"{'#' * entry.level} {entry.title}\n\n" if entry.level else ""
         if entry.chunks:
             headings[entry.chunk_ids(address.page_id)[0]], waiting = waiting, ""
-    return headings
+    return headings | {_END: waiting}
 
 
 def _parse_cursor(text: str | None, version: str, chunks: int) -> Cursor:
@@ -178,7 +183,7 @@ def _pieces(text: str, chunk: Fields, start: Cursor) -> list[Step]:
     """Always cut at the same places, so that a cursor holds whatever the next budget is."""
     # A table's header is repeated in each piece, so there must be room for it and a row.
     longest_row = max((len(line) for line in text.split("\n") if line.startswith("|")), default=0)
-    pieces = split(text, lambda piece: len(piece) <= max(_PIECE_CHARACTERS, 4 * longest_row + 4))
+    pieces = split(text, lambda piece: len(piece) <= max(_PIECE_CHARACTERS, 4 * longest_row + 4)) or [""]
     cursors = [*(start._replace(piece=end) for end in range(1, len(pieces))), Cursor(start.version, start.chunk + 1)]
     steps = [Step(piece, json.loads(chunk["links"]), after) for piece, after in zip(pieces, cursors, strict=True)]
     return steps[min(start.piece, len(steps) - 1) :]

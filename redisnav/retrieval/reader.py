@@ -132,5 +132,5 @@ class Reader:
     @property
     def _checks_live(self) -> bool:
         return bool(self.settings.confluence or self.settings.gateway) or any(
-            not labels.is_unchecked(source.spec, self.settings) for source in self.catalog.sources.values()
+            source.is_checked_live(self.settings) for source in self.catalog.sources.values()
         )

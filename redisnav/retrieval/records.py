@@ -68,10 +68,18 @@ def list_records(
 ) -> RecordsReply:
     for name, value in tags.items():
         scope &= Filter.any_of(name, [value])
-    with reader.reads() as reads:
-        found = reads.matching(entity, reader.visible & scope, limit, _fields(entity), offset)
-    more = offset + limit if len(found.value) == limit else None
-    return _reply(reader, entity, reader.admit(found.value)).model_copy(update={"next_offset": more})
+    # One more than asked for, since only a further record that the caller may read justifies a next_offset.
+    admitted: list[tuple[int, Match]] = []
+    for size, _ in reader.rounds(limit + 1):
+        with reader.reads() as reads:
+            found = reads.matching(entity, reader.visible & scope, size, _fields(entity), offset)
+        opened = reader.admit(found.value)
+        admitted += ((place, match) for place, match in enumerate(found.value, offset) if match in opened)
+        offset += size
+        if len(admitted) > limit or len(found.value) < size:
+            break
+    more = admitted[limit][0] if admitted[limit:] else offset if "out_of_rounds" in reader.notices else None
+    return _reply(reader, entity, [match for _, match in admitted[:limit]]).model_copy(update={"next_offset": more})
 
 
 def search_text(reader: Reader, entity: Entity, query: str, scope: Filter, limit: int) -> RecordsReply:

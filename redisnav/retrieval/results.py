@@ -23,6 +23,7 @@ class Hit(Part):
     previous: Omittable[str | None] = None
     next: Omittable[str | None] = None
     score: Omittable[float | None] = None
+    """Compares with the others in this reply only."""
     signals: Omittable[dict[str, float]] = {}
     """With explain: each signal's share of the score."""
     via: Omittable[list[str]] = []
@@ -77,7 +78,8 @@ class SearchReply(Reply):
         yield f"sufficient: {str(self.sufficient).lower()}" + (f". Try next: {advice}" if advice else "")
 
     def given_ids(self) -> list[str]:
-        return [hit.id for hit in self.results]
+        named = (*(page for hit in self.results for page in hit.via), *(page.page_id for page in self.denied_results))
+        return [*(hit.id for hit in self.results), *named]
 
     def lengths(self) -> list[int]:
         return [len(hit.text) for hit in self.results]

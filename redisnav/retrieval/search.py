@@ -104,17 +104,13 @@ def _rerank(reader: Reader, question: Question, ranked: list[Ranked], passages: 
 def _hit(evidence: Evidence, ranked: Ranked, passage: Passage, options: SearchOptions) -> Hit:
     page_id, page = ranked.page.page_id, passage.page
     summary = Hit(id=page_id, page_id=page_id, title=page["title"], url=page["url"], text=page["summary"])
-    details: dict[str, object] = {}
+    details: dict[str, object] = {"score": round(ranked.score, 2)}
     if (mention := evidence.named.get(page_id)) and not options.summaries:
         facts = mention.command.fields
         details["command"] = {name: facts[name] for name in ("name", *FACTS) if facts[name] and name != "group"}
     if options.explain:
         shares = {name: round(share, 2) for name, share in ranked.shares.items() if round(share, 2)}
-        details |= {
-            "score": round(ranked.score, 2),
-            "signals": shares,
-            "via": list(evidence.votes.get(page_id, ()))[:3],
-        }
+        details |= {"signals": shares, "via": list(evidence.votes.get(page_id, ()))[:3]}
     return (summary if options.summaries else passage.hit()).model_copy(update=details)
 
 

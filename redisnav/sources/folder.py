@@ -3,14 +3,15 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 from urllib.parse import quote, unquote
 
 from redisnav import ids
-from redisnav.errors import InvalidInput
+from redisnav.errors import InvalidInput, MalformedAccess
 from redisnav.records import AnchorStyle, Command, Page, SourceSpec
 from redisnav.sources.base import Entry, Listing
-from redisnav.sources.front_matter import FrontMatter, split_front_matter
+from redisnav.sources.front_matter import FrontMatter, declares_access, split_front_matter
 from redisnav.sources.includes import Includes
 from redisnav.sources.mdx import Mdx
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
@@ -78,7 +79,7 @@ class MarkdownFolder:
                     path = self.paths[document.name.lower()] = self.published_path(document)
                     found.append((file, path, self._own_stamp(document)))
             except InvalidInput as error:
-                self.listing.failed[file] = error
+                self.listing.failed[file] = self._failure(file, error)
         self.published = set(self.paths.values())
         site = ids.digest(self.configuration, repr(self.paths))
         self.listing.entries = [self._entry(file, path, stamp, site) for file, path, stamp in found]
@@ -143,7 +144,17 @@ class MarkdownFolder:
 
     def _entry(self, file: str, path: str, stamp: str | None, site: str) -> Entry:
         stamp = stamp or self._stamp_with_includes(file)
-        return Entry(path, file, lambda: self.page(self.read(file)), stamp and ids.digest(site, stamp))
+        return Entry(path, file, partial(self._load, file), stamp and ids.digest(site, stamp))
+
+    def _load(self, file: str) -> Page:
+        try:
+            return self.page(self.read(file))
+        except InvalidInput as error:
+            raise self._failure(file, error) from None
+
+    def _failure(self, file: str, error: InvalidInput) -> InvalidInput:
+        """A page that fails may have been closed by the same edit, so if it has rights, its old copy must go."""
+        return MalformedAccess(str(error)) if declares_access(self.tree.ascii_start(file)) else error
 
     def _own_stamp(self, document: Document) -> str | None:
         return None if self.reads_other_files.search(document.body) else ids.digest(repr(document))

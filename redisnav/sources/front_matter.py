@@ -1,5 +1,6 @@
 """Front matter in YAML or TOML, with keys in any case."""
 
+import difflib
 import re
 from typing import Any
 
@@ -11,6 +12,8 @@ from redisnav.records import Access, Command
 
 _OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
 _STARTS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?[\w.-]+[\"']?[ \t]*[:=]")
+_HEAD_CHARACTERS = 20_000
+_LOOSE_HEADER = re.compile(r"(?s)\s*+(?:<!--.*?-->\s*+)?(?:---|\+\+\+|\{(?=\s*\"))(.*?)(?:\n(?:---|\+\+\+|\})|\Z)")
 _ACCESS_KEY = re.compile(r"^[ \t\[\"']*access[\"']?[ \t]*[:=.\]]", re.IGNORECASE | re.MULTILINE)
 
 
@@ -38,6 +41,11 @@ class FrontMatter(dict[str, Any]):
         return self.text(key).lower() in ("true", "yes")
 
     def access(self) -> Access:
+        for key in difflib.get_close_matches("access", self, cutoff=0.8):
+            if key != "access" and isinstance(self[key], dict):
+                raise MalformedAccess(f"the front matter has {key}, which would leave the page open; write access")
+        if not isinstance(self.get("access", {}), dict):
+            raise MalformedAccess("the access block is malformed: write it as `access: {groups: [name]}`")
         try:
             return Access.model_validate(self.get("access", {}))
         except ValidationError as error:
@@ -56,9 +64,17 @@ class FrontMatter(dict[str, Any]):
             raise InvalidInput(f"the command block is malformed: {describe(error)}") from None
 
 
+def declares_access(text: str) -> bool:
+    """Whether the text seems to have front matter with rights in it, however badly it is written."""
+    header = _LOOSE_HEADER.match(text[:_HEAD_CHARACTERS])
+    return bool(header and _ACCESS_KEY.search(re.sub("[{,]", "\n", header[1])))
+
+
 def split_front_matter(text: str) -> tuple[FrontMatter, str]:
     opening = _OPENING.match(text)
     if not opening:
+        if declares_access(text):
+            raise MalformedAccess("its access block is not read: front matter must come first, in YAML or TOML")
         return FrontMatter(), text
     rest = text[opening.end() :]
     closing = re.search(rf"^{re.escape(opening[1])}[ \t]*$", rest, re.MULTILINE)
@@ -69,7 +85,7 @@ def split_front_matter(text: str) -> tuple[FrontMatter, str]:
     try:
         if not closing:
             raise InvalidInput(f"it has no closing {opening[1]}")
-        values = parse_yaml(header) if opening[1] == "---" else parse_toml(header)
+        values = parse_yaml(f"\n{header}") if opening[1] == "---" else parse_toml(header)
         if not isinstance(values, dict | None):
             raise InvalidInput("it is not a table of keys and values")
         # YAML would keep the last of two equal keys, and so would lowering their case.

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -71,6 +72,12 @@ class FileTree:
         if not self._is_inside(file):
             raise InvalidInput(f"{file} is outside the source's folder")
         return read_text(self.root / file, self.max_file_bytes)
+
+    def ascii_start(self, file: str) -> str:
+        """The ASCII characters near the start of a file that may be in any encoding."""
+        with suppress(OSError), (self.root / file).open("rb") as opened:
+            return opened.read(40_000).replace(b"\0", b"").decode("ascii", "ignore")
+        return ""
 
     def read_config(self, candidates: tuple[str, ...]) -> FrontMatter:
         """The first of these TOML, YAML or JSON files that exists."""

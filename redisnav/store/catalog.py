@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 
 from redisnav.errors import Conflict
 from redisnav.records import Policy, Record, SourceSpec
+from redisnav.settings import Settings
 from redisnav.store.entities import BUILT_IN, Entity
 
 FORMAT = 1
@@ -23,6 +24,15 @@ class SourceRecord(Record):
     """The titles of its most linked public pages, for the same purpose."""
     undocumented: tuple[str, ...] = ()
     links_are_stale: bool = False
+    rights: str = ""
+    """A digest of the rules and the live check at its last whole sync."""
+    guarded_by: tuple[str, ...] = ()
+    """The settings, `rules` or `sources`, that gave its pages some of their rights."""
+
+    def is_checked_live(self, settings: Settings) -> bool:
+        """Whether any of its pages may need a live check."""
+        is_wiki = self.spec.origin.startswith("confluence:")
+        return is_wiki or "sources" in self.guarded_by or bool(settings.checker_of(self.spec.name))
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Catalog:
     model: str = ""
     dims: int = 0
     language: str = ""
+    passage_prefix: str = ""
     sources: dict[str, SourceRecord] = field(default_factory=dict)
     conditions: dict[str, Policy] = field(default_factory=dict)
     """The `conditions` tag of each page that has stored labels, with its meaning. Empty while all are public."""
@@ -69,6 +80,7 @@ class Catalog:
             model=fields["model"],
             dims=int(fields["dims"]),
             language=fields["language"],
+            passage_prefix=fields.get("passage_prefix", ""),
             sources={name: SourceRecord.model_validate_json(text) for name, text in group("source").items()},
             conditions={tag: Policy.model_validate_json(text) for tag, text in group("conditions").items()},
             declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
@@ -104,6 +116,7 @@ class Catalog:
             "model": self.model,
             "dims": str(self.dims),
             "language": self.language,
+            "passage_prefix": self.passage_prefix,
         }
 
     def all_fields(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ _MIXED_WORDS = "mixed_words"
 
 def claim_vector_field(database: Database, wanted: Catalog, page_ids: Sequence[str]) -> None:
     """Vectors that an interrupted reindex left in the next field are kept only if the same model made them."""
-    claim = f"{wanted.vector_field} {wanted.dims} {wanted.model}".encode()
+    claim = f"{wanted.vector_field} {wanted.dims} {wanted.model} {wanted.passage_prefix}".encode()
     if database.call("HGET", database.keys.catalog, _NEXT_MODEL) not in (None, claim):
         _drop_fields(database, page_ids, [wanted.vector_field])
     database.call("HSET", database.keys.catalog, _NEXT_MODEL, claim)

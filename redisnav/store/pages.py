@@ -121,6 +121,15 @@ def to_hash(row: Row, catalog: Catalog, vectors: Mapping[str, bytes]) -> dict[st
     return {**row.fields, **search_words(row.entity, row.fields, catalog.language), "embedded": embedded, **vector}
 
 
+def relabel_page(database: Database, page_id: str, fields: Mapping[str, str]) -> None:
+    """Set fields that all of a page's records share, in one transaction."""
+    keys = all_keys(database, page_id)
+    indexes.count_rewrites(database, len(keys))
+    with database.pipeline(transaction=True) as transaction:
+        for key in keys:
+            set_fields(transaction, key, fields)
+
+
 def remove_page(database: Database, page_id: str) -> None:
     """Users' records on the page are kept, closed to everyone, in case the page comes back."""
     old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)

@@ -1,6 +1,5 @@
 """Telling an agent what this corpus holds. Only public pages have a say."""
 
-from redisnav.access import labels
 from redisnav.settings import Settings
 from redisnav.store.catalog import Catalog, SourceRecord
 
@@ -21,7 +20,7 @@ def describe_corpus(catalog: Catalog, settings: Settings) -> str:
 
 def _describe(source: SourceRecord, settings: Settings) -> str:
     name = f'source "{source.spec.name}"' if source.spec.name else "documentation"
-    if source.links_are_stale or not labels.is_unchecked(source.spec, settings) or not source.topics:
+    if source.links_are_stale or source.is_checked_live(settings) or not source.topics:
         return f"{name}."
     site = f" from {source.spec.base_url}" if source.spec.base_url else ""
     sections = f" Its paths include {', '.join(source.sections)}." if source.sections else ""

@@ -15,7 +15,7 @@ from redisnav.store.query import Filter
 from redisnav.tools.tool import Arguments, Id, Query, Scoped, Tool, Word
 
 Limit = Annotated[int, Field(ge=1, le=100, description="How many records.")]
-Offset = Annotated[int, Field(ge=0, le=9900, description="The next_offset of the reply before.")]
+Offset = Annotated[int, Field(ge=0, le=9000, description="The next_offset of the reply before.")]
 Action = Callable[[Reader, Any], RecordsReply]
 
 

@@ -85,7 +85,8 @@ class Registry:
             offered = ", ".join(tool.name for tool in self.exposed(caller))
             raise NotFound(f"No tool is named {name[:100]!r}. The tools are: {offered}.")
         if not caller.may_use(tool.scope):
-            raise Forbidden(f"Using {name} needs the scope {SCOPE_PREFIX}{tool.scope} or {SCOPE_PREFIX}*.")
+            with self._auditing_errors(tool, self.gate(caller)):
+                raise Forbidden(f"Using {name} needs the scope {SCOPE_PREFIX}{tool.scope} or {SCOPE_PREFIX}*.")
         return tool
 
     def named(self, name: str) -> Tool:
@@ -95,8 +96,8 @@ class Registry:
         raise NotFound(f"No tool is named {name[:100]!r} with these settings.")
 
     def run(self, tool: Tool, arguments: Mapping[str, Any] | str | bytes, caller: Caller) -> Reply:
-        given, gate = parse_arguments(tool, arguments), self.gate(caller)
-        with self._auditing_errors(tool, gate):
+        with self._auditing_errors(tool, gate := self.gate(caller)):
+            given = parse_arguments(tool, arguments)
             return self._finish(tool, given, gate, tool.run(given, gate))
 
     async def run_async(
@@ -104,8 +105,8 @@ class Registry:
     ) -> Reply:
         if not tool.run_with_progress:
             return await asyncio.to_thread(self.run, tool, arguments, caller)
-        given, gate = parse_arguments(tool, arguments), self.gate(caller)
-        with self._auditing_errors(tool, gate):
+        with self._auditing_errors(tool, gate := self.gate(caller)):
+            given = parse_arguments(tool, arguments)
             reply = await tool.run_with_progress(given, gate, on_progress)
             return await asyncio.to_thread(self._finish, tool, given, gate, reply)
 
@@ -144,10 +145,14 @@ class Registry:
 def parse_arguments(tool: Tool, arguments: Mapping[str, Any] | str | bytes) -> Arguments:
     """Always through JSON, so that every transport accepts the same values, and only valid Unicode."""
     try:
-        text = arguments if isinstance(arguments, str | bytes) else json.dumps(dict(arguments))
+        text = (
+            arguments
+            if isinstance(arguments, str | bytes)
+            else json.dumps(dict(arguments) if isinstance(arguments, Mapping) else arguments)
+        )
         return tool.arguments.model_validate_json(text or "{}")
     except ValidationError as error:
         takes = ", ".join(tool.parameters()["properties"])
         raise InvalidInput(f"{describe(error)[:500]}. {tool.name} takes a JSON object with: {takes}.") from None
-    except TypeError as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInput(f"The arguments of {tool.name} must be JSON values: {error}.") from None

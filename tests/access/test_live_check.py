@@ -82,6 +82,15 @@ def test_refused_pages_are_named_if_the_source_opts_in(guarded):
     assert {denied.page_id for denied in reply.denied_results} == {"kb:closed0", "kb:closed1"}
 
 
+def test_a_listing_offers_more_only_if_more_is_open(guarded, open_docs, gateway):
+    guarded(3, 2)
+    docs = open_docs(gateway=gateway.settings(), tools=["filter_pages"])
+    assert docs.call("filter_pages", {"path": "closed0", "limit": 1}, caller=ANALYST).next_offset is None
+    first = docs.call("filter_pages", {"limit": 1}, caller=ANALYST)
+    second = docs.call("filter_pages", {"limit": 1, "offset": first.next_offset}, caller=ANALYST)
+    assert (sorted(page_ids(first) + page_ids(second)), second.next_offset) == (["kb:open0", "kb:open1"], None)
+
+
 def test_a_refused_page_leads_nowhere(guarded, gateway):
     docs = guarded(0, 1)
     docs.put_pages([page("closed", "Failover: see [notes](open0).", links={"open0": "open0"})], name="kb")

@@ -117,3 +117,12 @@ def test_a_wrong_schema_is_refused_by_its_cause(loaded, tmp_path, old, new, caus
     write_files(tmp_path, {"schema.yaml": SCHEMA.read_text().replace(old, new)})
     with pytest.raises(InvalidInput, match=cause):
         loaded.load_entity(tmp_path / "schema.yaml", [])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("code,page_id\n", "no records"), ("code,page_id\nE9,a", "nothing to search")]
+)
+def test_a_file_that_has_lost_its_content_replaces_nothing(loaded, tmp_path, content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        loaded.load_entity(SCHEMA, write_files(tmp_path, {"e.csv": content}) / "e.csv")
+    assert len(ids(loaded, "filter_errors")) == 3

@@ -55,6 +55,15 @@ def test_an_endpoint_gets_bounded_batches_and_the_prefixes(open_docs, endpoint):
     assert endpoint.batches[-1] == ["q: part 5"]
 
 
+def test_a_new_passage_prefix_needs_a_reindex_which_embeds_again(open_docs, endpoint):
+    open_docs(**endpoint.settings).put_pages(PAGES)
+    docs = open_docs(**endpoint.settings, passage_prefix="p: ")
+    with pytest.raises(Conflict, match="reindex"):
+        docs.put_pages(PAGES)
+    docs.reindex()
+    assert [text[:3] for text in endpoint.batches[-1]] == ["p: "] * 4
+
+
 def test_when_the_endpoint_is_down_an_ingest_fails_and_a_search_uses_keywords(open_docs, endpoint):
     docs = open_docs(**endpoint.settings)
     docs.put_pages(PAGES)

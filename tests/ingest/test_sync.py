@@ -97,6 +97,21 @@ def test_a_second_origin_needs_a_name_and_can_be_removed(docs, client, tmp_path)
     assert stored_state(client, docs.settings.namespace) == before
 
 
+def test_a_source_that_has_moved_keeps_its_vectors_and_a_changed_option_is_named(docs, tmp_path):
+    docs.ingest(write_files(tmp_path / "old", {"a.md": "Apples."}), base_url="https://docs.example/")
+    report = docs.ingest((tmp_path / "old").rename(tmp_path / "new"), moved=True)
+    assert (report.embedded_chunks, list(report.notes)) == (0, ["option changed: base_url was 'https://docs.example/'"])
+    assert docs.sync()[0].unchanged == 1
+
+
+def test_options_that_cannot_be_meant_change_nothing(docs, tmp_path):
+    docs.ingest(write_files(tmp_path, {"a.md": "Apples."}))
+    with pytest.raises(InvalidInput, match="https://"):
+        docs.ingest(tmp_path, base_url="docs.example.com")
+    report = docs.ingest(tmp_path, include=["*.rst"])
+    assert (report.held_back, "--include" in report.failed[str(tmp_path)]) == (["a"], True)
+
+
 def test_an_application_updates_and_deletes_its_own_pages(docs):
     docs.put_pages([page("a", "First."), page("b{1}#,", "Second.")])
     assert docs.put_pages([page("a", "First, changed.")]).changed == ["a"]

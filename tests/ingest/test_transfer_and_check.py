@@ -68,6 +68,14 @@ def test_a_bad_file_is_refused_before_anything_is_written(target, exported, clie
     assert stored_state(client, target.settings.namespace) == {}
 
 
+def test_an_export_replaces_only_an_earlier_export(docs, exported):
+    assert docs.export_to(exported) == 22
+    exported.write_text("# My notes")
+    with pytest.raises(InvalidInput, match="not an earlier export"):
+        docs.export_to(exported)
+    assert exported.read_text() == "# My notes"
+
+
 def test_check_finds_each_kind_of_fault(docs, client):
     docs.put_pages(
         [page("a", "See [b](b) and [c](c).", links={"b": "b", "c": "c"}), page("b", "Text."), page("d", "Text.")]

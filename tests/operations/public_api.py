@@ -15,6 +15,8 @@ from redisnav.navigator import registry_of
 from redisnav.store.catalog import Catalog
 from redisnav_api.app import create_app
 
+INTERNAL = {"confluence_space", "token"}  # fields that only redisnav sets
+
 
 def library():
     for name in redisnav.__all__:
@@ -55,7 +57,7 @@ def _parameter(parameter):
 
 
 def _fields(schema):
-    yield from schema["properties"]
+    yield from (name for name in schema["properties"] if name not in INTERNAL)
     for name, inner in schema.get("$defs", {}).items():
         yield f"{name}({' '.join(inner.get('properties', ()))})"
 

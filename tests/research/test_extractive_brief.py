@@ -129,3 +129,9 @@ def test_a_quote_is_always_a_slice_of_its_text(pieces):
     text = "".join(pieces)
     quote = best_quote(text, "lease", "english")
     assert quote in text and ("lease" in quote or "lease" not in text or "```" in text)
+
+
+def test_pages_far_behind_the_best_are_not_quoted(sample):
+    assert [citation.page_id for citation in sample.research("How do I restore a snapshot?").citations] == [
+        "operate/backups"
+    ]

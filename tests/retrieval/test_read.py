@@ -3,7 +3,7 @@ import re
 import pytest
 from tokenizers import Tokenizer
 
-from redisnav import Conflict, InvalidInput, NotFound
+from redisnav import Conflict, InvalidInput, NotFound, Page
 from redisnav.models.hub import download
 from redisnav.models.tokens import count_tokens
 from support import SAMPLE_URL, page
@@ -112,3 +112,17 @@ def test_a_shortened_passage_is_valid_markdown_and_says_so(docs):
 
 def test_a_budget_bounds_characters_too():
     assert count_tokens("-" * 8000) == 2000
+
+
+def test_headings_without_text_are_read_too(docs):
+    docs.put_pages([page("p", "Intro.\n\n## Not in production"), Page(path="empty", title="", markdown="")])
+    assert (docs.read("p").text, docs.read("p#not-in-production").text) == (
+        "Intro.\n\n## Not in production",
+        "## Not in production",
+    )
+    with pytest.raises(InvalidInput, match="minimum"):
+        docs.read("empty", max_tokens=5)
+
+
+def test_arguments_that_are_no_object_are_explained(sample):
+    assert sample.dispatch("search", ["abc"]).startswith("Error (invalid_input)")

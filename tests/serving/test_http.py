@@ -132,6 +132,11 @@ def test_another_address_needs_tokens_or_an_opt_out(sample):
     assert (result.returncode, "--allow-anonymous" in result.stderr) == (2, True)
 
 
+def test_a_port_in_use_is_said_in_one_line(sample, http):
+    result = run_cli(environment(sample), "serve", "--port", http.base_url.port)
+    assert (len(result.stderr.splitlines()), "--port" in result.stderr) == (1, True)
+
+
 def test_several_workers_share_metrics_and_log_request_ids(sample, tmp_path):
     with (
         (tmp_path / "log").open("w") as log,
