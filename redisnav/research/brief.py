@@ -11,7 +11,7 @@ from redisnav.research.replies import Answer, Citation
 from redisnav.research.steps import Call, Source
 
 MAX_PAGES = 5
-_MAX_SCORE_GAP = 2.5  # scores are log odds, so a page further behind is under a tenth as likely as the first
+_MAX_SCORE_GAP = 3.5  # scores are log odds, so a page further behind is under a thirtieth as likely as the first
 _NOT_FOUND = "Nothing that you may read answers this question."
 _DENIED = "Sources on this question exist, but they are closed to you."
 _COULD_NOT_LOOK = "Some sources could not be read, or your rights on them could not be checked."
