@@ -33,7 +33,10 @@ class Hit(Part):
         if not characters:
             return Hit(id=self.id, page_id=self.page_id, title=self.title, url=self.url, text="", truncated=True)
         text = shorten(self.text, characters)
-        return self if text == self.text else self.model_copy(update={"text": text, "truncated": True})
+        facts = {name: fact for name, fact in self.command.items() if len(fact) <= characters}
+        return self.model_copy(
+            update={"text": text, "command": facts, "truncated": self.truncated or text != self.text}
+        )
 
     def as_text(self) -> str:
         lines = [
@@ -82,7 +85,7 @@ class SearchReply(Reply):
         return [*(hit.id for hit in self.results), *named]
 
     def lengths(self) -> list[int]:
-        return [len(hit.text) for hit in self.results]
+        return [len(text) for hit in self.results for text in (hit.text, *hit.command.values())]
 
     def shortened(self, characters: int) -> Self:
         update: dict[str, Any] = {"results": [hit.shortened(characters) for hit in self.results]}

@@ -3,7 +3,7 @@ import re
 import pytest
 from tokenizers import Tokenizer
 
-from redisnav import Conflict, InvalidInput, NotFound, Page
+from redisnav import Command, Conflict, InvalidInput, NotFound, Page
 from redisnav.models.hub import download
 from redisnav.models.tokens import count_tokens
 from support import SAMPLE_URL, page
@@ -108,6 +108,13 @@ def test_a_shortened_passage_is_valid_markdown_and_says_so(docs):
     [hit] = docs.search("script", max_tokens=160).results
     assert hit.truncated
     assert hit.text.count("```") == 2
+
+
+def test_a_long_syntax_does_not_push_the_passage_out(docs):
+    command = Command(name="WIDE", syntax="WIDE " + "[OPTION value] " * 200, since="2.0")
+    docs.put_pages([page("wide", "It does many things.", commands=[command])])
+    [hit] = docs.search("What does WIDE do?", max_tokens=200).results
+    assert (hit.text, hit.command) == ("It does many things.", {"name": "WIDE", "since": "2.0"})
 
 
 def test_a_budget_bounds_characters_too():
