@@ -43,7 +43,8 @@ def test_a_multilingual_model_finds_russian_by_meaning(open_docs):
     pytest.importorskip("sentence_transformers")
     docs = open_docs(language="russian", model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     docs.put_pages(RUSSIAN)
-    assert page_ids(docs.search("как не потерять информацию при сбое диска"))[0] == "копии"
+    assert page_ids(docs.search("как попросить выходные"))[0] == "отпуск"
+    assert page_ids(docs.search("nightly database backup"))[0] == "копии"
 
 
 def test_an_endpoint_gets_bounded_batches_and_the_prefixes(open_docs, endpoint):

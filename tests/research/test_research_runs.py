@@ -73,7 +73,13 @@ def test_after_kill_9_a_run_resumes_without_repeating_a_step(open_handbook, chat
 def test_an_interrupt_cancels_the_commands_run(handbook, chat, client):
     chat.follow([STALL])
     before, env = set(client.keys("handbook:run:*")), environment(handbook, **chat.variables())
-    with subprocess.Popen([*REDISNAV, "research", RETRY_QUESTION], env=env, stderr=subprocess.DEVNULL) as command:
+    # A shell starts a background job with SIGINT ignored, and the command would inherit that.
+    options = {
+        "env": env,
+        "stderr": subprocess.DEVNULL,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with subprocess.Popen([*REDISNAV, "research", RETRY_QUESTION], **options) as command:
         wait_until(lambda: chat.stalled)
         command.send_signal(signal.SIGINT)
         assert command.wait(10) != 0
