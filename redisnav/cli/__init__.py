@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from redisnav.cli import asking, evaluating, operating, researching, serving, writing
+from redisnav.cli import asking, doctor, evaluating, operating, researching, serving, writing
 from redisnav.errors import InvalidInput, RedisnavError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (writing, asking, researching, serving, evaluating, operating):
+for group in (writing, asking, researching, serving, evaluating, operating, doctor):
     app.add_typer(group.commands)
 
 
