@@ -7,7 +7,7 @@ from redisnav import ids
 from redisnav.errors import InvalidInput
 from redisnav.files import read_text
 from redisnav.settings import Settings
-from redisnav.sources.front_matter import split_front_matter
+from redisnav.sources.folder.front_matter import split_front_matter
 
 _BUNDLED = Path(__file__).with_name("instructions")
 

@@ -10,8 +10,8 @@ from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.files import MAX_DATA_BYTES
 from redisnav.records import SourceSpec
 from redisnav.settings import Settings
-from redisnav.sources import git
 from redisnav.sources.base import Source
+from redisnav.sources.folder import git
 
 _CONFLUENCE = "confluence:"
 _SCHEMES = ("http", "https", "ssh", "git", "file")
@@ -40,7 +40,7 @@ def open_source(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
 def _choose(spec: SourceSpec, settings: Settings) -> AbstractContextManager[Source]:
     is_web = spec.origin.startswith(("http://", "https://"))
     if spec.origin.startswith(_CONFLUENCE):
-        from redisnav.sources.confluence import open_confluence
+        from redisnav.sources.confluence.space import open_confluence
 
         return open_confluence(spec, settings)
     if is_web and spec.format == "website":
@@ -78,9 +78,9 @@ def _open_repository(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
 def _open_url(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
     from httpx import URL, InvalidURL
 
-    from redisnav.sources.openapi import OpenApi
-    from redisnav.sources.web_client import connect
-    from redisnav.sources.website import Website
+    from redisnav.sources.formats.openapi import OpenApi
+    from redisnav.sources.web.client import connect
+    from redisnav.sources.web.website import Website
 
     if spec.format not in (None, "website", "html", "openapi"):
         raise InvalidInput(f"A website cannot be read as {spec.format}. If this is a git URL, give a --ref.")
@@ -100,7 +100,7 @@ def _open_url(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
 
 
 def _read_path(root: Path, spec: SourceSpec, settings: Settings, root_url: str = "") -> Source:
-    from redisnav.sources.formats import read_folder, read_openapi
+    from redisnav.sources.sites.readers import read_folder, read_openapi
 
     path = (root / (spec.subfolder or "").strip("/")).resolve()
     name = f"{spec.subfolder} in {spec.origin}" if spec.subfolder else spec.origin

@@ -10,7 +10,7 @@ from redisnav.markdown.blocks import blocks
 from redisnav.markdown.inline import links
 from redisnav.markdown.sections import heading_text
 from redisnav.records import AnchorStyle, Command, Page
-from redisnav.sources.front_matter import FrontMatter
+from redisnav.sources.folder.front_matter import FrontMatter
 
 PAGE_SUFFIX = re.compile(r"\.(md|mdx|markdown|txt|html?)$", re.IGNORECASE)
 

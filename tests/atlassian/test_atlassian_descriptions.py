@@ -12,7 +12,7 @@ from redisnav.atlassian.jira import Jira
 from redisnav.atlassian.jira_records import CommentsReply, IssueReply, SlaReply
 from redisnav.records import SourceSpec
 from redisnav.settings import LiveCheck, Settings
-from redisnav.sources.confluence import open_confluence
+from redisnav.sources.confluence.space import open_confluence
 
 DESCRIPTIONS = {
     "/wiki/rest/": "confluence-v1-2024-02.json",

@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 from redisnav.atlassian.adf import Node, adf_to_markdown
 from redisnav.errors import InvalidInput
 from redisnav.markdown.sections import sections
-from redisnav.sources.confluence_links import Located, SpaceMap
-from redisnav.sources.confluence_storage import storage_to_markdown
+from redisnav.sources.confluence.links import Located, SpaceMap
+from redisnav.sources.confluence.storage import storage_to_markdown
 
 SITE = "https://wiki.example.com"
 PAGE = Located("7", "Run book", f"{SITE}/x/7")

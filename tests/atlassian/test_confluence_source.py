@@ -3,7 +3,7 @@ import pytest
 from redisnav.errors import InvalidInput, MalformedAccess, NotFound, Unavailable
 from redisnav.records import Access, SourceSpec
 from redisnav.settings import Settings
-from redisnav.sources.confluence import open_confluence
+from redisnav.sources.confluence.space import open_confluence
 
 
 def space(wiki, origin="confluence:ENG", **settings):

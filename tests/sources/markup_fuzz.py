@@ -8,9 +8,9 @@ from itertools import count
 
 from redisnav.markdown.sections import sections
 from redisnav.markdown.split import split_blocks
-from redisnav.sources import hugo_markup, mkdocs_markup, shortcodes
-from redisnav.sources.mdx import Mdx
-from redisnav.sources.tidy import tidy
+from redisnav.sources.formats.mdx import Mdx
+from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.sites import hugo_markup, mkdocs_markup, shortcodes
 
 
 def parts(text):

@@ -2,7 +2,7 @@ import pytest
 from source_kit import commit, git, read
 
 from redisnav.errors import InvalidInput, Unavailable
-from redisnav.sources.git import browse_url
+from redisnav.sources.folder.git import browse_url
 from standins.serving import free_port
 
 

@@ -14,7 +14,7 @@ import json, resource, sys
 from source_kit import passages, read
 from redisnav.errors import InvalidInput
 from redisnav.settings import Settings
-import redisnav.sources.formats
+import redisnav.sources.sites.readers
 
 held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (held + 400_000_000,) * 2)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import line_roles, mask, mask_code, unmask
-from redisnav.sources import mdx_components
-from redisnav.sources.elements import Element, Nesting, callout_label, indented
-from redisnav.sources.fences import plain_fences
-from redisnav.sources.includes import Includes
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.formats import mdx_components
+from redisnav.sources.formats.elements import Element, Nesting, callout_label, indented
+from redisnav.sources.formats.fences import plain_fences
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}+"|'(?:[^'\\\n]|\\.){0,2000}+'|`[^`]{0,50000}+`)"""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from redisnav.markdown.code import fence
-from redisnav.sources.allowance import Allowance
+from redisnav.sources.formats.allowance import Allowance
 
 MAX_INDENT = 80
 

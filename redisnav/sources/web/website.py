@@ -14,14 +14,15 @@ from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.markdown.inline import links
 from redisnav.records import Page, SourceSpec
 from redisnav.settings import Limits
-from redisnav.sources import html_page, web_index
 from redisnav.sources.base import Entry, Listing
-from redisnav.sources.front_matter import split_front_matter
-from redisnav.sources.mdx import Mdx
+from redisnav.sources.folder.front_matter import split_front_matter
+from redisnav.sources.folder.tree import Selection
+from redisnav.sources.formats import html_page
+from redisnav.sources.formats.mdx import Mdx
+from redisnav.sources.formats.tidy import tidy
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
-from redisnav.sources.tidy import tidy
-from redisnav.sources.tree import Selection
-from redisnav.sources.web_client import Fetched, NoPage, StopCrawl, WebClient
+from redisnav.sources.web import indexes
+from redisnav.sources.web.client import Fetched, NoPage, StopCrawl, WebClient
 
 CONCURRENCY = 4
 _HTML = ("text/html", "application/xhtml+xml")
@@ -49,7 +50,7 @@ class Website:
         self._selection = Selection(spec)
         self._start = httpx.URL(spec.origin)
         path = self._start.path
-        names_file = path.endswith(web_index.INDEX_SUFFIXES) or PAGE_SUFFIX.search(path)
+        names_file = path.endswith(indexes.INDEX_SUFFIXES) or PAGE_SUFFIX.search(path)
         self._prefix = (path.rpartition("/")[0] if names_file else path.rstrip("/")) + "/"
         self._root = httpx.URL(spec.base_url).path.rstrip("/") + "/" if spec.base_url else self._prefix
         if not self._prefix.startswith(self._root):
@@ -57,9 +58,9 @@ class Website:
 
     def list_pages(self) -> Listing:
         self._client.read_robots()
-        is_index = self._start.path.endswith(web_index.INDEX_SUFFIXES)
+        is_index = self._start.path.endswith(indexes.INDEX_SUFFIXES)
         home = self._start if is_index else self._start.copy_with(path=self._prefix.replace("%", "%25"))
-        listed = web_index.listed_pages(self._client, home, self._is_under_prefix)
+        listed = indexes.listed_pages(self._client, home, self._is_under_prefix)
         listing, found = Listing(), dict[str, _Found]()
         for requested, fetched in self._crawl(listed or [self._start], listing, follow_links=not listed):
             path = self._path(fetched.url)
@@ -137,10 +138,10 @@ class Website:
         if fetched.headers.media_type in _HTML:
             soup = html_page.parse(fetched.body, fetched.headers.charset)
             targets = [str(link["href"]) for link in soup.find_all("a", href=True)]
-            base = (soup.base and web_index.resolve(base, str(soup.base.get("href", "")))) or base
+            base = (soup.base and indexes.resolve(base, str(soup.base.get("href", "")))) or base
         else:
             targets = [link.target for link in links(fetched.text())]
-        urls = filter(None, (web_index.resolve(base, target) for target in dict.fromkeys(targets)))
+        urls = filter(None, (indexes.resolve(base, target) for target in dict.fromkeys(targets)))
         return list(dict.fromkeys(filter(self._is_under_prefix, urls)))
 
     def _load(self, found: _Found) -> Page:
@@ -166,7 +167,7 @@ class Website:
         return page.model_copy(update={"aliases": (*page.aliases, *sorted(found.aliases))})
 
     def _linked_path(self, base: httpx.URL, target: str) -> str | None:
-        url = None if target.startswith("#") else web_index.resolve(base, target)
+        url = None if target.startswith("#") else indexes.resolve(base, target)
         return self._path(url) if url and self._is_under_prefix(url) and not _ASSET.search(url.path) else None
 
     def _is_under_prefix(self, url: httpx.URL) -> bool:

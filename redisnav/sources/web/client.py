@@ -14,7 +14,7 @@ from redisnav import ids
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.records import SourceSpec
 from redisnav.settings import Settings
-from redisnav.sources.web_cache import Headers, WebCache
+from redisnav.sources.web.cache import Headers, WebCache
 
 USER_AGENT = "redisnav"
 MAX_REDIRECTS = 10

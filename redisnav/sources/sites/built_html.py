@@ -5,9 +5,9 @@ import re
 from urllib.parse import quote
 
 from redisnav.records import Page
-from redisnav.sources import html_page
-from redisnav.sources.folder import Document, MarkdownFolder
-from redisnav.sources.front_matter import FrontMatter
+from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.formats import html_page
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
 
 

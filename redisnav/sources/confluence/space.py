@@ -18,8 +18,8 @@ from redisnav.markdown.inline import links
 from redisnav.records import NO_AI, Access, Page, SourceSpec
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing, Source
-from redisnav.sources.confluence_links import Located, SpaceMap
-from redisnav.sources.confluence_storage import storage_to_markdown
+from redisnav.sources.confluence.links import Located, SpaceMap
+from redisnav.sources.confluence.storage import storage_to_markdown
 
 PREFIX = "confluence:"
 _BATCH = 200

@@ -9,7 +9,7 @@ from markdownify import markdownify
 from redisnav.errors import InvalidInput
 from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import code_span, fence, fenced_lines, mask, mask_code, unmask
-from redisnav.sources.allowance import Allowance
+from redisnav.sources.formats.allowance import Allowance
 
 _ATTRIBUTES = r"(?:\s[^<>]{0,2000})?"
 _WRAPPERS = (

@@ -4,8 +4,8 @@ import posixpath
 import re
 import textwrap
 
-from redisnav.sources.allowance import Allowance
-from redisnav.sources.includes import Includes
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.formats.allowance import Allowance
 
 _SCISSORS = r"-{1,9}8<-{1,9}"
 _SNIPPET = re.compile(

@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 
 from redisnav.errors import InvalidInput
 from redisnav.records import Command
-from redisnav.sources.front_matter import FrontMatter
-from redisnav.sources.html_markdown import HEADING, classes, to_markdown
-from redisnav.sources.html_objects import mark_objects
+from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.sources.formats.html_markdown import HEADING, classes, to_markdown
+from redisnav.sources.formats.html_objects import mark_objects
 
 MAX_DEPTH = 150
 MAX_TAGS = 100_000

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from redisnav.markdown.code import code_span, mask, outside_code
-from redisnav.sources.elements import callout_label
-from redisnav.sources.fences import plain_fences
+from redisnav.sources.formats.elements import callout_label
+from redisnav.sources.formats.fences import plain_fences
 
 _INDENT = 4
 _ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^\"]*+\"(.*)\"|(?: (?:inline|end))*+(.*))")

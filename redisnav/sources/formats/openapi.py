@@ -14,9 +14,9 @@ from redisnav.markdown.inline import plain_text
 from redisnav.markdown.split import split
 from redisnav.records import Command, Page, SourceSpec
 from redisnav.sources.base import Entry, Listing
-from redisnav.sources.openapi_schemas import MAX_FIELDS, Field, Schemas, Table, items, table, text
-from redisnav.sources.tidy import tidy
-from redisnav.sources.tree import Selection
+from redisnav.sources.folder.tree import Selection
+from redisnav.sources.formats.openapi_schemas import MAX_FIELDS, Field, Schemas, Table, items, table, text
+from redisnav.sources.formats.tidy import tidy
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 

@@ -8,13 +8,13 @@ from redisnav import ids
 from redisnav.errors import InvalidInput
 from redisnav.markdown.code import fence
 from redisnav.records import Command, SourceSpec
-from redisnav.sources import hugo_markup
 from redisnav.sources.base import Listing
-from redisnav.sources.command_data import CommandData
-from redisnav.sources.elements import Element, code_block, indented
-from redisnav.sources.folder import Document, MarkdownFolder
-from redisnav.sources.shortcodes import expand
-from redisnav.sources.tree import FileTree
+from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.elements import Element, code_block, indented
+from redisnav.sources.sites import hugo_markup
+from redisnav.sources.sites.command_data import CommandData
+from redisnav.sources.sites.shortcodes import expand
 
 CONFIG_FILES = tuple(
     f"{folder}{name}.{suffix}"

@@ -11,12 +11,12 @@ from redisnav import ids
 from redisnav.errors import InvalidInput, MalformedAccess
 from redisnav.records import AnchorStyle, Command, Page, SourceSpec
 from redisnav.sources.base import Entry, Listing
-from redisnav.sources.front_matter import FrontMatter, declares_access, split_front_matter
-from redisnav.sources.includes import Includes
-from redisnav.sources.mdx import Mdx
+from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.mdx import Mdx
+from redisnav.sources.formats.tidy import tidy
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
-from redisnav.sources.tidy import tidy
-from redisnav.sources.tree import FileTree
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 from redisnav.errors import InvalidInput
 from redisnav.records import Command
-from redisnav.sources.front_matter import FrontMatter
-from redisnav.sources.tree import FileTree
+from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.sources.folder.tree import FileTree
 
 _TEXT_FIELDS = ("summary", "complexity", "since", "group", "deprecated_since", "replaced_by")
 _ARGUMENT_FIELDS = ("name", "type", "token", "optional", "multiple")

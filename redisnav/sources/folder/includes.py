@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from redisnav.errors import InvalidInput
-from redisnav.sources.front_matter import split_front_matter
-from redisnav.sources.tree import FileTree
+from redisnav.sources.folder.front_matter import split_front_matter
+from redisnav.sources.folder.tree import FileTree
 
 MAX_INCLUDES = 200
 MAX_DEPTH = 20

@@ -10,7 +10,7 @@ from lxml import etree
 
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.markdown.inline import links
-from redisnav.sources.web_client import Fetched, NoPage, Refused, WebClient
+from redisnav.sources.web.client import Fetched, NoPage, Refused, WebClient
 
 MAX_INDEX_BYTES = 50_000_000  # the sitemap protocol's own limit
 MAX_INDEXES = 200

@@ -9,7 +9,7 @@ import re
 from bs4 import Tag
 
 from redisnav.atlassian.markup import HtmlConverter, attribute, block
-from redisnav.sources.confluence_links import Located, SpaceMap
+from redisnav.sources.confluence.links import Located, SpaceMap
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _PANELS = {"info": "Info", "note": "Note", "tip": "Tip", "warning": "Warning", "panel": ""}

@@ -6,7 +6,7 @@ from itertools import islice
 from bs4 import BeautifulSoup, Tag
 
 from redisnav.records import Command
-from redisnav.sources.html_markdown import HEADING, classes
+from redisnav.sources.formats.html_markdown import HEADING, classes
 
 _SPHINX_OBJECT = "dl > dt[id]:has(.descname, .sig-name)"
 _MAX_OVERLOADS = 30

@@ -4,7 +4,7 @@ import html
 import re
 
 from redisnav.markdown.code import code_span, mask, unmask
-from redisnav.sources.elements import Element, callout_label, code_block, content, indented, labelled
+from redisnav.sources.formats.elements import Element, callout_label, code_block, content, indented, labelled
 
 _UNSEEN = {"head", "Head", "script", "style", "svg", "iframe", "BrowserOnly"}
 _CALLOUTS = {"Note", "Tip", "Info", "Warning", "Caution", "Danger", "Important"}

@@ -6,11 +6,11 @@ from collections import defaultdict
 
 from redisnav import ids
 from redisnav.records import Page, SourceSpec
-from redisnav.sources import mkdocs_markup, snippets
-from redisnav.sources.folder import Document, MarkdownFolder
-from redisnav.sources.front_matter import FrontMatter
+from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.folder.tree import FileTree, patterns
 from redisnav.sources.page_building import PAGE_SUFFIX
-from redisnav.sources.tree import FileTree, patterns
+from redisnav.sources.sites import mkdocs_markup, snippets
 
 CONFIG_FILES = ("mkdocs.yml", "mkdocs.yaml")
 _README = re.compile(r"(?<![^/])README$")

@@ -6,12 +6,12 @@ from pathlib import Path, PurePosixPath
 from redisnav.errors import InvalidInput
 from redisnav.files import read_text
 from redisnav.records import SourceSpec
-from redisnav.sources import docusaurus, hugo, mkdocs
 from redisnav.sources.base import Source
-from redisnav.sources.built_html import BuiltHtml
-from redisnav.sources.folder import MarkdownFolder
-from redisnav.sources.openapi import OpenApi
-from redisnav.sources.tree import FileTree
+from redisnav.sources.folder.pages import MarkdownFolder
+from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.openapi import OpenApi
+from redisnav.sources.sites import docusaurus, hugo, mkdocs
+from redisnav.sources.sites.built_html import BuiltHtml
 
 _READERS: dict[str, type[MarkdownFolder]] = {
     "markdown": MarkdownFolder,

@@ -15,7 +15,7 @@ from redisnav.errors import InvalidInput
 from redisnav.files import parse_toml, parse_yaml, read_text
 from redisnav.records import SourceSpec
 from redisnav.sources.base import Listing
-from redisnav.sources.front_matter import FrontMatter
+from redisnav.sources.folder.front_matter import FrontMatter
 
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
 

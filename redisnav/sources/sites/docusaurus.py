@@ -4,9 +4,9 @@ import posixpath
 import re
 
 from redisnav.records import SourceSpec
-from redisnav.sources.folder import Document, MarkdownFolder
-from redisnav.sources.mdx import BRACES
-from redisnav.sources.tree import FileTree
+from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.mdx import BRACES
 
 CONFIG_FILES = tuple(f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mjs", "cjs", "mts"))
 # `01-intro` has a number prefix; `1.2-notes` and `2024-05-review` do not.

@@ -1,0 +1,1 @@
+"""A Confluence space as pages."""

@@ -1,0 +1,1 @@
+"""A tree of files as pages: walking it, front matter, includes and git."""

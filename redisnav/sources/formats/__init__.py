@@ -1,0 +1,1 @@
+"""One file's content as Markdown."""

@@ -1,0 +1,1 @@
+"""A website as pages: the crawl, its indexes and its cache."""
