@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints, field_validator
 
-NAME_PATTERN = r"[a-z0-9][a-z0-9._-]{0,63}"
+NAME_PATTERN = r"[a-z0-9@][a-z0-9._@/+!-]{0,199}"
 SCOPE_PREFIX = "redisnav:"
 NO_AI = "no-ai"
 NOBODY = "nobody"  # the reader of a record that is closed to everyone

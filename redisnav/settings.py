@@ -165,6 +165,7 @@ class Settings(BaseSettings):
     rerank_deadline: PositiveFloat = 10
     tools: Names | None = None
     limits: Limits = Limits()
+    package_guides: tuple[Literal["archive", "repository", "site"], ...] = ("archive", "repository", "site")
 
     categories: dict[str, Names] = {}
     rules: tuple[Rule, ...] = ()

@@ -1,6 +1,7 @@
 """A page as the records that are stored for it: itself, its chunks and its commands."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from redisnav import ids
@@ -43,7 +44,7 @@ def page_rows(page: Page, source: str, policy: Policy, embedder: Embedder) -> li
         "text": text,
         "outline": to_json(outline),
         "commands": to_json(list(commands)),
-        "links": _linked_pages(text, page, source),
+        "links": _other_pages(page.links.values(), page, source),
         "sketch": sketch(plain_text(text)),
         "aliases": to_json([ids.page_id(alias, source) for alias in page.aliases]),
     }
@@ -121,6 +122,10 @@ def _command_fields(command: Command, page: Page, chunks: list[Row]) -> dict[str
 
 def _linked_pages(markdown: str, page: Page, source: str) -> str:
     paths = (page.links[link.target] for link in (links(markdown) if page.links else []) if link.target in page.links)
+    return _other_pages(paths, page, source)
+
+
+def _other_pages(paths: Iterable[str], page: Page, source: str) -> str:
     linked = dict.fromkeys(ids.page_id(path, source) for path in paths)
     return to_json([target for target in linked if target != ids.page_id(page.path, source)])
 

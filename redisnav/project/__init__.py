@@ -1,0 +1,1 @@
+"""A project's dependencies, and the versions that it uses."""

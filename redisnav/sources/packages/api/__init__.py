@@ -1,0 +1,1 @@
+"""The API reference, read from a package's code."""
