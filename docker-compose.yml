@@ -2,9 +2,9 @@
 # docker compose run --rm -v "$PWD/docs:/docs:ro" api ingest /docs
 services:
   redis:
-    image: redis:8
-    # By default, a query that runs out of time returns part of its results and no error.
-    command: redis-server --appendonly yes --search-on-timeout fail --search-timeout 5000
+    image: redis:8.10
+    # By default, a query that runs out of time returns part of its results, and at maxmemory none, without an error.
+    command: redis-server --appendonly yes --search-on-timeout fail --search-on-oom ignore
     volumes:
       - redis-data:/data
     healthcheck:

@@ -15,6 +15,7 @@ def reindex(ingester: Ingester, progress: Progress = no_progress) -> Catalog:
     with all_locks(database) as guard:
         current = database.catalog()
         current.require_content(ingester.settings.namespace)
+        indexes.require_right_to_drop(database)
         wanted = ingester.wanted(current)
         page_ids = pages.page_ids(database, current.sources)
         if wanted.vector_field != current.vector_field:

@@ -1,18 +1,23 @@
 """The state of a namespace, for its operator."""
 
+from collections.abc import Collection, Iterator
+
 from pydantic import BaseModel
 
 from redisnav.access import labels
 from redisnav.records import SourceSpec
 from redisnav.settings import Settings
-from redisnav.store import indexes
+from redisnav.store import generations, indexes, snapshots
 from redisnav.store.connection import address
 from redisnav.store.database import Database
+from redisnav.store.diagnosis import diagnose
+from redisnav.store.index_info import IndexInfo
+from redisnav.store.redis_errors import CUT_SHORT, STILL_BUILDING
 
-PARTIAL_RESULTS = (
-    "This Redis returns partial results when a query times out, without saying so. Make it fail instead: "
-    "`search-on-timeout fail` on Redis 8, or the module argument `ON_TIMEOUT FAIL` on Redis Stack."
-)
+_UNFINISHED_REINDEX = {
+    "language": "A reindex to another language has not ended, so keyword search misses some pages.",
+    "model": "A reindex to another model has not ended.",
+}
 
 
 class Status(BaseModel):
@@ -31,9 +36,9 @@ class Status(BaseModel):
 def status(database: Database, settings: Settings) -> Status:
     catalog = database.catalog()
     entities = catalog.entities if catalog.revision else []
-    infos = {entity.name: indexes.info(database, database.keys.alias(entity)) for entity in entities}
+    infos = {entity.name: indexes.state(database, database.keys.alias(entity)) for entity in entities}
     pending = int(database.call("SCARD", database.keys.pending))
-    warnings = [PARTIAL_RESULTS] if indexes.allows_partial_results(database) else []
+    warnings = list(_unfinished_work(database, infos.values()))
     if pending:
         warnings.append(
             f"Vectors are still coming for {pending:,} pages. If no ingest is running, run `redisnav sync`."
@@ -44,15 +49,30 @@ def status(database: Database, settings: Settings) -> Status:
     )
     if any(source.rights != labels.rights_digest(name, settings) for name, source in catalog.sources.items()):
         warnings.append("The pages were stored under other access rules than the settings have. Run `redisnav sync`.")
+    warnings += (finding.detail for finding in diagnose(database) if not finding.ok)
     return Status(
         redis=address(database.client),
         namespace=database.keys.namespace,
         model=catalog.model,
         language=catalog.language,
         generation=catalog.generation,
-        records={name: int(info["num_docs"]) for name, info in infos.items()},
-        indexing_failures=sum(int(info["hash_indexing_failures"]) for info in infos.values()),
+        records={name: info.records for name, info in infos.items()},
+        indexing_failures=sum(info.failures for info in infos.values()),
         pages_awaiting_vectors=pending,
         sources=[source.spec for source in catalog.sources.values()],
         warnings=warnings,
     )
+
+
+def _unfinished_work(database: Database, infos: Collection[IndexInfo]) -> Iterator[str]:
+    if any(info.is_building for info in infos):
+        yield f"Redis {STILL_BUILDING}"
+    if any(info.ran_out_of_memory for info in infos):
+        yield f"Redis {CUT_SHORT}"
+    if changing := generations.unfinished_reindex(database):
+        yield (
+            f"{_UNFINISHED_REINDEX[changing]} If none is running, run `redisnav reindex` again, with the {changing} "
+            "that you want."
+        )
+    if snapshots.import_is_unfinished(database):
+        yield "An import has not ended. If none is running, the next `import` or `ingest` removes what it wrote."

@@ -7,10 +7,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from redisnav.errors import Conflict, InvalidInput
+from redisnav.errors import Conflict, InvalidInput, Unavailable
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import Progress, no_progress
 from redisnav.settings import Settings
@@ -41,6 +42,9 @@ def export_namespace(database: Database, file: Path, progress: Progress = no_pro
             unfinished.replace(file)
         except OSError as error:
             raise InvalidInput(f"{file} cannot be written: {error.strerror}.") from None
+        finally:
+            with suppress(OSError):
+                unfinished.unlink()
     return len(page_ids)
 
 
@@ -53,18 +57,27 @@ def import_namespace(database: Database, settings: Settings, file: Path, progres
                 f"The namespace {settings.namespace} is not empty. Import into another (REDISNAV_NAMESPACE), "
                 "or first empty it with `redisnav remove` and `redisnav unload`."
             )
-        catalog = replace(catalog, generation=existing.generation)
+        if existing.revision:
+            indexes.require_right_to_drop(database)
         snapshots.begin_import(database, catalog.sources)
-        lines = _lines(file)
-        next(lines)
-        for done, line in enumerate(lines, start=1):
-            guard()
-            snapshots.restore(database, catalog, _snapshot(line))
-            progress("Importing", done, total)
-        sources = {name: rebuild_links(database, source, settings) for name, source in catalog.sources.items()}
-        catalog = replace(catalog, sources=sources, generation=indexes.switch_generation(database, catalog).generation)
-        database.change_catalog(catalog.all_fields(), without=[snapshots.IMPORTING])
+        try:
+            for done, line in enumerate(islice(_lines(file), 1, None), start=1):
+                guard()
+                snapshots.restore(database, catalog, _snapshot(line))
+                progress("Importing", done, total)
+            _publish(database, settings, replace(catalog, generation=existing.generation))
+        except BaseException:
+            with suppress(Unavailable):  # then the next holder of the lock undoes it
+                guard()
+                snapshots.undo_import(database)
+            raise
     return total
+
+
+def _publish(database: Database, settings: Settings, catalog: Catalog) -> None:
+    sources = {name: rebuild_links(database, source, settings) for name, source in catalog.sources.items()}
+    catalog = replace(catalog, sources=sources, generation=indexes.switch_generation(database, catalog).generation)
+    database.change_catalog(catalog.all_fields(), without=[snapshots.IMPORTING])
 
 
 def _verify(file: Path) -> tuple[Catalog, int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from redisnav.store import pages
+from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database, set_fields
 from redisnav.store.rows import search_words
@@ -34,11 +34,19 @@ def words_are_mixed(database: Database) -> bool:
     return bool(database.call("HEXISTS", database.keys.catalog, _MIXED_WORDS))
 
 
+def unfinished_reindex(database: Database) -> str | None:
+    """What a reindex that has not ended was changing: "language", "model", or None if there is none."""
+    if words_are_mixed(database):
+        return "language"
+    return "model" if database.call("HEXISTS", database.keys.catalog, _NEXT_MODEL) else None
+
+
 def rewrite_words(database: Database, wanted: Catalog, page_ids: Sequence[str], guard: Callable[[], None]) -> None:
     database.call("HSET", database.keys.catalog, _MIXED_WORDS, 1)
     for keys in _keys_by_page(database, page_ids):
         guard()
         rows = pages.read_rows(database, wanted, keys, lambda entity: entity.text_fields)
+        indexes.count_rewrites(database, len(rows))
         with database.pipeline(transaction=True) as transaction:
             for row in rows:
                 words = search_words(row.entity, row.fields, wanted.language)

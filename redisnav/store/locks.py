@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 import redis
+from redis.exceptions import LockNotOwnedError
 
 from redisnav.errors import Busy, Unavailable
+from redisnav.store import snapshots
 from redisnav.store.connection import translated_errors
 from redisnav.store.database import Database
 
@@ -21,18 +23,28 @@ def source_lock(database: Database, source: str) -> AbstractContextManager[Guard
     return _lock(database, f"source:{source}", f"An ingest of {source or 'the unnamed source'}", LOCK_SECONDS + 1)
 
 
-def namespace_lock(database: Database, *, patient: bool = False) -> AbstractContextManager[Guard]:
-    """Held to change indexes or the list of sources."""
-    return _lock(database, "namespace", "A reindex", LOCK_SECONDS * (40 if patient else 1) + 1)
+@contextmanager
+def namespace_lock(database: Database, *, patient: bool = False) -> Iterator[Guard]:
+    """Held to change indexes or the list of sources.
+
+    An import holds it throughout, so one that the next holder finds unfinished was abandoned, and is undone.
+    """
+    with _lock(database, "namespace", "A reindex or an import", LOCK_SECONDS * (40 if patient else 1) + 1) as guard:
+        snapshots.undo_import(database)
+        yield guard
 
 
 @contextmanager
 def all_locks(database: Database) -> Iterator[Guard]:
     with ExitStack() as stack:
-        guard = stack.enter_context(namespace_lock(database))
-        for source in database.catalog().sources:
-            stack.enter_context(source_lock(database, source))
-        yield guard
+        guards = [stack.enter_context(namespace_lock(database))]
+        guards += (stack.enter_context(source_lock(database, source)) for source in database.catalog().sources)
+
+        def guard_all() -> None:
+            for guard in guards:
+                guard()
+
+        yield guard_all
 
 
 @contextmanager
@@ -42,25 +54,35 @@ def _lock(database: Database, name: str, holder: str, wait: float) -> Iterator[G
     with translated_errors(database.client):
         if not lock.acquire(blocking_timeout=wait):
             raise Busy(f"{holder} is already running in the namespace {database.keys.namespace}. Wait for it to end.")
-    released = threading.Event()
+    released, lost = threading.Event(), threading.Event()
     renewed = time.monotonic()
 
     def renew() -> None:
         nonlocal renewed
         while not released.wait(LOCK_SECONDS / 5):
-            with suppress(redis.RedisError):
-                asked = time.monotonic()
+            asked = time.monotonic()
+            try:
                 lock.reacquire()
+            except LockNotOwnedError:
+                lost.set()
+            except (redis.RedisError, Unavailable):
+                continue  # the lock holds until it expires
+            else:
                 renewed = asked
 
     def guard() -> None:
         if time.monotonic() - renewed > LOCK_SECONDS:
             raise Unavailable("The lock in Redis expired while this work was stalled. Run the command again.")
+        if lost.is_set():
+            raise Unavailable(
+                "Redis dropped this work's lock, as it does when memory is full unless `maxmemory-policy` is "
+                "`noeviction`. Run the command again."
+            )
 
     threading.Thread(target=renew, daemon=True).start()
     try:
         yield guard
     finally:
         released.set()
-        with suppress(redis.RedisError):
+        with suppress(redis.RedisError, Unavailable):
             lock.release()

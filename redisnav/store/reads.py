@@ -6,10 +6,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import redis
 
 from redisnav.store.catalog import Catalog
-from redisnav.store.connection import round_trip, translated_errors
-from redisnav.store.entities import Entity
+from redisnav.store.connection import translated_errors
+from redisnav.store.entities import PAGES, Entity
 from redisnav.store.keys import Keys, split_record_key
 from redisnav.store.query import Filter
+from redisnav.store.round_trip import round_trip
 
 T = TypeVar("T")
 Fields = dict[str, str]
@@ -54,8 +55,9 @@ class Reads:
         if failure or not self._queued:
             return
         commands = [*(command for command, _parse, _later in self._queued), ("HGET", self._keys.catalog, "revision")]
+        page_index = self._keys.index(PAGES, self._catalog.generation)
         with translated_errors(self._client):
-            *replies, revision = round_trip(self._client, commands)
+            *replies, revision = round_trip(self._client, commands, page_index)
             if not isinstance(revision, Exception) and (revision or b"").decode() != self._catalog.revision:
                 raise Changed
             for reply, (_command, parse, later) in zip(replies, self._queued, strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.store import pages
+from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import BUILT_IN
@@ -50,11 +50,32 @@ def take(database: Database, catalog: Catalog, page_id: str) -> Snapshot:
 
 
 def begin_import(database: Database, sources: Iterable[str]) -> None:
-    """Remove what an interrupted import wrote, and note the sources of this one in case it is interrupted too."""
-    unfinished = json.loads(database.call("HGET", database.keys.catalog, IMPORTING) or "[]")
-    for page_id in pages.page_ids(database, unfinished):
-        pages.remove_page(database, page_id)
+    """Note the sources of an import, so that its keys can be found if it never ends."""
     database.call("HSET", database.keys.catalog, IMPORTING, json.dumps(list(sources)))
+
+
+def import_is_unfinished(database: Database) -> bool:
+    return bool(database.call("HEXISTS", database.keys.catalog, IMPORTING))
+
+
+def undo_import(database: Database) -> None:
+    """Delete what an unfinished import wrote, if there is one. Hold the namespace's lock.
+
+    It only deletes, and uses no transaction, so that it also works on a server that the import has filled.
+    """
+    keys = database.keys
+    if (noted := database.call("HGET", keys.catalog, IMPORTING)) is None:
+        return
+    catalog, deleted = database.catalog(), 0
+    for source in set(json.loads(noted)) - catalog.sources.keys():
+        for page_id in pages.page_ids(database, [source]):
+            deleted += database.call("DEL", keys.attached(page_id), *pages.all_keys(database, page_id))
+            database.call("SREM", keys.pending, page_id)
+        for key in (keys.standing(source), keys.aliases(source), keys.guides(source), keys.manifest(source)):
+            database.call("DEL", key)
+    database.call("HDEL", keys.catalog, IMPORTING)
+    if catalog.revision:
+        indexes.count_rewrites(database, deleted)
 
 
 def restore(database: Database, catalog: Catalog, snapshot: Snapshot) -> None:

@@ -79,10 +79,3 @@ def test_a_server_without_the_search_module_is_named(own_redis):
     own_redis.start("--appendonly", "no")
     with Navigator(own_redis.client) as docs, pytest.raises(Unavailable, match="no search module"):
         docs.search("anything")
-
-
-def test_status_warns_of_a_server_that_allows_partial_results(own_redis):
-    with Navigator(own_redis.client) as docs:
-        assert docs.status().warnings == []
-        own_redis.client.execute_command("FT.CONFIG", "SET", "ON_TIMEOUT", "RETURN")
-        assert "partial results" in docs.status().warnings[0]

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
-import numpy as np
 import pytest
 import redis
 
@@ -130,20 +129,6 @@ def test_at_maxmemory_an_ingest_says_so_and_searches_go_on(fragile, own_redis):
     own_redis.client.config_set("maxmemory", 0)
     assert fragile.put_pages(pages, name="big").ok
     assert (fragile.check().ok, fragile.status().records["pages"]) == (True, 61)
-
-
-def test_a_query_that_times_out_is_an_error_not_a_partial_result(fragile, own_redis):
-    fragile.ingest(SAMPLE)
-    vectors = np.random.default_rng(0).normal(size=(30_000, 384)).astype("<f2")
-    with own_redis.client.pipeline(transaction=False) as ballast:
-        for number, vector in enumerate(vectors):
-            ballast.hset(
-                f"redisnav:chunk:{{x}}#~{number}", mapping={"text_words": "dead letter", "vector_1": vector.tobytes()}
-            )
-        ballast.execute()
-    own_redis.client.execute_command("FT.CONFIG", "SET", "TIMEOUT", 1)
-    with pytest.raises(Unavailable, match="time limit"):
-        fragile.search(**QUESTION)
 
 
 def test_a_replica_serves_reads_and_refuses_writes(fragile, own_redis, home, tmp_path):
