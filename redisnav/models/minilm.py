@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from redisnav.models.embedder import Vectors, unit_rows
 from redisnav.models.hub import download, load_tokenizer
@@ -19,6 +19,7 @@ class MiniLm:
     window = 256
 
     def __init__(self) -> None:
+        onnxruntime = _import_without_telemetry()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -49,3 +50,12 @@ class MiniLm:
         ids = np.array([[*tokens[: self.window - 1], end]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return np.asarray(self._session.run(None, inputs)[0][0])
+
+
+def _import_without_telemetry() -> Any:
+    """ONNX Runtime's official builds keep a device id and report to Microsoft, unless told not to before they load."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # all that can be done if the application has loaded it already
+    return onnxruntime

@@ -8,7 +8,7 @@ import numpy as np
 
 from redisnav.errors import ModelUnavailable
 from redisnav.models.embedder import Vectors, unit_rows
-from redisnav.models.hub import INSTALL_MODELS
+from redisnav.models.hub import INSTALL_MODELS, split_revision
 from redisnav.settings import Settings
 
 _MAX_WINDOW = 512
@@ -22,8 +22,9 @@ def load_model(class_name: str, name: str) -> Any:
         raise ModelUnavailable(f"The model {name} cannot be loaded: {INSTALL_MODELS}.") from None
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
+    repository, revision = split_revision(name)
     try:
-        return getattr(sentence_transformers, class_name)(name)
+        return getattr(sentence_transformers, class_name)(repository, revision=revision)
     except Exception as error:  # anything from a missing repository to an unknown architecture
         raise ModelUnavailable(f"The model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
 
@@ -33,7 +34,7 @@ class TransformerEmbedder:
         self._model = load_model("SentenceTransformer", name)
         self._lock = threading.Lock()  # the model reconfigures its tokenizer at each call
         # E5 models need these prefixes but do not declare them. None leaves it to the model's own prompts.
-        is_e5 = "e5" in name.rpartition("/")[2].split("-")
+        is_e5 = "e5" in split_revision(name)[0].rpartition("/")[2].split("-")
         self._query_prefix = settings.query_prefix or ("query: " if is_e5 else None)
         self._passage_prefix = settings.passage_prefix or ("passage: " if is_e5 else None)
         self.window = min(self._model.max_seq_length, _MAX_WINDOW) - self.count_tokens(self._passage_prefix or "")
