@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -118,15 +119,37 @@ class Endpoint(Record):
 
     base_url: str | None = None
     api_key: SecretStr | None = None
+    extra_body: dict[str, Any] = {}
+    extra_headers: dict[str, SecretStr] = {}
 
     @property
     def key(self) -> str:
         """The openai package refuses an empty key, even for a service that needs none."""
-        return self.api_key.get_secret_value() if self.api_key else "none"
+        return self._given_key or "none"
+
+    @property
+    def secrets(self) -> list[str]:
+        return [self._given_key, *(value.get_secret_value() for value in self.extra_headers.values())]
+
+    @property
+    def _given_key(self) -> str:
+        """OPENAI_API_KEY stands in for `api_key`, but is never sent to another service that `base_url` names."""
+        if self.api_key:
+            return self.api_key.get_secret_value().strip()
+        is_openai = not self.base_url or self.base_url.startswith("https://api.openai.com/")
+        return os.environ.get("OPENAI_API_KEY", "").strip() if is_openai else ""
+
+
+class Embeddings(Endpoint):
+    model_config = ConfigDict(from_attributes=True)  # so that a plain Endpoint is accepted too
+
+    batch_size: PositiveInt = 32
 
 
 class Llm(Endpoint):
     model: Name
+    api: Literal["chat", "responses"] | None = None
+    """Unset, it is `chat` until the service recommends `responses`."""
 
 
 class Research(Record):
@@ -160,7 +183,7 @@ class Settings(BaseSettings):
     language: str | None = None
     query_prefix: str | None = None
     passage_prefix: str | None = None
-    embeddings: Endpoint = Endpoint()
+    embeddings: Embeddings = Embeddings()
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_deadline: PositiveFloat = 10
     tools: Names | None = None

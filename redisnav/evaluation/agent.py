@@ -1,21 +1,24 @@
 """A model that walks the single-step tools itself, within a budget of steps and seconds."""
 
 import asyncio
-import json
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import aclosing
+from dataclasses import dataclass
 from typing import Any
 
-from openai import AsyncOpenAI
+from pydantic import BaseModel
 
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.evaluation.adapter import explain
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch, ToolCall
 from redisnav.models.tokens import count_tokens
 from redisnav.records import Caller
+from redisnav.research.conversation import Conversation
+from redisnav.research.model import Model
+from redisnav.research.steps import Request, Turn
 from redisnav.retrieval.replies import Reply
 from redisnav.settings import Llm
 from redisnav.tools.registry import Registry
+from redisnav.tools.schemas import openai_function
 
 STEPS, SECONDS = 16, 25
 _LINKED_TOOLS = ("find_pages", "search_chunks", "get_command", "read")
@@ -26,30 +29,16 @@ _INSTRUCTIONS = (
 )
 
 
-def _function(name: str, description: str, argument: str, schema: dict[str, Any]) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": {argument: schema}, "required": [argument]}
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
+class _FlatSearch(BaseModel):
+    query: str
 
 
-_FLAT_SEARCH = _function("search_chunks", "Finds passages in the documentation.", "query", {"type": "string"})
-_FINISH = _function(
-    "finish", "Ends the search, with the best pages first.", "page_ids", {"type": "array", "items": {"type": "string"}}
-)
+class _Finish(BaseModel):
+    page_ids: list[str]
 
 
-@dataclass
-class Walk:
-    """It outlives the deadline, so that what was found in time still counts."""
-
-    calls: list[ToolCall] = field(default_factory=list)
-    seen: list[str] = field(default_factory=list)
-    chosen: list[str] | None = None
-    notices: list[str] = field(default_factory=list)
-    tokens: int = 0
-
-    def ranking(self) -> list[str]:
-        """The model's choice, then the other pages as it met them. A page that no tool gave is a guess."""
-        return [*(page for page in self.chosen or () if page in self.seen), *self.seen]
+_FLAT_SEARCH = openai_function("search_chunks", "Finds passages in the documentation.", _FlatSearch)
+_FINISH = openai_function("finish", "Ends the search, with the best pages first.", _Finish)
 
 
 @dataclass(frozen=True)
@@ -65,13 +54,12 @@ class Agent:
         return asyncio.run(self._trace(question))
 
     async def _trace(self, question: str) -> RetrievalTrace:
-        walk = Walk()
         errors: list[str] = []
-        async with AsyncOpenAI(base_url=self.llm.base_url, api_key=self.llm.key, max_retries=1) as client:
-            watch = Stopwatch()
+        async with aclosing(Model(self.llm, retries=1, must_call_tools=False)) as model:
+            walk, watch = Walk(self, model, question), Stopwatch()
             try:
                 async with asyncio.timeout(self.seconds):
-                    await self._converse(client, question, walk)
+                    await walk.run()
             except TimeoutError:
                 (walk.notices if walk.seen else errors).append(f"The agent ran out of its {self.seconds:g} s.")
             except Exception as error:
@@ -85,62 +73,68 @@ class Agent:
                 tokens=walk.tokens,
             )
 
-    async def _converse(self, client: AsyncOpenAI, question: str, walk: Walk) -> None:
-        """A step is one tool call, however many the model asks for in a turn."""
-        messages: list[Any] = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": question}]
-        linked = [self.registry.named(name).as_openai_function() for name in _LINKED_TOOLS]
-        tools: list[Any] = [*([_FLAT_SEARCH] if self.flat else linked), _FINISH]
-        while True:
-            response = await client.chat.completions.create(
-                model=self.llm.model, messages=messages, tools=tools, temperature=0
-            )
-            if not getattr(response, "choices", None):
-                raise Unavailable("The model's reply is not a chat completion.")
-            message = response.choices[0].message
-            if not (calls := [call for call in message.tool_calls or () if call.type == "function"]):
-                walk.notices.append("The agent stopped without calling finish.")
-                return
-            messages.append(message.model_dump(include={"role", "content", "tool_calls"}))
-            for call in calls:
-                name, arguments = call.function.name, _parse(call.function.arguments)
-                if name == "finish" and isinstance(chosen := arguments.get("page_ids"), list):
-                    walk.chosen = [str(page).partition("#")[0] for page in chosen]
-                elif len(walk.calls) == self.steps:
-                    walk.notices.append(f"The agent ran out of its {self.steps} steps.")
-                    return
-                else:
-                    content = await self._step(name, arguments, walk)
-                    messages.append({"role": "tool", "tool_call_id": call.id, "content": content})
-            if walk.chosen is not None:
-                return
 
-    async def _step(self, name: str, arguments: dict[str, Any], walk: Walk) -> str:
+class Walk(Conversation):
+    """One question. What was found stays here after a deadline or an error, and still counts."""
+
+    def __init__(self, agent: Agent, model: Model, question: str) -> None:
+        super().__init__(_INSTRUCTIONS, question)
+        self._agent = agent
+        self._model = model
+        self._chosen: list[str] | None = None
+        self._is_out_of_steps = False
+        self.calls: list[ToolCall] = []
+        self.seen: list[str] = []
+        self.notices: list[str] = []
+        self.tokens = 0
+
+    def ranking(self) -> list[str]:
+        """The model's choice, then the other pages as it met them. A page that no tool gave is a guess."""
+        return [*(page for page in self._chosen or () if page in self.seen), *self.seen]
+
+    async def take_turn(self, number: int) -> Turn:
+        linked = [self._agent.registry.named(name).as_openai_function() for name in _LINKED_TOOLS]
+        return await self._model.turn(
+            number, self.history, [*([_FLAT_SEARCH] if self._agent.flat else linked), _FINISH]
+        )
+
+    async def reply_to(self, request: Request) -> str:
+        """A step is one tool call, however many the model asks for in a turn."""
+        if request.tool == "finish" and isinstance(chosen := request.values.get("page_ids"), list):
+            self._chosen = [str(page).partition("#")[0] for page in chosen]
+        elif len(self.calls) < self._agent.steps:
+            return await self._step(request.tool, request.values)
+        else:
+            self._is_out_of_steps = True
+        return "The search is over."
+
+    async def is_over(self, turn: Turn) -> bool:
+        if not turn.requests:
+            self.notices.append("The agent stopped without calling finish.")
+        if self._is_out_of_steps:
+            self.notices.append(f"The agent ran out of its {self._agent.steps} steps.")
+        return not turn.requests or self._is_out_of_steps or self._chosen is not None
+
+    async def _step(self, name: str, arguments: dict[str, Any]) -> str:
         """A wrong call is answered with its error, so that the model can correct it."""
         try:
-            reply = await asyncio.to_thread(self._run, name, arguments)
+            reply = await asyncio.to_thread(self._call, name, arguments)
         except RedisnavError as error:
-            walk.calls.append(ToolCall(tool=name, arguments=arguments, error=str(error)))
+            self.calls.append(ToolCall(tool=name, arguments=arguments, error=str(error)))
             if isinstance(error, Unavailable):
                 raise
             return f"Error: {error}"
         fields, text = reply.model_dump(), reply.as_text()
-        walk.calls.append(ToolCall(tool=name, arguments=arguments))
-        walk.seen += [result["page_id"] for result in fields.get("results", [fields])]
-        walk.tokens += count_tokens(text)
+        self.calls.append(ToolCall(tool=name, arguments=arguments))
+        self.seen += [result["page_id"] for result in fields.get("results", [fields])]
+        self.tokens += count_tokens(text)
         return text
 
-    def _run(self, name: str, arguments: dict[str, Any]) -> Reply:
-        allowed = ("search_chunks",) if self.flat else _LINKED_TOOLS
+    def _call(self, name: str, arguments: dict[str, Any]) -> Reply:
+        registry, is_flat = self._agent.registry, self._agent.flat
+        allowed = ("search_chunks",) if is_flat else _LINKED_TOOLS
         if name not in allowed:
             raise InvalidInput(f"Call one of {', '.join(allowed)}, or finish with a list of page_ids.")
-        given = {"query": arguments.get("query")} if self.flat else arguments
-        reply = self.registry.run(self.registry.named(name), given, self.caller)
+        given = {"query": arguments.get("query")} if is_flat else arguments
+        reply = registry.run(registry.named(name), given, self._agent.caller)
         return reply.model_copy(update={"next_call": None})  # it may name a tool that this agent lacks
-
-
-def _parse(arguments: str) -> dict[str, Any]:
-    """Arguments that are not a JSON object count as none, and the tool then says what it takes."""
-    with suppress(ValueError, TypeError):
-        if isinstance(parsed := json.loads(arguments), dict):
-            return parsed
-    return {}

@@ -15,12 +15,21 @@ ENDPOINT_PREFIX = "openai:"
 _RETRY_AFTER_SECONDS = 10
 
 Vectors = NDArray[np.float32]
+Fingerprint = tuple[float, ...]
+
+# Indexes store the start of this text's vector, so neither the text nor the length may ever change.
+FINGERPRINT_TEXT = "A worker takes a job from the queue, and the server retries it if the lease expires."
+_FINGERPRINT_DIMS = 64
 
 
 class Embedder(Protocol):
     @property
     def window(self) -> int:
         """The tokens that one passage may have."""
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        """Tells these weights from others that have had the same name. No prefix affects it."""
 
     def count_tokens(self, text: str) -> int: ...
 
@@ -65,6 +74,11 @@ class Embedders:
         from redisnav.models.transformer import TransformerEmbedder
 
         return TransformerEmbedder(name, self._settings)
+
+
+def fingerprint_from(vectors: Vectors) -> Fingerprint:
+    """From the embedding of FINGERPRINT_TEXT."""
+    return tuple(round(float(value), 4) for value in unit_rows(vectors[:, :_FINGERPRINT_DIMS])[0])
 
 
 def unit_rows(vectors: Vectors) -> Vectors:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from redisnav.models.embedder import Vectors, unit_rows
+from redisnav.models.embedder import FINGERPRINT_TEXT, Fingerprint, Vectors, fingerprint_from, unit_rows
 from redisnav.models.hub import download, load_tokenizer
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -29,6 +29,10 @@ class MiniLm:
         )
         self._count_word = lru_cache(1 << 15)(lambda word: len(self._tokenizer.encode(word, add_special_tokens=False)))
         self._cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="redisnav-embed")
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint_from(self.embed_query(FINGERPRINT_TEXT))
 
     def count_tokens(self, text: str) -> int:
         # No token spans a space, so words can be counted one by one, and most come from the cache.

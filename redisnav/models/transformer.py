@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from redisnav.errors import ModelUnavailable
-from redisnav.models.embedder import Vectors, unit_rows
+from redisnav.models.embedder import FINGERPRINT_TEXT, Fingerprint, Vectors, fingerprint_from, unit_rows
 from redisnav.models.hub import INSTALL_MODELS, split_revision
 from redisnav.settings import Settings
 
@@ -38,6 +39,10 @@ class TransformerEmbedder:
         self._query_prefix = settings.query_prefix or ("query: " if is_e5 else None)
         self._passage_prefix = settings.passage_prefix or ("passage: " if is_e5 else None)
         self.window = min(self._model.max_seq_length, _MAX_WINDOW) - self.count_tokens(self._passage_prefix or "")
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint_from(self._encode(self._model.encode_document, [FINGERPRINT_TEXT], ""))
 
     def count_tokens(self, text: str) -> int:
         with self._lock:

@@ -1,9 +1,8 @@
-"""The loop in which a model looks for evidence, answers, and repairs its answer once."""
+"""The conversation in which a model looks for evidence, answers, and repairs its answer once."""
 
 import json
 from functools import partial
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -11,8 +10,9 @@ from redisnav.errors import ModelUnavailable, describe
 from redisnav.research.brief import brief, no_answer
 from redisnav.research.checks import Checked, check
 from redisnav.research.claims import Evidence
+from redisnav.research.conversation import Conversation
 from redisnav.research.draft import ANSWER, ANSWER_TOOL, draft_in
-from redisnav.research.inquiry import Inquiry, values_in
+from redisnav.research.inquiry import Inquiry
 from redisnav.research.replies import Answer, Removal
 from redisnav.research.steps import Call, Request, Turn
 from redisnav.research.stopping import MAX_REPEATS, MAX_STEPS, is_covered
@@ -28,44 +28,34 @@ _STOPS = {
 _UNSUPPORTED = "Nothing of the model's answer passed the checks, so the reply is made without it."
 
 
-class Agent:
+class Agent(Conversation):
     def __init__(self, inquiry: Inquiry, model: "Model", guidance: str, language: str) -> None:
+        super().__init__(guidance, _opening(inquiry))
         self._inquiry = inquiry
         self._model = model
         self._language = language
         self._repeats = 0
         self._stop: str | None = None
-        self._messages: list[dict[str, Any]] = [
-            {"role": "system", "content": guidance},
-            {"role": "user", "content": _opening(inquiry)},
-        ]
+        self._was_covered = False
+        self._has_repaired = False
+        self._answer: Checked | None = None
+        """What the latest turn answered, if it did."""
 
     async def answer(self) -> Answer:
-        turns, has_repaired = count(1), False
-        while True:
-            # A turn is granted after the evidence has come in, to open a page or to compare sources.
-            was_covered = is_covered(self._inquiry, self._language)
-            turn = await self._inquiry.turn(number := next(turns), partial(self._ask, number))
-            self._messages.append(_as_message(turn))
-            if (checked := self._checked(turn)) is None:
-                for request in turn.requests:
-                    self._reply_to(request, await self._call(request))
-                self._stop_if_due(was_covered)
-            elif checked.removed and not has_repaired:
-                has_repaired = True
-                await self._ask_for_repair(turn, checked.removed)
-            else:
-                return self._final(checked)
+        await self.run()
+        assert self._answer
+        return self._final(self._answer)
 
-    async def _ask(self, number: int) -> Turn:
-        await self._inquiry.report("Writing the answer" if self._stop else "Asking the model")
-        tools = [] if self._stop else [tool.as_openai_function() for tool in self._inquiry.tools.values()]
-        turn = await self._model.turn(number, self._messages, [*tools, ANSWER_TOOL])
-        if self._stop and turn.requests and all(request.tool != ANSWER for request in turn.requests):
-            raise ModelUnavailable(f"{_STOPS[self._stop]} The model went on calling tools, and gave no answer.")
+    async def take_turn(self, number: int) -> Turn:
+        # A turn is granted after the evidence has come in, to open a page or to compare sources.
+        self._was_covered = is_covered(self._inquiry, self._language)
+        turn = await self._inquiry.turn(number, partial(self._ask, number))
+        self._answer = self._checked(turn)
         return turn
 
-    async def _call(self, request: Request) -> str:
+    async def reply_to(self, request: Request) -> str:
+        if self._answer:
+            return "Not accepted."  # the model sees this only if it is asked for a repair
         if len(self._inquiry.calls) >= MAX_STEPS:
             return _STOPS["step_limit"]
         if self._inquiry.has_called(request.tool, request.arguments):
@@ -73,15 +63,32 @@ class Agent:
             return "This call has been made already, and its result is above."
         return _result(await self._inquiry.call(request.tool, request.arguments))
 
-    def _stop_if_due(self, was_covered: bool) -> None:
+    async def is_over(self, turn: Turn) -> bool:
+        if not self._answer:
+            self._stop_if_due()
+            return False
+        if self._answer.removed and not self._has_repaired:
+            await self._ask_for_repair(self._answer.removed)
+            return False
+        return True
+
+    async def _ask(self, number: int) -> Turn:
+        await self._inquiry.report("Writing the answer" if self._stop else "Asking the model")
+        tools = [] if self._stop else [tool.as_openai_function() for tool in self._inquiry.tools.values()]
+        turn = await self._model.turn(number, self.history, [*tools, ANSWER_TOOL])
+        if self._stop and turn.requests and all(request.tool != ANSWER for request in turn.requests):
+            raise ModelUnavailable(f"{_STOPS[self._stop]} The model went on calling tools, and gave no answer.")
+        return turn
+
+    def _stop_if_due(self) -> None:
         due = {
-            "sufficient": was_covered,
+            "sufficient": self._was_covered,
             "repeated_calls": self._repeats >= MAX_REPEATS,
             "step_limit": len(self._inquiry.calls) >= MAX_STEPS,
         }
         if stop := next(filter(due.get, due), None):
             self._stop = stop
-            self._messages.append({"role": "user", "content": f"{_STOPS[stop]} Call `{ANSWER}` now."})
+            self.say(f"{_STOPS[stop]} Call `{ANSWER}` now.")
 
     def _checked(self, turn: Turn) -> Checked | None:
         try:
@@ -93,16 +100,11 @@ class Agent:
         evidence = Evidence(self._inquiry.calls, has_jira=self._inquiry.has_jira)
         return check(draft, evidence) if draft.text.strip() else Checked("", [], [])
 
-    async def _ask_for_repair(self, turn: Turn, faults: list[Removal]) -> None:
+    async def _ask_for_repair(self, faults: list[Removal]) -> None:
+        self._has_repaired = True
         await self._inquiry.report("The answer failed a check, and goes back for repair")
-        for request in turn.requests:
-            self._reply_to(request, "Not accepted.")
         listed = "".join(f"\n- {fault.reason}" for fault in faults)
-        advice = f"Call `{ANSWER}` once more, with these faults mended. What fails again is removed.{listed}"
-        self._messages.append({"role": "user", "content": advice})
-
-    def _reply_to(self, request: Request, content: str) -> None:
-        self._messages.append({"role": "tool", "tool_call_id": request.id, "content": content})
+        self.say(f"Call `{ANSWER}` once more, with these faults mended. What fails again is removed.{listed}")
 
     def _final(self, checked: Checked) -> Answer:
         notices = {self._stop: _STOPS[self._stop]} if self._stop and self._stop != "sufficient" else {}
@@ -126,16 +128,3 @@ def _opening(inquiry: Inquiry) -> str:
 
 def _result(call: Call) -> str:
     return f"Error ({call.error}): {call.text}" if call.error else call.text
-
-
-def _as_message(turn: Turn) -> dict[str, Any]:
-    calls = [
-        {"id": one.id, "type": "function", "function": {"name": one.tool, "arguments": _valid_json(one.arguments)}}
-        for one in turn.requests
-    ]
-    return {"role": "assistant", "content": turn.content} | ({"tool_calls": calls} if calls else {})
-
-
-def _valid_json(arguments: str) -> str:
-    """Some servers refuse a history that holds malformed arguments, although their own model wrote them."""
-    return json.dumps(values_in(arguments))

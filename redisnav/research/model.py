@@ -1,55 +1,73 @@
 """One turn of an OpenAI-compatible model. It is streamed, so that a cancelled run also stops the generation."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import openai
-from openai.lib.streaming.chat import ChatCompletionStreamState
 
 from redisnav.errors import ModelUnavailable
-from redisnav.research.steps import Request, Turn
+from redisnav.models.service import client_options, explain_failure, reason_of, without_secrets
+from redisnav.research import chat_completions, responses
+from redisnav.research.conversation import History
+from redisnav.research.steps import Turn
 from redisnav.settings import Llm
-
-_RETRIES = 3
-_ADVICE = {
-    400: "It may not support tools, or its context may be too small.",
-    401: "Check llm.api_key.",
-    404: "Check llm.base_url and llm.model.",
-    429: "Its rate limit is reached.",
-}
 
 
 class Model:
-    """Its errors never quote the service, whose own messages may hold the key."""
+    """It has no list of vendors: it learns from a service's refusals, and remembers until it is closed."""
 
-    def __init__(self, llm: Llm) -> None:
-        self._name = llm.model
-        self._client = openai.AsyncOpenAI(base_url=llm.base_url, api_key=llm.key, max_retries=_RETRIES)
-        self._completions = self._client.chat.completions
+    def __init__(self, llm: Llm, *, retries: int = 3, must_call_tools: bool = True) -> None:
+        self._llm = llm
+        self._client = openai.AsyncOpenAI(**client_options(llm, "llm"), max_retries=retries)
+        self._create_completion = self._client.chat.completions.create  # openai imports it on first use
+        self._uses_responses = llm.api == "responses"
+        self._must_call_tools = must_call_tools
+        self._refused: set[str] = set()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.close()
 
-    async def turn(self, number: int, messages: Sequence[Any], tools: Sequence[Any]) -> Turn:
-        state = ChatCompletionStreamState()
-        try:
-            async with await self._completions.create(
-                model=self._name, messages=messages, tools=tools, tool_choice="required", stream=True
-            ) as stream:
-                async for chunk in stream:
-                    state.handle_chunk(chunk)
-            choice = state.current_completion_snapshot.choices[0]
-            requests = [
-                Request(id=call.id, tool=call.function.name, arguments=call.function.arguments or "")
-                for call in choice.message.tool_calls or ()
-            ]
-        except openai.APIStatusError as error:
-            advice = _ADVICE.get(error.status_code, "")
-            raise ModelUnavailable(f"The model answered with HTTP {error.status_code}. {advice}".strip()) from None
-        except openai.APIError as error:
-            raise ModelUnavailable(f"The model cannot be reached, or broke off ({type(error).__name__}).") from None
-        except (AssertionError, AttributeError, LookupError, TypeError, ValueError):  # openai validates nothing
-            raise ModelUnavailable("The model's reply is not a stream of chat completion chunks.") from None
-        if choice.finish_reason not in ("stop", "tool_calls"):
-            raise ModelUnavailable(f"The model's reply was cut short ({choice.finish_reason or 'the stream ended'}).")
-        return Turn(number=number, content=choice.message.content or "", requests=requests)
+    async def turn(self, number: int, history: History, tools: Sequence[dict[str, Any]]) -> Turn:
+        """`tools` are OpenAI function schemas. Raises ModelUnavailable."""
+        while True:
+            try:
+                return await self._request(number, history, tools)
+            except openai.APIError as error:
+                if not self._adapt_to(error):
+                    raise ModelUnavailable(f"The model {explain_failure(error, self._llm, 'llm')}") from None
+            except ModelUnavailable as error:
+                raise ModelUnavailable(without_secrets(str(error), self._llm)) from None
+            except (AttributeError, LookupError, TypeError, ValueError):  # openai validates nothing
+                raise ModelUnavailable("The model's reply is not in OpenAI's format. Check llm.base_url.") from None
+
+    async def _request(self, number: int, history: History, tools: Sequence[dict[str, Any]]) -> Turn:
+        api = responses if self._uses_responses else chat_completions
+        create: Any = self._client.responses.create if self._uses_responses else self._create_completion
+        body = {"model": self._llm.model, **api.request_body(history, tools), **self._optional_fields()}
+        async with await create(**body, stream=True, extra_body=self._llm.extra_body) as stream:
+            turn: Turn = await api.read_turn(number, stream)
+        return turn
+
+    def _optional_fields(self) -> dict[str, Any]:
+        """Fields that help, but that not every model takes."""
+        fields: dict[str, Any] = {"tool_choice": "required"} if self._must_call_tools else {}
+        if self._uses_responses:
+            fields["include"] = ["reasoning.encrypted_content"]
+        return {name: value for name, value in fields.items() if name not in self._refused}
+
+    def _adapt_to(self, error: openai.APIError) -> bool:
+        """Change to the API that a refusal recommends, or drop the optional fields that it names. False if neither."""
+        if not isinstance(error, openai.BadRequestError | openai.NotFoundError | openai.UnprocessableEntityError):
+            return False
+        reason = reason_of(error)
+        if "v1/responses" in reason and not self._llm.api and not self._uses_responses:
+            self._uses_responses = True
+            return True
+        named = {
+            name
+            for name in self._optional_fields()
+            if re.search(rf"\b{name.replace('_', '.')}\b", reason, re.IGNORECASE)
+        }
+        self._refused |= named
+        return bool(named)

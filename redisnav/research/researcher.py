@@ -115,7 +115,7 @@ class Researcher:
             return await Agent(inquiry, model, guidance.text, language).answer()
         finally:
             with anyio.CancelScope(shield=True):
-                await model.close()
+                await model.aclose()
 
     def _language(self) -> str:
         return self._corpus.database.catalog().language or DEFAULT_LANGUAGE

@@ -1,7 +1,9 @@
 """What a run records: its tool calls, with the evidence that each gave, and its model's turns."""
 
+import json
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -58,6 +60,21 @@ class Request(Part):
     id: str
     tool: str
     arguments: str
+    reasoning: dict[str, Any] = {}
+    """Fields that the service put on this call, and wants back."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Arguments that are not a JSON object count as none, and the tool then says what it takes."""
+        with suppress(ValueError, RecursionError):
+            if isinstance(values := json.loads(self.arguments), dict):
+                return values
+        return {}
+
+    @property
+    def valid_arguments(self) -> str:
+        """Some servers refuse a history that holds malformed arguments, although their own model wrote them."""
+        return json.dumps(self.values)
 
 
 class Turn(Part):
@@ -65,6 +82,10 @@ class Turn(Part):
     number: int
     content: str = ""
     requests: list[Request] = []
+    reasoning: dict[str, Any] = {}
+    """Fields that a chat completion had on its message, and that the service wants back."""
+    items: list[dict[str, Any]] = []
+    """The whole output, if it came from the Responses API."""
 
 
 Step = Annotated[Call | Turn, Field(discriminator="kind")]

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from redisnav.access.gate import Gate
 from redisnav.retrieval.replies import Reply
+from redisnav.tools.schemas import openai_function, plain_schema
 
 MAX_QUERY_CHARACTERS = 2000
 
@@ -60,24 +61,7 @@ class Tool:
         return self.companion_of or self.name
 
     def parameters(self) -> dict[str, Any]:
-        """The arguments as JSON Schema, in the plain form that every model provider accepts."""
-        schema = self.arguments.model_json_schema()
-        properties = {name: _plain(field) for name, field in schema["properties"].items()}
-        required = schema.get("required", [])
-        return {
-            "type": "object",
-            "properties": dict(sorted(properties.items(), key=lambda item: item[0] not in required)),
-            "required": required,
-            "additionalProperties": False,
-        }
+        return plain_schema(self.arguments)
 
     def as_openai_function(self) -> dict[str, Any]:
-        function = {"name": self.name, "description": self.description, "parameters": self.parameters()}
-        return {"type": "function", "function": function}
-
-
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """Without a title, and without null, which an optional argument need not offer."""
-    plain = {key: value for key, value in field.items() if key not in ("title", "anyOf") and value is not None}
-    choices = [choice for choice in field.get("anyOf", []) if choice != {"type": "null"}]
-    return plain | ({"anyOf": choices} if choices[1:] else choices[0] if choices else {})
+        return openai_function(self.name, self.description, self.arguments)

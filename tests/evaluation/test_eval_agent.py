@@ -4,6 +4,7 @@ from itertools import repeat
 import pytest
 
 from standins.chat import KEY, STALL, Call, Chat, Refusal, call
+from standins.chat_profiles import PROFILES
 
 SEARCH = call("search_chunks", query="retry a failed job with backoff")
 
@@ -16,8 +17,8 @@ def chat():
 
 @pytest.fixture
 def walk(run, chat, open_sample, golden):
-    def walk_(script, **options):
-        docs = open_sample(llm=chat.follow(script).settings())
+    def walk_(script, profile="openai", **options):
+        docs = open_sample(llm=chat.follow(script, profile).settings())
         return run("agent", docs=docs, questions=golden[1:2], **options).rows["retry"]
 
     return walk_
@@ -70,3 +71,10 @@ def test_a_model_that_fails_fails_the_question_without_giving_away_its_key(walk)
     assert (row["scores"]["nDCG@5"], len(row["tool_calls"])) == (0, 1)
     assert "401" in row["errors"][0]
     assert KEY not in json.dumps(row)
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_each_service_gets_through_a_walk(walk, profile):
+    steps = [SEARCH, call("read", id="operate/backups")]
+    row = walk([steps, call("get_command", name="job.fail"), call("finish", page_ids=["guides/retries"])], profile)
+    assert (row["errors"], row["notices"], len(row["tool_calls"]), row["scores"]["hit@5"]) == ([], [], 3, 1)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from redisnav import Conflict, InvalidInput, Unavailable
+from redisnav.models.embedder import FINGERPRINT_TEXT
 from redisnav.models.minilm import MiniLm
 from redisnav.settings import DEFAULT_MODEL
 from standins.embeddings import EmbeddingEndpoint
@@ -50,8 +51,8 @@ def test_a_multilingual_model_finds_russian_by_meaning(open_docs):
 def test_an_endpoint_gets_bounded_batches_and_the_prefixes(open_docs, endpoint):
     docs = open_docs(**endpoint.settings, query_prefix="q: ", passage_prefix="p: ")
     report = docs.put_pages([page("big", "\n\n".join(f"## Part {number}\n\nText." for number in range(1000)))])
-    assert (report.embedded_chunks, max(map(len, endpoint.batches))) == (1000, 64)
-    assert all(text.startswith("p: ") for batch in endpoint.batches for text in batch)
+    assert (report.embedded_chunks, max(map(len, endpoint.batches))) == (1000, 32)
+    assert {text for batch in endpoint.batches for text in batch if not text.startswith("p: ")} == {FINGERPRINT_TEXT}
     docs.search("part 5")
     assert endpoint.batches[-1] == ["q: part 5"]
 
@@ -125,7 +126,7 @@ def test_searches_go_on_while_the_model_changes(open_docs, endpoint, client):
 def test_an_interrupted_reindex_leaves_no_vector_of_the_abandoned_model(open_docs, endpoint, client):
     docs = open_docs()
     docs.put_pages([page(f"p{number}", f"Text {number}.") for number in range(120)])
-    endpoint.calls_left = 3
+    endpoint.calls_left = 6
     with pytest.raises(Unavailable):
         open_docs(**endpoint.settings).reindex()
     assert docs.search("text 5").notices == {}

@@ -1,0 +1,90 @@
+"""What embedding and language models share as clients of an OpenAI-compatible service: connecting, and its errors."""
+
+import re
+from typing import Any
+
+import httpx2
+import openai
+
+from redisnav.errors import ModelUnavailable
+from redisnav.settings import Endpoint
+
+_MAX_REASON = 400
+_KEY_FRAGMENT = 8
+_ADVICE_BY_STATUS = {
+    401: "Check {table}.api_key.",
+    403: "Check {table}.api_key, and that it may use this model.",
+    404: "Check {table}.base_url, which usually ends in /v1, and {model}.",
+    405: "Check {table}.base_url, which usually ends in /v1.",
+    429: "Its rate limit or quota is reached.",
+}
+# Services disagree on the status for these, so the words of their reason decide.
+_ADVICE_BY_REASON = {
+    r"api.?key": "Check {table}.api_key.",
+    r"batch.?size": "Lower {table}.batch_size.",
+    r"v1/responses": 'Set {table}.api to "responses".',
+}
+_BAD_REQUEST = "Check {model}. {table}.extra_body adds fields to each request, or replaces them."
+
+
+def client_options(endpoint: Endpoint, table: str) -> dict[str, Any]:
+    """The arguments for an openai client. `table` is the endpoint's name in the settings."""
+    headers = {name: value.get_secret_value() for name, value in endpoint.extra_headers.items()}
+    if not all(re.fullmatch(r"[ -~]*", secret) for secret in (endpoint.key, *headers.values())):
+        raise ModelUnavailable(f"{table}.api_key and {table}.extra_headers must be one line of ASCII each.")
+    if endpoint.base_url and not _is_address(endpoint.base_url):
+        raise ModelUnavailable(f"{table}.base_url must be an address that starts with https:// or http://.")
+    return {"base_url": endpoint.base_url, "api_key": endpoint.key, "default_headers": headers}
+
+
+def explain_failure(error: openai.APIError, endpoint: Endpoint, table: str) -> str:
+    """Say what the service did, with its own reason and the setting to change, but with no part of a secret."""
+    service = f"at {error.request.url.host}"
+    if isinstance(error, openai.APIConnectionError):
+        # The messages of other causes can quote a header.
+        cause = error.__cause__ if isinstance(error.__cause__, httpx2.ConnectError) else error
+        return f"{service} cannot be reached, or broke off: {str(cause).rstrip('.')}. Check {table}.base_url."
+    reason = without_secrets(reason_of(error), endpoint)
+    if not isinstance(error, openai.APIStatusError):
+        return f"{service} failed while it answered: {reason}"
+    advice = _advice(error.status_code, reason).format(table=table, model="llm.model" if table == "llm" else "model")
+    return f"{service} answered HTTP {error.status_code}: {reason.rstrip('.')}. {advice}".rstrip()
+
+
+def reason_of(error: openai.APIError) -> str:
+    """The service's message, code and parameter. It may hold the key."""
+    body: Any = error.body
+    if isinstance(body, list) and body:  # Gemini
+        body = body[0].get("error", body[0]) if isinstance(body[0], dict) else body[0]
+    if not isinstance(body, dict):
+        return str(body or "no reason given")
+    details = ", ".join(f"{name} {body[name]}" for name in ("code", "param") if isinstance(body.get(name), str))
+    message = str(body.get("message") or body.get("detail") or body)
+    return f"{message.rstrip('.')} ({details})" if details else message
+
+
+def without_secrets(text: str, endpoint: Endpoint) -> str:
+    """One short line, without the words that hold part of a secret. Services quote keys whole, cut or masked."""
+    fragments = {"***"} | {
+        part[start : start + _KEY_FRAGMENT]
+        for secret in endpoint.secrets
+        for part in secret.split()
+        for start in range(max(1, len(part) - _KEY_FRAGMENT + 1))
+    }
+    words = text.encode(errors="replace").decode().split(maxsplit=_MAX_REASON)[:_MAX_REASON]
+    line = " ".join("[key]" if any(fragment in word for fragment in fragments) else word for word in words)
+    return line if len(line) <= _MAX_REASON else f"{line[:_MAX_REASON]}…"
+
+
+def _advice(status: int, reason: str) -> str:
+    by_reason = (advice for words, advice in _ADVICE_BY_REASON.items() if re.search(words, reason, re.IGNORECASE))
+    if status == 429 or status >= 500:
+        return _ADVICE_BY_STATUS.get(status, "")
+    return next(by_reason, _ADVICE_BY_STATUS.get(status, _BAD_REQUEST))
+
+
+def _is_address(url: str) -> bool:
+    try:
+        return httpx2.URL(url).scheme in ("http", "https")
+    except httpx2.InvalidURL:
+        return False
