@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -114,7 +113,7 @@ class Server(Record):
     max_in_flight: PositiveInt = 64
 
 
-class Endpoint(Record):
+class ModelService(Record):
     """An OpenAI-compatible service."""
 
     base_url: str | None = None
@@ -140,13 +139,13 @@ class Endpoint(Record):
         return os.environ.get("OPENAI_API_KEY", "").strip() if is_openai else ""
 
 
-class Embeddings(Endpoint):
-    model_config = ConfigDict(from_attributes=True)  # so that a plain Endpoint is accepted too
+class Endpoint(ModelService):
+    """For embeddings."""
 
     batch_size: PositiveInt = 32
 
 
-class Llm(Endpoint):
+class Llm(ModelService):
     model: Name
     api: Literal["chat", "responses"] | None = None
     """Unset, it is `chat` until the service recommends `responses`."""
@@ -183,7 +182,7 @@ class Settings(BaseSettings):
     language: str | None = None
     query_prefix: str | None = None
     passage_prefix: str | None = None
-    embeddings: Embeddings = Embeddings()
+    embeddings: Endpoint = Endpoint()
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_deadline: PositiveFloat = 10
     tools: Names | None = None

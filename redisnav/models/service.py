@@ -7,7 +7,7 @@ import httpx2
 import openai
 
 from redisnav.errors import ModelUnavailable
-from redisnav.settings import Endpoint
+from redisnav.settings import ModelService
 
 _MAX_REASON = 400
 _KEY_FRAGMENT = 8
@@ -27,28 +27,28 @@ _ADVICE_BY_REASON = {
 _BAD_REQUEST = "Check {model}. {table}.extra_body adds fields to each request, or replaces them."
 
 
-def client_options(endpoint: Endpoint, table: str) -> dict[str, Any]:
-    """The arguments for an openai client. `table` is the endpoint's name in the settings."""
-    headers = {name: value.get_secret_value() for name, value in endpoint.extra_headers.items()}
-    if not all(re.fullmatch(r"[ -~]*", secret) for secret in (endpoint.key, *headers.values())):
+def client_options(service: ModelService, table: str) -> dict[str, Any]:
+    """The arguments for an openai client. `table` is the service's name in the settings."""
+    headers = {name: value.get_secret_value() for name, value in service.extra_headers.items()}
+    if not all(re.fullmatch(r"[ -~]*", secret) for secret in (service.key, *headers.values())):
         raise ModelUnavailable(f"{table}.api_key and {table}.extra_headers must be one line of ASCII each.")
-    if endpoint.base_url and not _is_address(endpoint.base_url):
+    if service.base_url and not _is_address(service.base_url):
         raise ModelUnavailable(f"{table}.base_url must be an address that starts with https:// or http://.")
-    return {"base_url": endpoint.base_url, "api_key": endpoint.key, "default_headers": headers}
+    return {"base_url": service.base_url, "api_key": service.key, "default_headers": headers}
 
 
-def explain_failure(error: openai.APIError, endpoint: Endpoint, table: str) -> str:
+def explain_failure(error: openai.APIError, service: ModelService, table: str) -> str:
     """Say what the service did, with its own reason and the setting to change, but with no part of a secret."""
-    service = f"at {error.request.url.host}"
+    where = f"at {error.request.url.host}"
     if isinstance(error, openai.APIConnectionError):
         # The messages of other causes can quote a header.
         cause = error.__cause__ if isinstance(error.__cause__, httpx2.ConnectError) else error
-        return f"{service} cannot be reached, or broke off: {str(cause).rstrip('.')}. Check {table}.base_url."
-    reason = without_secrets(reason_of(error), endpoint)
+        return f"{where} cannot be reached, or broke off: {str(cause).rstrip('.')}. Check {table}.base_url."
+    reason = without_secrets(reason_of(error), service)
     if not isinstance(error, openai.APIStatusError):
-        return f"{service} failed while it answered: {reason}"
+        return f"{where} failed while it answered: {reason}"
     advice = _advice(error.status_code, reason).format(table=table, model="llm.model" if table == "llm" else "model")
-    return f"{service} answered HTTP {error.status_code}: {reason.rstrip('.')}. {advice}".rstrip()
+    return f"{where} answered HTTP {error.status_code}: {reason.rstrip('.')}. {advice}".rstrip()
 
 
 def reason_of(error: openai.APIError) -> str:
@@ -63,11 +63,11 @@ def reason_of(error: openai.APIError) -> str:
     return f"{message.rstrip('.')} ({details})" if details else message
 
 
-def without_secrets(text: str, endpoint: Endpoint) -> str:
+def without_secrets(text: str, service: ModelService) -> str:
     """One short line, without the words that hold part of a secret. Services quote keys whole, cut or masked."""
     fragments = {"***"} | {
         part[start : start + _KEY_FRAGMENT]
-        for secret in endpoint.secrets
+        for secret in service.secrets
         for part in secret.split()
         for start in range(max(1, len(part) - _KEY_FRAGMENT + 1))
     }

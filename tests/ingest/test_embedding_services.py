@@ -4,8 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from redisnav import Settings, Unavailable
-from redisnav.settings import Endpoint
+from redisnav import Unavailable
 from standins.embeddings import EMBEDDING_PROFILES, EmbeddingEndpoint
 from standins.serving import serve
 from support import page, page_ids
@@ -46,7 +45,3 @@ def test_extra_body_reaches_the_service(open_with, client):
     docs = open_with("openai", extra_body={"dimensions": 48})
     docs.put_pages(PAGES[:1])
     assert client.hget(f"{docs.settings.namespace}:meta", "dims") == b"48"
-
-
-def test_a_plain_endpoint_still_serves_as_the_setting():
-    assert Settings(embeddings=Endpoint(base_url="http://localhost:1/v1", api_key="k")).embeddings.key == "k"
