@@ -16,7 +16,7 @@ from redisnav.navigator import registry_of, researcher_of
 from redisnav.records import SCOPE_PREFIX
 
 from .a2a_tasks import ResearchTasks
-from .guard import public_url
+from .scopes import public_url
 
 _PATH = "/a2a"
 _DESCRIPTION = "Answers a question from the documentation that the user may read, with checked citations."

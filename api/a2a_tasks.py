@@ -15,14 +15,17 @@ from a2a.utils import errors
 from starlette.requests import Request
 
 from redisnav.errors import Forbidden, InvalidInput, NotFound, RedisnavError
+from redisnav.records import Caller
 from redisnav.research.replies import ResearchReply
 from redisnav.research.researcher import Researcher
+from redisnav.research.run import Run
 from redisnav.tools.registry import Registry
 from redisnav.tools.tool import ignore_progress
 
 from .calls import call_tool, find_tool
 
 _POLL_SECONDS = 0.1
+_MAX_CONTEXT_ID = 1000
 _WHOLE_REPLY = 100_000
 _STATES = {
     "running": TaskState.TASK_STATE_WORKING,
@@ -46,12 +49,12 @@ class ResearchTasks(RequestHandler):
         self._researcher = researcher
 
     async def on_message_send(self, params: types.SendMessageRequest, context: ServerCallContext) -> types.Task:
-        run = await self._start(params.message, context)
+        task = await self._start(params.message, context)
         if params.configuration.return_immediately:
-            return _task(run)
-        async for _ in self._progress(run.run_id, context, stop_on_disconnect=True):
+            return task
+        async for _ in self._progress(task.id, context, stop_on_disconnect=True):
             pass
-        return _task(await self._about(run.run_id, "research_get", context))
+        return await self._about(task.id, "research_get", context)
 
     async def on_message_send_stream(
         self, params: types.SendMessageRequest, context: ServerCallContext
@@ -62,20 +65,20 @@ class ResearchTasks(RequestHandler):
     async def on_subscribe_to_task(
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        run = await self._about(params.id, "research_get", context)
-        if run.status != "running":
+        task = await self._about(params.id, "research_get", context)
+        if task.status.state != TaskState.TASK_STATE_WORKING:
             raise errors.UnsupportedOperationError("The task has ended. GetTask gives its result.")
-        async for event in self._events(run, context):
+        async for event in self._events(task, context):
             yield event
 
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> types.Task:
-        return _task(await self._about(params.id, "research_get", context))
+        return await self._about(params.id, "research_get", context)
 
     async def on_cancel_task(self, params: types.CancelTaskRequest, context: ServerCallContext) -> types.Task:
-        run = await self._about(params.id, "research_stop", context)
-        if run.status != "cancelled":
+        task = await self._about(params.id, "research_stop", context)
+        if task.status.state != TaskState.TASK_STATE_CANCELED:
             raise errors.TaskNotCancelableError("The task has already ended.")
-        return _task(run)
+        return task
 
     async def on_list_tasks(self, params: Any, context: ServerCallContext) -> NoReturn:
         raise errors.UnsupportedOperationError("Tasks are not listed. Keep the id of each.")
@@ -89,30 +92,43 @@ class ResearchTasks(RequestHandler):
     on_create_task_push_notification_config = on_get_task_push_notification_config = _no_push
     on_list_task_push_notification_configs = on_delete_task_push_notification_config = _no_push
 
-    async def _start(self, message: types.Message, context: ServerCallContext) -> ResearchReply:
+    async def _start(self, message: types.Message, context: ServerCallContext) -> types.Task:
         if message.task_id:
             raise errors.UnsupportedOperationError("A task takes one question. Send the next without a taskId.")
-        return await self._call("research_start", context, question=get_message_text(message))
+        if len(message.context_id) > _MAX_CONTEXT_ID:
+            raise errors.InvalidParamsError(f"A contextId may have {_MAX_CONTEXT_ID} characters at most.")
+        reply = await self._call("research_start", context, question=get_message_text(message))
+        if message.context_id:
+            with _translated_errors():
+                await asyncio.to_thread(
+                    self._researcher.set_context, reply.run_id, message.context_id, _caller(context)
+                )
+        return _task(reply, message.context_id)
 
-    async def _about(self, run_id: str, tool: str, context: ServerCallContext) -> ResearchReply:
-        return await self._call(tool, context, run_id=run_id, max_tokens=_WHOLE_REPLY)
+    async def _about(self, run_id: str, tool: str, context: ServerCallContext) -> types.Task:
+        reply = await self._call(tool, context, run_id=run_id, max_tokens=_WHOLE_REPLY)
+        return _task(reply, (await self._load(run_id, context)).context_id)
+
+    async def _load(self, run_id: str, context: ServerCallContext) -> Run:
+        with _translated_errors():
+            return await asyncio.to_thread(self._researcher.load, run_id, _caller(context))
 
     async def _call(self, name: str, context: ServerCallContext, **arguments: str | int) -> ResearchReply:
-        caller = context.state["request"].state.caller
+        caller = _caller(context)
         with _translated_errors():
             tool = await find_tool(self._registry, name, caller)
             return cast(ResearchReply, await call_tool(self._registry, tool, arguments, caller, ignore_progress))
 
-    async def _events(self, run: ResearchReply, context: ServerCallContext) -> AsyncGenerator[Event]:
-        task: dict[str, Any] = {"task_id": run.run_id, "context_id": run.run_id}
-        yield _task(run)
-        async for line in self._progress(run.run_id, context):
-            status = types.TaskStatus(state=TaskState.TASK_STATE_WORKING, message=new_text_message(line))
-            yield types.TaskStatusUpdateEvent(**task, status=status)
-        ended = _task(await self._about(run.run_id, "research_get", context))
+    async def _events(self, task: types.Task, context: ServerCallContext) -> AsyncGenerator[Event]:
+        ids: dict[str, Any] = {"task_id": task.id, "context_id": task.context_id}
+        yield task
+        async for line in self._progress(task.id, context):
+            status = types.TaskStatus(state=TaskState.TASK_STATE_WORKING, message=new_text_message(line, **ids))
+            yield types.TaskStatusUpdateEvent(**ids, status=status)
+        ended = await self._about(task.id, "research_get", context)
         for artifact in ended.artifacts:
-            yield types.TaskArtifactUpdateEvent(**task, artifact=artifact, last_chunk=True)
-        yield types.TaskStatusUpdateEvent(**task, status=ended.status)
+            yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)
+        yield types.TaskStatusUpdateEvent(**ids, status=ended.status)
 
     async def _progress(
         self, run_id: str, context: ServerCallContext, *, stop_on_disconnect: bool = False
@@ -121,8 +137,7 @@ class ResearchTasks(RequestHandler):
         request: Request = context.state["request"]
         lines: list[str] = []
         while True:
-            with _translated_errors():
-                run = await asyncio.to_thread(self._researcher.load, run_id, request.state.caller)
+            run = await self._load(run_id, context)
             for line in run.progress.splitlines()[len(lines) :]:
                 lines.append(line)
                 yield line
@@ -133,13 +148,20 @@ class ResearchTasks(RequestHandler):
             await asyncio.sleep(_POLL_SECONDS)
 
 
-def _task(run: ResearchReply) -> types.Task:
-    task = types.Task(id=run.run_id, context_id=run.run_id, status=types.TaskStatus(state=_STATES[run.status]))
+def _caller(context: ServerCallContext) -> Caller:
+    caller: Caller = context.state["request"].state.caller
+    return caller
+
+
+def _task(run: ResearchReply, context_id: str) -> types.Task:
+    """A task for which the client named no context is a context of its own."""
+    status = types.TaskStatus(state=_STATES[run.status])
+    task = types.Task(id=run.run_id, context_id=context_id or run.run_id, status=status)
     if run.status != "running":
         parts = [new_text_part(run.as_text()), new_data_part(run.model_dump(mode="json"))]
         task.artifacts.append(new_artifact(parts, "answer", artifact_id="answer"))
     if reason := run.notices.get(run.status):
-        task.status.message.CopyFrom(new_text_message(reason))
+        task.status.message.CopyFrom(new_text_message(reason, task_id=task.id, context_id=task.context_id))
     return task
 
 

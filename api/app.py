@@ -31,9 +31,10 @@ _log = logging.getLogger("redisnav.http")
 
 
 def create_app(navigator: Navigator | None = None) -> FastAPI:
+    """Close a navigator that you pass before Python exits, or research in the background will fail."""
     docs = navigator or Navigator()
     registry = registry_of(docs)
-    mcp = McpEndpoint(registry)
+    mcp = McpEndpoint(registry, docs.settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -14,10 +14,10 @@ from redisnav.records import ANONYMOUS, Caller
 from redisnav.settings import Settings
 
 from .errors import error_response, response_for
+from .scopes import challenge, sign_in_scopes
 from .tokens import TokenVerifier
 
 MAX_BODY_BYTES = 256 * 1024
-RESOURCE_METADATA = "/.well-known/oauth-protected-resource/mcp"
 _BODY_SECONDS = 10
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _NO_TOKEN_NEEDED = ("/.well-known/", "/explorer/", "/health/", "/metrics", "/openapi.json")
@@ -78,8 +78,8 @@ class Guard:
         except TimeoutError:
             return error_response(408, "too_slow", f"The body did not arrive within {_BODY_SECONDS} seconds.")
         except Unauthenticated as error:
-            metadata = public_url(request, self._settings) + RESOURCE_METADATA
-            return response_for(error, {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'})
+            scopes = sign_in_scopes(self._settings.auth) if self._settings.auth.issuer else ()
+            return response_for(error, challenge(request, self._settings, scopes))
         except RedisnavError as error:
             return response_for(error)
         request.state.body = bytes(body)
@@ -93,10 +93,6 @@ class Guard:
         if scheme.lower() != "bearer" or not (token := token.strip()):
             raise Unauthenticated("This server needs a token: send the header `Authorization: Bearer TOKEN`.")
         return self._verifier.static_caller(token) or await asyncio.to_thread(self._verifier.verify_jwt, token)
-
-
-def public_url(request: Request, settings: Settings) -> str:
-    return (settings.server.public_url or str(request.base_url)).rstrip("/")
 
 
 def _replay(body: bytes, receive: Receive) -> Receive:

@@ -2,22 +2,22 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from redisnav.errors import RedisnavError
 from redisnav.retrieval.replies import Reply
-from redisnav.tools.tool import OnProgress
+from redisnav.tools.tool import OnProgress, ignore_progress
 
 from .errors import ErrorReply, response_for
 
-_STREAM_HEADERS = [
-    (b"content-type", b"text/event-stream"),
-    (b"cache-control", b"no-store"),
-    (b"x-accel-buffering", b"no"),
-]
+DRAIN_SECONDS = 30
+"""How long a server that is told to stop lets its calls go on."""
+_event = partial(ServerSentEvent, sep="\n")
 
 
 class LongCall(Response):
@@ -27,46 +27,41 @@ class LongCall(Response):
         super().__init__()
         self._work = work
         self._as_stream = as_stream
-        self._has_started = False
+        self._progress: asyncio.Queue[str | None] = asyncio.Queue()
+        """None ends it."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answering = asyncio.ensure_future(self._answer(scope, receive, send))
-        leaving = asyncio.ensure_future(_disconnect(receive))
+        working = asyncio.ensure_future(self._work(self._progress.put if self._as_stream else ignore_progress))
+        working.add_done_callback(lambda _: self._progress.put_nowait(None))
+        watching = asyncio.ensure_future(_cancel_on_disconnect(working, receive))
         try:
-            await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
+            first = await self._progress.get()
+            watching.cancel()  # a stream watches for itself
+            if not working.cancelled():
+                await self._response(first, working)(scope, receive, send)
         finally:
-            answering.cancel()
-            leaving.cancel()
-            await asyncio.wait([answering, leaving])
-        if not answering.cancelled():
-            answering.result()
+            working.cancel()
+            watching.cancel()
+            await asyncio.wait([working, watching])
 
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def on_progress(message: str) -> None:
-            if self._as_stream:
-                await self._event(send, "progress", json.dumps({"message": message}))
+    def _response(self, first: str | None, working: asyncio.Future[Reply]) -> Response:
+        if first is None and isinstance(error := working.exception(), RedisnavError):
+            return response_for(error)
+        if self._as_stream:
+            return EventSourceResponse(self._events(first, working), sep="\n", shutdown_grace_period=DRAIN_SECONDS)
+        return Response(working.result().model_dump_json(), media_type="application/json")
 
+    async def _events(self, message: str | None, working: asyncio.Future[Reply]) -> AsyncIterator[ServerSentEvent]:
+        while message is not None:
+            yield _event(json.dumps({"message": message}), event="progress")
+            message = await self._progress.get()
         try:
-            result = (await self._work(on_progress)).model_dump_json()
+            yield _event(working.result().model_dump_json(), event="result")
         except RedisnavError as error:
-            if self._has_started:
-                await self._event(send, "error", ErrorReply.of(error.code, str(error)).model_dump_json())
-            else:
-                await response_for(error)(scope, receive, send)
-        else:
-            if self._as_stream:
-                await self._event(send, "result", result)
-            else:
-                await Response(result, media_type="application/json")(scope, receive, send)
-
-    async def _event(self, send: Send, name: str, data: str) -> None:
-        if not self._has_started:
-            self._has_started = True
-            await send({"type": "http.response.start", "status": 200, "headers": list(_STREAM_HEADERS)})
-        body = f"event: {name}\ndata: {data}\n\n".encode()
-        await send({"type": "http.response.body", "body": body, "more_body": name == "progress"})
+            yield _event(ErrorReply.of(error.code, str(error)).model_dump_json(), event="error")
 
 
-async def _disconnect(receive: Receive) -> None:
+async def _cancel_on_disconnect(working: asyncio.Future[Reply], receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
+    working.cancel()

@@ -14,27 +14,32 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from redisnav import Navigator
 from redisnav.access.audit import request_id
-from redisnav.errors import RedisnavError
+from redisnav.errors import Forbidden, RedisnavError
 from redisnav.navigator import registry_of
 from redisnav.records import Caller
+from redisnav.settings import Settings
 from redisnav.tools.about import GUIDANCE
 from redisnav.tools.registry import Registry
 from redisnav.tools.tool import Tool
 
 from .calls import call_tool, find_tool
+from .errors import response_for
+from .scopes import after_upgrades, challenge, upgrade_for
 
 Context = ServerRequestContext[Any]
 _HANDSHAKE_SECONDS = 2
 
 
-def build_server(registry: Registry, identify: Callable[[Context], Caller]) -> Server[Any]:
+def build_server(registry: Registry, settings: Settings, identify: Callable[[Context], Caller]) -> Server[Any]:
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        tools = await asyncio.to_thread(registry.exposed, identify(context))
-        return types.ListToolsResult(tools=[_describe(tool) for tool in tools])
+        tools = await asyncio.to_thread(registry.exposed, after_upgrades(identify(context), settings.auth))
+        return types.ListToolsResult(tools=[_describe(tool, settings.mcp_text_only) for tool in tools])
 
     async def call(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         caller, steps = identify(context), count(1)
@@ -47,8 +52,8 @@ def build_server(registry: Registry, identify: Callable[[Context], Caller]) -> S
             reply = await call_tool(registry, tool, request.arguments or {}, caller, on_progress)
         except RedisnavError as error:
             return types.CallToolResult(content=[types.TextContent(text=f"{error.code}: {error}")], is_error=True)
-        content = types.TextContent(text=reply.as_text())
-        return types.CallToolResult(content=[content], structured_content=reply.model_dump(mode="json"))
+        structured = None if settings.mcp_text_only else reply.model_dump(mode="json")
+        return types.CallToolResult(content=[types.TextContent(text=reply.as_text())], structured_content=structured)
 
     return Server("redisnav", version=version("redisnav"), on_list_tools=list_tools, on_call_tool=call)
 
@@ -56,9 +61,10 @@ def build_server(registry: Registry, identify: Callable[[Context], Caller]) -> S
 class McpEndpoint:
     """Stateless. Replies are plain JSON, except from tools that report progress, which need an event stream."""
 
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, settings: Settings) -> None:
         self._registry = registry
-        self._server = build_server(registry, _verified_caller)
+        self._settings = settings
+        self._server = build_server(registry, settings, _verified_caller)
         self._plain = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
         self._streamed = StreamableHTTPSessionManager(self._server, stateless=True)
 
@@ -71,32 +77,50 @@ class McpEndpoint:
         method, tool = _peek(scope["state"]["body"])
         if method in ("initialize", "server/discover"):
             self._server.instructions = await _instructions(self._registry)
+        if method == "tools/call" and (refusal := await self._ask_for_upgrade(Request(scope), tool)):
+            await refusal(scope, receive, send)
+            return
         is_long = (
             method == "tools/call" and self._registry.is_fixed(tool) and self._registry.named(tool).run_with_progress
         )
         await (self._streamed if is_long else self._plain).handle_request(scope, receive, send)
 
+    async def _ask_for_upgrade(self, request: Request, name: str) -> Response | None:
+        """A 403 if more scopes would allow the call, because nothing else makes a client ask for them."""
+        caller = request.state.caller
+        if caller.may_use("*"):
+            return None
+        try:
+            tool = await asyncio.to_thread(self._registry.named, name)
+            if scopes := upgrade_for(tool.scope, caller, self._settings.auth):
+                await find_tool(self._registry, name, caller)  # raises, and writes the refusal to the audit log
+        except Forbidden as error:
+            return response_for(error, challenge(request, self._settings, scopes, "insufficient_scope"))
+        except RedisnavError:
+            pass  # the call itself reports it
+        return None
 
-def serve_stdio(caller: Caller) -> None:
+
+def serve_stdio(caller: Caller, text_only: bool = False) -> None:
     """No model is loaded before the first search. The SDK sends all other output to stderr."""
 
-    async def serve(registry: Registry) -> None:
-        server = build_server(registry, lambda _: caller)
+    async def serve(registry: Registry, settings: Settings) -> None:
+        server = build_server(registry, settings, lambda _: caller)
         async with stdio_server() as (incoming, outgoing):
             server.instructions = await _instructions(registry)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     logging.basicConfig(level=logging.WARNING)
-    with Navigator() as docs:
-        asyncio.run(serve(registry_of(docs)))
+    with Navigator(settings=Settings(mcp_text_only=True) if text_only else None) as docs:
+        asyncio.run(serve(registry_of(docs), docs.settings))
 
 
-def _describe(tool: Tool) -> types.Tool:
+def _describe(tool: Tool, text_only: bool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.parameters(),
-        output_schema=tool.reply.model_json_schema(),
+        output_schema=None if text_only else tool.reply.model_json_schema(),
         annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False),
     )
 

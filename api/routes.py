@@ -9,13 +9,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from redisnav import Navigator
 from redisnav.errors import NotFound
 from redisnav.navigator import registry_of
-from redisnav.records import SCOPE_PREFIX
 from redisnav.tools.tool import ignore_progress
 
 from .calls import call_tool, find_tool
-from .guard import RESOURCE_METADATA, public_url
 from .long_calls import LongCall
 from .observe import metrics_text
+from .scopes import RESOURCE_METADATA, public_url, sign_in_scopes
 
 
 def routes(docs: Navigator) -> APIRouter:
@@ -66,7 +65,7 @@ def routes(docs: Navigator) -> APIRouter:
         return {
             "resource": f"{public_url(request, docs.settings)}/mcp",
             "authorization_servers": [auth.issuer] if auth.issuer else [],
-            "scopes_supported": [f"{SCOPE_PREFIX}*", *(SCOPE_PREFIX + tool.name for tool in registry.exposed_tools())],
+            "scopes_supported": sign_in_scopes(auth),
             "bearer_methods_supported": ["header"],
         }
 

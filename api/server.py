@@ -14,7 +14,8 @@ from redisnav import Navigator
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.navigator import registry_of
 
-_DRAIN_SECONDS = 30
+from .long_calls import DRAIN_SECONDS
+
 _LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -49,7 +50,7 @@ def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
             workers=workers,
             log_config=_LOGGING,
             access_log=False,
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
             timeout_worker_healthcheck=60,
         )
 

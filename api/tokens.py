@@ -4,17 +4,28 @@ import hashlib
 from functools import cached_property
 from typing import Any
 
-import httpx
 import jwt
 from pydantic import SecretStr
 
-from redisnav.errors import Unauthenticated, Unavailable
+from redisnav.access.signed_in import SignedIn
+from redisnav.errors import Unauthenticated
 from redisnav.records import SCOPE_PREFIX, Caller
 from redisnav.settings import Auth
 
-_TIMEOUT_SECONDS = 5
-_KEY_REFETCH_SECONDS = 1  # so that tokens with made-up key ids cannot flood the issuer
+from .issuer_keys import IssuerKeys
+
 _CLOCK_SKEW_SECONDS = 5
+# In our own words, because PyJWT's messages may quote the token.
+_FAULTS: dict[type[Exception], str] = {
+    jwt.ExpiredSignatureError: "it has expired",
+    jwt.InvalidAudienceError: "its audience is not in auth.audience",
+    jwt.InvalidIssuerError: "its issuer is not auth.issuer",
+    jwt.InvalidAlgorithmError: "its algorithm is not in auth.algorithms",
+    jwt.MissingRequiredClaimError: "it lacks exp, iss or aud",
+    jwt.InvalidSignatureError: "its signature is wrong, as it is on a token for another API than auth.audience",
+    jwt.PyJWKClientError: "it was signed with no key of auth.issuer",
+    jwt.DecodeError: "it is neither a JWT nor in auth.tokens",
+}
 
 
 class TokenVerifier:
@@ -31,11 +42,11 @@ class TokenVerifier:
     def static_caller(self, token: str) -> Caller | None:
         return self._static.get(_digest(token))
 
-    def verify_jwt(self, token: str) -> Caller:
+    def verify_jwt(self, token: str) -> SignedIn:
         """May wait for the issuer's keys."""
         auth = self._auth
         if not auth.issuer:
-            raise Unauthenticated("The bearer token is not valid.")
+            raise Unauthenticated("The bearer token is not valid: it is not in auth.tokens.")
         try:
             claims = jwt.decode(
                 token,
@@ -46,34 +57,32 @@ class TokenVerifier:
                 leeway=_CLOCK_SKEW_SECONDS,
                 options={"require": ["exp", "iss", "aud"]},
             )
-        except (jwt.PyJWKClientConnectionError, jwt.PyJWKSetError, OSError) as error:
-            raise Unavailable(f"The keys of {auth.issuer} cannot be fetched ({type(error).__name__}).") from None
-        except (jwt.PyJWTError, TypeError, ValueError) as error:  # their messages may quote the token
-            raise Unauthenticated(f"The bearer token is not valid ({type(error).__name__}).") from None
-        user = _claim(claims, auth.user_claim)
-        if not user or not isinstance(user, str):
-            raise Unauthenticated(f"The bearer token has no {auth.user_claim} claim.")
-        granted = " ".join(_strings(claims.get("scope")) + _strings(claims.get("scp"))).split()
-        return Caller(
-            user=user,
-            groups=_strings(_claim(claims, auth.groups_claim)),
-            scopes=(*(scope for scope in granted if scope.startswith(SCOPE_PREFIX)), *auth.default_scopes),
-            email=next(iter(_strings(claims.get("email"))), None) if claims.get("email_verified") is True else None,
-            token=SecretStr(token),
-        )
+        except (jwt.PyJWTError, TypeError, ValueError) as error:
+            fault = _FAULTS.get(type(error), type(error).__name__)
+            raise Unauthenticated(f"The bearer token is not valid: {fault}.") from None
+        return _caller_from(claims, auth, SecretStr(token))
 
     @cached_property
-    def _keys(self) -> jwt.PyJWKClient:
-        url = self._auth.jwks_url or _discover_keys(self._auth.issuer or "")
-        return jwt.PyJWKClient(url, timeout=_TIMEOUT_SECONDS, cooldown_duration=_KEY_REFETCH_SECONDS)
+    def _keys(self) -> IssuerKeys:
+        return IssuerKeys(self._auth)
 
 
-def _discover_keys(issuer: str) -> str:
-    try:
-        reply = httpx.get(f"{issuer.rstrip('/')}/.well-known/openid-configuration", timeout=_TIMEOUT_SECONDS)
-        return str(reply.raise_for_status().json()["jwks_uri"])
-    except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
-        raise Unavailable(f"{issuer} gave no OpenID configuration ({type(error).__name__}).") from None
+def _caller_from(claims: dict[str, Any], auth: Auth, token: SecretStr) -> SignedIn:
+    user = _claim(claims, auth.user_claim)
+    if not user or not isinstance(user, str):
+        raise Unauthenticated(f"The bearer token has no {auth.user_claim} claim, which auth.user_claim names.")
+    granted = " ".join(scope for name in auth.scopes_claim for scope in _strings(_claim(claims, name))).split()
+    is_email_verified = str(_claim(claims, auth.email_verified_claim)).lower() in ("true", "1")
+    return SignedIn(
+        user=user,
+        groups=_strings(_claim(claims, auth.groups_claim)),
+        groups_left_out=bool(
+            _claim(claims, f"_claim_names.{auth.groups_claim}") or claims.get(f"has{auth.groups_claim}")
+        ),
+        scopes=(*(scope for scope in granted if scope.startswith(SCOPE_PREFIX)), *auth.default_scopes),
+        email=next(iter(_strings(claims.get("email"))), None) if is_email_verified else None,
+        token=token,
+    )
 
 
 def _claim(claims: dict[str, Any], name: str) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -24,6 +25,7 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_LANGUAGE = "english"
 
 Share = Annotated[float, Field(ge=0, le=1)]
+OAuthScope = Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")]  # no space, quote or backslash
 
 
 class Rule(Access):
@@ -84,13 +86,19 @@ class StaticToken(Record):
 
 
 class Auth(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # a variable is read as JSON, and an audience may be digits
+
     issuer: str | None = None
-    audience: str | None = None
+    audience: str | Names | None = None
     jwks_url: str | None = None
     algorithms: Names = ("RS256", "ES256")
     user_claim: str = "sub"
     groups_claim: str = "groups"
+    scopes_claim: Names = ("scope", "scp")
+    email_verified_claim: str = "email_verified"
     default_scopes: Names = ()
+    scopes: tuple[OAuthScope, ...] | None = None
+    upgrade_scopes: tuple[OAuthScope, ...] = ()
     tokens: tuple[StaticToken, ...] = ()
 
     @property
@@ -186,6 +194,7 @@ class Settings(BaseSettings):
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_deadline: PositiveFloat = 10
     tools: Names | None = None
+    mcp_text_only: bool = False
     limits: Limits = Limits()
     package_guides: tuple[Literal["archive", "repository", "site"], ...] = ("archive", "repository", "site")
 

@@ -23,6 +23,11 @@ def serve(
 
 
 @commands.command()
-def mcp(user: User = None, groups: Groups = None, email: Email = None) -> None:
+def mcp(
+    user: User = None,
+    groups: Groups = None,
+    email: Email = None,
+    text_only: Annotated[bool, Option("--text-only", help="Reply without JSON, which costs more tokens.")] = False,
+) -> None:
     """Serve MCP on stdin and stdout."""
-    importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email))
+    importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email), text_only)

@@ -72,6 +72,9 @@ class Researcher:
         self._store.stop(self.load(run_id, gate.caller).id)
         return self.get(run_id, gate)
 
+    def set_context(self, run_id: str, context_id: str, caller: Caller) -> None:
+        self._store.set_context(self.load(run_id, caller).id, context_id)
+
     def load(self, run_id: str, caller: Caller) -> Run:
         """Someone else's run gives the same error as an absent one."""
         fields = self._store.load(run_id) if _RUN_ID.fullmatch(run_id) else {}

@@ -18,6 +18,8 @@ class Run(Part):
     owner: str
     """The user's name; empty for an anonymous caller."""
     question: str
+    context_id: str = ""
+    """The conversation that an A2A client said the run belongs to."""
     status: Status
     error: str = ""
     progress: str = ""

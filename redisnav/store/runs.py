@@ -45,6 +45,9 @@ end
 _STOP = """
 if redis.call('HGET', KEYS[1], 'status') == 'running' then redis.call('HSET', KEYS[1], 'status', 'cancelled') end
 """
+_SET_CONTEXT = """
+if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], 'context_id', ARGV[1]) end
+"""
 _ABANDONED = "The run was interrupted: its worker stopped answering."
 
 
@@ -84,6 +87,9 @@ class RunStore:
 
     def stop(self, run_id: str) -> None:
         self._script(_STOP, self._keys.run(run_id))
+
+    def set_context(self, run_id: str, context_id: str) -> None:
+        self._script(_SET_CONTEXT, self._keys.run(run_id), context_id)
 
     def load(self, run_id: str) -> dict[str, str]:
         """Empty if there is no such run."""

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from redisnav.access import audit
 from redisnav.access.checker import Checker
 from redisnav.access.gate import Gate
+from redisnav.access.signed_in import GROUPS_LEFT_OUT, SignedIn
 from redisnav.errors import Forbidden, InvalidInput, NotFound, RedisnavError, Unavailable, describe
-from redisnav.models.tokens import count_tokens
+from redisnav.models.tokens import count_tokens, fits
 from redisnav.records import SCOPE_PREFIX, Caller
 from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.replies import Reply
@@ -112,6 +113,9 @@ class Registry:
 
     def _finish(self, tool: Tool, given: Arguments, gate: Gate, reply: Reply) -> Reply:
         reply = reply.within(given.max_tokens, given.default_budget())
+        if isinstance(gate.caller, SignedIn) and gate.caller.groups_left_out:
+            noted = reply.model_copy(update={"notices": reply.notices | {"groups_left_out": GROUPS_LEFT_OUT}})
+            reply = reply if given.max_tokens and not fits(noted.model_dump_json(), given.max_tokens) else noted
         if self._settings.audit_log:
             audit.record(self._settings.audit_log, tool.name, gate, reply.given_ids())
         return reply

@@ -162,6 +162,22 @@ def test_an_a2a_task_is_a_run_that_only_its_owner_can_get_watch_or_cancel(agent_
     assert handbook.call("research_get", {"run_id": run_id}, caller=ANALYST).status == "cancelled"
 
 
+def test_a2a_keeps_the_clients_context_id_in_every_event_and_for_later(agent_url, chat):
+    chat.follow([GOOD_ANSWER])
+
+    async def ask(context_id):
+        message = new_text_message(RETRY_QUESTION, role=Role.ROLE_USER, context_id=context_id)
+        async with a2a(agent_url, ANALYST) as agent:
+            events = [event async for event in agent.send_message(SendMessageRequest(message=message))]
+            parts = [getattr(event, event.WhichOneof("payload")) for event in events]
+            return [*parts, await agent.get_task(GetTaskRequest(id=parts[0].id))]
+
+    parts = asyncio.run(ask("chat 7"))
+    assert len(parts) > 4 and {part.context_id for part in parts} == {"chat 7"}
+    with pytest.raises(InvalidParamsError, match="contextId"):
+        asyncio.run(ask("x" * 1001))
+
+
 def test_a2a_needs_a_token_the_research_scope_and_a_question(agent_url):
     assert "bearer" in httpx.get(f"{agent_url}/.well-known/agent-card.json").json()["securitySchemes"]
     assert httpx.post(f"{agent_url}/a2a", json={}).status_code == 401

@@ -56,6 +56,17 @@ def test_an_error_reaches_the_model_as_text_in_the_newest_protocol(url):
     assert "Did you mean JOB.ACK" in result.content[0].text
 
 
+def test_text_only_gives_no_json_and_promises_none(open_sample):
+    async def call(url):
+        async with Client(url) as client:
+            return (await client.list_tools()).tools, await client.call_tool("search", {"query": "lag"})
+
+    with serve(create_app(docs := open_sample(mcp_text_only=True))) as base:
+        tools, result = asyncio.run(call(f"{base}/mcp"))
+    assert {tool.output_schema for tool in tools} == {result.structured_content} == {None}
+    assert result.content[0].text == docs.search("lag").as_text()
+
+
 def test_search_answers_in_plain_json_with_no_session(url):
     call = message("tools/call", {"name": "search", "arguments": {"query": "lag"}}, id=1)
     response = httpx.post(url, json=call, headers={"Accept": "application/json"})
@@ -65,7 +76,7 @@ def test_search_answers_in_plain_json_with_no_session(url):
 
 def test_stdio_shakes_hands_before_models_load_and_prints_only_protocol(sample):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*REDISNAV, "mcp"], env=environment(sample), **pipes) as server:
+    with subprocess.Popen([*REDISNAV, "mcp", "--text-only"], env=environment(sample), **pipes) as server:
 
         def ask(*messages):
             print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
@@ -77,6 +88,6 @@ def test_stdio_shakes_hands_before_models_load_and_prints_only_protocol(sample):
         assert (greeting["serverInfo"]["name"], has_model) == ("redisnav", False)
         search = message("tools/call", {"name": "search", "arguments": {"query": "lag"}}, id=2)
         result, has_model = ask(message("notifications/initialized"), search)
-        assert (result["isError"], has_model) == (False, True)
+        assert (result["isError"], "structuredContent" in result, has_model) == (False, False, True)
         server.stdin.close()
         assert server.stdout.read() == ""

@@ -2,45 +2,21 @@ import logging
 import time
 
 import httpx
-import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
-from fastapi import FastAPI
 
 from redisnav import Access, InvalidInput, Settings
 from redisnav_api.app import create_app
+from standins.issuer import Issuer
 from standins.serving import free_port, serve, wait_until
 from support import page
 
 STATIC = "a-static-token-for-tests"
 
 
-class Issuer:
-    def __init__(self):
-        self.keys = {"first": ec.generate_private_key(ec.SECP256R1())}
-        self.app = FastAPI()
-        self.app.get("/.well-known/openid-configuration")(lambda: {"jwks_uri": f"{self.url}/keys"})
-        self.app.get("/keys")(self._public_keys)
-
-    def _public_keys(self):
-        to_jwk = jwt.algorithms.ECAlgorithm.to_jwk
-        return {"keys": [{**to_jwk(key.public_key(), as_dict=True), "kid": kid} for kid, key in self.keys.items()]}
-
-    def token(self, *, kid="first", key=None, algorithm="ES256", **changes):
-        claims = {
-            "iss": self.url,
-            "aud": "redisnav",
-            "exp": time.time() + 60,
-            "sub": "analyst",
-            "scope": "openid redisnav:*",
-        }
-        claims = {name: value for name, value in (claims | changes).items() if value is not None}
-        return jwt.encode(claims, None if algorithm == "none" else key or self.keys[kid], algorithm, {"kid": kid})
-
-
 @pytest.fixture
 def issuer():
-    with serve((standin := Issuer()).app) as standin.url:
+    with Issuer().running() as standin:
         yield standin
 
 
