@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager
 
 from redisnav import ids
 from redisnav.access.confluence_rights import CloudRights, DataCenterRights, Rights
-from redisnav.atlassian.accounts import account_of, how_to_link
-from redisnav.atlassian.client import Client, confluence_client
+from redisnav.atlassian.accounts import account_of, how_to_link, try_credentials
+from redisnav.atlassian.client import confluence_client, jira_client
 from redisnav.atlassian.findings import Finding, Step, examine
 from redisnav.atlassian.transport import Refused
 from redisnav.errors import Forbidden, InvalidInput, RedisnavError, Unavailable
 from redisnav.records import Caller
-from redisnav.settings import ConfluenceSite, LiveCheck
+from redisnav.settings import ConfluenceSite, JiraSite, LiveCheck
 
 __all__ = ["ConfluenceChecker", "Finding", "confluence_checker", "diagnose"]
 
@@ -23,18 +23,20 @@ _log = logging.getLogger(__name__)
 
 
 class ConfluenceChecker:
-    def __init__(self, site: ConfluenceSite, limits: LiveCheck) -> None:
+    def __init__(self, site: ConfluenceSite, limits: LiveCheck, jira: JiraSite | None = None) -> None:
         self._site = site
         self._limits = limits
         self._client = confluence_client(site)
+        # A token with scopes works in one app only, so the site's Jira is asked with its own.
+        is_same_site = jira and jira.url.rstrip("/") == self._client.web_url.removesuffix("/wiki")
+        self._jira = jira_client(jira) if jira and is_same_site else None
 
     def check(self, caller: Caller, page_ids: Sequence[str]) -> dict[str, bool]:
         """The verdicts reached within the timeout. If there is none, the first error is raised."""
         if not page_ids:
             return {}
         deadline = time.monotonic() + self._limits.timeout
-        client = self._client.within(self._limits.timeout)
-        rights = _rights_of(caller, self._site, client)
+        rights = self._rights_of(caller)
         if rights is None:
             return dict.fromkeys(page_ids, False)
         workers = ThreadPoolExecutor(self._limits.concurrency, "confluence-check")
@@ -57,61 +59,71 @@ class ConfluenceChecker:
             _log.warning("%d of %d pages could not be checked. %s", len(errors), len(answers), errors[0])
         return verdicts
 
+    def diagnose(self, caller: Caller | None, content_id: str | None) -> list[Finding]:
+        """Try the credentials, then the caller's account, then that account's right to one page."""
+        client = self._client.within(self._limits.timeout)
+        steps: list[Step] = [("Confluence credentials", lambda: try_credentials(client, self._site, "confluence"))]
+        if caller:
+            steps.append(("Confluence account", lambda: self._try_account(caller)))
+        if content_id:
+            steps.append(("Confluence page", lambda: self._try_page(caller, content_id)))
+        return examine(steps)
+
     def close(self) -> None:
         self._client.close()
+        if self._jira:
+            self._jira.close()
+
+    def _account_of(self, caller: Caller) -> str | None:
+        seconds = self._limits.timeout
+        return account_of(caller, self._site, self._client.within(seconds), self._jira and self._jira.within(seconds))
+
+    def _rights_of(self, caller: Caller) -> Rights | None:
+        client = self._client.within(self._limits.timeout)
+        if not (account := self._account_of(caller)):
+            return None
+        return CloudRights(client, account) if client.is_cloud else DataCenterRights.of(client, account)
+
+    def _try_account(self, caller: Caller) -> str:
+        with _advice():
+            if self._rights_of(caller) is None:
+                advice = how_to_link(self._site, "confluence")
+                raise Forbidden(f"The user has no account, and so reads no page. {advice}")
+        return f"The user's account is {self._account_of(caller)}."
+
+    def _try_page(self, caller: Caller | None, content_id: str) -> str:
+        with _advice():
+            if not (rights := caller and self._rights_of(caller)):
+                raise InvalidInput("Name the user whose right to the page is to be checked.")
+            if obstacle := _obstacle(rights, ids.path_of(content_id)):
+                raise Forbidden(obstacle)
+        return f"The user may read page {content_id}."
 
 
-def confluence_checker(site: ConfluenceSite, limits: LiveCheck) -> ConfluenceChecker:
-    return ConfluenceChecker(site, limits)
+def confluence_checker(site: ConfluenceSite, limits: LiveCheck, jira: JiraSite | None = None) -> ConfluenceChecker:
+    return ConfluenceChecker(site, limits, jira)
 
 
 def diagnose(
-    site: ConfluenceSite, limits: LiveCheck, caller: Caller | None = None, content_id: str | None = None
+    site: ConfluenceSite,
+    limits: LiveCheck,
+    caller: Caller | None = None,
+    content_id: str | None = None,
+    jira: JiraSite | None = None,
 ) -> list[Finding]:
-    """Try the credentials, then the caller's account, then that account's right to one page. For operators only."""
+    """For operators only. A setting that cannot be used is a finding too."""
     try:
-        client = confluence_client(site)
+        checker = ConfluenceChecker(site, limits, jira)
     except InvalidInput as error:
         return [Finding(check="Confluence settings", ok=False, detail=str(error))]
-
-    def credentials() -> str:
-        return f"Signed in to {client.web_url} as {client.within(limits.timeout).signed_in_as()}."
-
-    steps: list[Step] = [("Confluence credentials", credentials)]
-    if caller:
-        steps.append(("Confluence account", lambda: _try_account(caller, site, client.within(limits.timeout))))
-    if content_id:
-        steps.append(("Confluence page", lambda: _try_page(caller, site, client.within(limits.timeout), content_id)))
-    with closing(client):
-        return examine(steps)
-
-
-def _rights_of(caller: Caller, site: ConfluenceSite, client: Client) -> Rights | None:
-    if not (account := account_of(caller, site, client)):
-        return None
-    return CloudRights(client, account) if client.is_cloud else DataCenterRights.of(client, account)
+    with closing(checker):
+        return checker.diagnose(caller, content_id)
 
 
 def _obstacle(rights: Rights, content_id: str) -> str | None:
     if not re.fullmatch(r"[0-9]+", content_id):
         raise InvalidInput("A Confluence page is named by its content id, which is a number.")
     return rights.obstacle(content_id)
-
-
-def _try_account(caller: Caller, site: ConfluenceSite, client: Client) -> str:
-    with _advice():
-        if _rights_of(caller, site, client) is None:
-            raise Forbidden(f"The user has no account, and so reads no page. {how_to_link(site, 'confluence')}")
-    return f"The user's account is {account_of(caller, site, client)}."
-
-
-def _try_page(caller: Caller | None, site: ConfluenceSite, client: Client, content_id: str) -> str:
-    with _advice():
-        if not (rights := caller and _rights_of(caller, site, client)):
-            raise InvalidInput("Name the user whose right to the page is to be checked.")
-        if obstacle := _obstacle(rights, ids.path_of(content_id)):
-            raise Forbidden(obstacle)
-    return f"The user may read page {content_id}."
 
 
 @contextmanager

@@ -5,11 +5,16 @@ from dataclasses import replace
 from pydantic import RootModel
 
 from redisnav.atlassian.client import Client
-from redisnav.atlassian.transport import Reply
+from redisnav.atlassian.transport import Params, Refused, Reply
+from redisnav.errors import Unavailable
 from redisnav.records import Caller
 from redisnav.settings import AtlassianSite
 
 _MAX_MATCHES = 1000  # all that the search will give
+_LACKS_SCOPE = (
+    "The token is valid, but its scopes do not cover Jira's user search, which finds an account by its email. "
+    "Set jira.token to one that may read Jira's users, or map the user in the site's `accounts`."
+)
 
 
 class _Person(Reply):
@@ -19,13 +24,25 @@ class _Person(Reply):
     active: bool = True
 
 
-def account_of(caller: Caller, site: AtlassianSite, client: Client) -> str | None:
-    """An account id on Cloud, a username on Data Center."""
+def account_of(caller: Caller, site: AtlassianSite, client: Client, jira: Client | None = None) -> str | None:
+    """An account id on Cloud, a username on Data Center. Only Jira can search by email, so `jira` does, if given."""
     if caller.user in site.accounts:
         return site.accounts[caller.user] or None
     if not client.is_cloud:
         return caller.user or None
-    return _account_with_email(caller.email, client) if caller.email else None
+    return _account_with_email(caller.email, jira or client) if caller.email else None
+
+
+def try_credentials(client: Client, site: AtlassianSite, section: str) -> str:
+    """Describe the account behind the token, or raise an error that names the settings to check."""
+    try:
+        return f"Signed in to {client.web_url} as {client.signed_in_as()}."
+    except Unavailable as error:
+        advice = f"Check {section}.{'api_url' if site.api_url else 'url'} and {section}.deployment."
+        if isinstance(error, Refused) and error.status in (401, 403):
+            scoped = f" and {section}.email. A token with scopes must be made for this app, and needs {section}.api_url"
+            advice = f"Check {section}.token{scoped if client.is_cloud else ''}."
+        raise Unavailable(f"{error} {advice}") from None
 
 
 def how_to_link(site: AtlassianSite, section: str) -> str:
@@ -39,9 +56,16 @@ def how_to_link(site: AtlassianSite, section: str) -> str:
 
 
 def _account_with_email(email: str, client: Client) -> str | None:
-    # Only Jira can search by email; its account ids hold for Confluence too.
+    # Jira's account ids hold for Confluence too.
     jira = replace(client, base_url=client.base_url.removesuffix("/wiki").replace("/ex/confluence/", "/ex/jira/"))
-    found = jira.get("/rest/api/3/user/search", RootModel[list[_Person]], {"query": email, "maxResults": _MAX_MATCHES})
+    query: Params = {"query": email, "maxResults": _MAX_MATCHES}
+    try:
+        found = jira.get("/rest/api/3/user/search", RootModel[list[_Person]], query)
+    except Refused as error:
+        if error.status != 401:
+            raise
+        client.signed_in_as()  # raises if the token is bad everywhere
+        raise Refused(_LACKS_SCOPE, 401) from None
     # The search matches prefixes and display names, which anyone can choose, so only a visible, equal address counts.
     accounts = {
         person.account_id

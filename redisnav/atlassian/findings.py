@@ -12,6 +12,8 @@ class Finding(Record):
     check: str
     ok: bool
     detail: str
+    warning: bool = False
+    """It is ok, in that redisnav works, but something should be changed."""
 
 
 def examine(steps: Iterable[Step]) -> list[Finding]:

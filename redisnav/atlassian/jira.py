@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from redisnav.atlassian.accounts import try_credentials
 from redisnav.atlassian.client import jira_client
 from redisnav.atlassian.findings import Finding, Step, examine
 from redisnav.atlassian.jira_records import (
@@ -105,11 +106,8 @@ class Jira:
 
     def diagnose(self, caller: Caller | None = None, key: str | None = None) -> list[Finding]:
         """Try the credentials, then the caller's account, then that account's right to one issue."""
-
-        def credentials() -> str:
-            return f"Signed in to {self._client.web_url} as {self._client.within(self._timeout).signed_in_as()}."
-
-        steps: list[Step] = [("Jira credentials", credentials)]
+        client = self._client.within(self._timeout)
+        steps: list[Step] = [("Jira credentials", lambda: try_credentials(client, self._site, "jira"))]
         if caller:
             steps.append(("Jira account", lambda: self._try_account(caller)))
         if key:

@@ -21,7 +21,7 @@ def embed_rows(rows: Sequence[Row], embedder: Embedder, catalog: Catalog) -> lis
     packed: list[bytes] = []
     for batch in pages.batched(rows, BATCH_SIZE):
         vectors = embedder.embed([text_to_embed(row.entity, row.fields) for row in batch])
-        catalog.check_dimensions(vectors.shape[1])
+        catalog.check_vectors(vectors.shape[1], embedder.fingerprint)
         packed += map(pack_vector, vectors)
     return packed
 

@@ -35,11 +35,21 @@ async def delegate(url: str, deadline: float, question: str, caller: Caller, on_
     return ResearchReply(run_id=task.id, status="timed_out", notices={"timed_out": "The run met the hub's deadline."})
 
 
+async def try_agent(url: str) -> str:
+    """Fetch the remote agent's card, for `doctor`."""
+    async with httpx.AsyncClient(timeout=10) as http:
+        try:
+            await _connect(url, http)
+        except A2AError as error:
+            raise _translated(error, Task()) from None
+    return "research.hub_url gave the card of an A2A agent."
+
+
 async def _connect(url: str, http: httpx.AsyncClient) -> Client:
     try:
         return await create_client(url, ClientConfig(httpx_client=http))
     except ValueError:
-        raise Unavailable("The remote agent does not speak A2A over JSON-RPC.") from None
+        raise Unavailable("The agent at research.hub_url does not speak A2A over JSON-RPC.") from None
 
 
 async def _follow(agent: Client, question: str, task: Task, on_progress: OnProgress) -> None:

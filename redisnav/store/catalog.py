@@ -1,6 +1,7 @@
 """The one hash that says what a namespace holds: its format, generation, model, sources and entities."""
 
 import json
+import math
 from dataclasses import dataclass, field
 
 from pydantic import ConfigDict
@@ -11,6 +12,8 @@ from redisnav.settings import Settings
 from redisnav.store.entities import BUILT_IN, Entity
 
 FORMAT = 1
+
+_SAME_WEIGHTS = 0.3  # the distance between fingerprints that rounding on other hardware stays well within
 
 
 class SourceRecord(Record):
@@ -43,6 +46,8 @@ class Catalog:
     vector_generation: int = 0
     model: str = ""
     dims: int = 0
+    fingerprint: tuple[float, ...] = ()
+    """The start of one fixed text's vector, at unit length. An index of format 1 has none."""
     language: str = ""
     passage_prefix: str = ""
     sources: dict[str, SourceRecord] = field(default_factory=dict)
@@ -79,6 +84,7 @@ class Catalog:
             vector_generation=int(fields["vector_generation"]),
             model=fields["model"],
             dims=int(fields["dims"]),
+            fingerprint=tuple(map(float, fields.get("fingerprint", "").split())),
             language=fields["language"],
             passage_prefix=fields.get("passage_prefix", ""),
             sources={name: SourceRecord.model_validate_json(text) for name, text in group("source").items()},
@@ -93,6 +99,18 @@ class Catalog:
     def agrees_with(self, model: str | None, language: str | None) -> bool:
         """A setting that is left unset follows the index."""
         return model in (None, self.model) and language in (None, self.language)
+
+    def accepts(self, dims: int, fingerprint: tuple[float, ...]) -> bool:
+        """Whether a model's vectors can be compared with the stored ones."""
+        return dims == self.dims and (not self.fingerprint or math.dist(fingerprint, self.fingerprint) < _SAME_WEIGHTS)
+
+    def check_vectors(self, dims: int, fingerprint: tuple[float, ...]) -> None:
+        self.check_dimensions(dims)
+        if not self.accepts(dims, fingerprint):
+            raise Conflict(
+                f"{self.model} is no longer the model that built the index: the same text now gets another vector. "
+                "Bring the old one back (check embeddings.base_url, for a service), or run `redisnav reindex`."
+            )
 
     def check_dimensions(self, dims: int) -> None:
         if dims != self.dims:  # RediSearch would drop the whole record without a word
@@ -115,6 +133,7 @@ class Catalog:
             "vector_generation": str(self.vector_generation),
             "model": self.model,
             "dims": str(self.dims),
+            "fingerprint": " ".join(map(str, self.fingerprint)),
             "language": self.language,
             "passage_prefix": self.passage_prefix,
         }

@@ -124,6 +124,8 @@ class User:
     active: bool = True
     shows_email: bool = True
     is_admin: bool = False
+    token_is_for: str = ""
+    """The one app in which a token with scopes works."""
 
     @property
     def id(self):
@@ -191,6 +193,7 @@ class Site(StandIn):
         require(exchange.user.is_admin, status)
 
     def _search_users(self, exchange):
+        require(not exchange.user or exchange.user.token_is_for in ("", "jira"), 401)
         prefix = exchange.query["query"].lower()
         return [
             {"accountId": user.id, "accountType": "atlassian", "active": True, "displayName": user.display_name}
