@@ -16,6 +16,10 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
+OTHER_REDIS_URL = os.environ.get("REDISNAV_TEST_REDIS_URL")
+# Fixtures that live for the whole run use these, and leave them for the next run to empty.
+LASTING_NAMESPACES = ("sample", "explorer", "handbook")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
@@ -33,12 +37,31 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def redis_url(home, tmp_path_factory):
+    """The server that REDISNAV_TEST_REDIS_URL names, or else one of the run's own."""
+    if OTHER_REDIS_URL:
+        with redis.Redis.from_url(OTHER_REDIS_URL, protocol=2) as other:
+            for namespace in LASTING_NAMESPACES:
+                drop_namespace(other, f"{namespace}:")
+        yield OTHER_REDIS_URL
+        return
     with RedisProcess(EmbeddedServer(home), tmp_path_factory.mktemp("redis")) as server:
         yield server.url
 
 
+@pytest.fixture(autouse=True)
+def no_warnings_of_another_servers_settings(monkeypatch):
+    if OTHER_REDIS_URL:
+        monkeypatch.setattr("redisnav.ingest.status.diagnose", lambda database: [])
+
+
 @pytest.fixture
-def own_redis(home, tmp_path):
+def may_own_a_server():
+    if OTHER_REDIS_URL:
+        pytest.skip("it needs a server of its own, and REDISNAV_TEST_REDIS_URL names another")
+
+
+@pytest.fixture
+def own_redis(may_own_a_server, home, tmp_path):
     """A server that the test may kill, restart or reconfigure."""
     with RedisProcess(EmbeddedServer(home), tmp_path / "redis") as server:
         yield server

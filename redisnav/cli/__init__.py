@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from redisnav.cli import asking, doctor, evaluating, operating, researching, serving, writing
+from redisnav.cli.output import PrintableStream
 from redisnav.errors import InvalidInput, RedisnavError
 
 app = typer.Typer(
@@ -35,8 +36,12 @@ def _options(_: Annotated[bool, typer.Option("--version", callback=_print_versio
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as JSON must be
+    sys.stderr = PrintableStream(sys.stderr)  # for every error, warning and log line, whoever prints it
     try:
         app(prog_name="redisnav")
     except RedisnavError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InvalidInput) else 1)
+    except OSError as error:  # a full disk or a read-only folder, wherever it is met
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        sys.exit(f"Error: {cause}")

@@ -3,17 +3,32 @@
 import json
 import os
 import shutil
-from urllib.parse import unquote, urlsplit
+from contextlib import suppress
+from pathlib import Path
 
+from redis import SSLConnection
 from typer import Context, Exit, Typer
 
 from redisnav.cli.options import Json
 from redisnav.cli.output import show, show_json, show_list
+from redisnav.errors import InvalidInput
+from redisnav.files import parse_toml, read_text
 from redisnav.navigator import Navigator
 from redisnav.settings import Settings
+from redisnav.store.connection import url_options
 from redisnav.store.embedded import EmbeddedServer
 
 commands = Typer()
+
+_CLI_FLAGS = {
+    "host": "-h",
+    "port": "-p",
+    "path": "-s",
+    "username": "--user",
+    "ssl_ca_certs": "--cacert",
+    "ssl_certfile": "--cert",
+    "ssl_keyfile": "--key",
+}
 
 
 @commands.command()
@@ -67,8 +82,9 @@ def check(as_json: Json = False) -> None:
 @commands.command()
 def stop() -> None:
     """Stop the embedded Redis. Its data stays, and the next command starts it again."""
-    was_running = EmbeddedServer(Settings().home).stop()
-    show("Stopped the embedded Redis." if was_running else "The embedded Redis is not running.")
+    home = _home()
+    was_running = EmbeddedServer(home).stop()
+    show(f"Stopped the embedded Redis of {home}." if was_running else f"The embedded Redis of {home} is not running.")
 
 
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -76,10 +92,20 @@ def cli(context: Context) -> None:
     """Run redis-cli, connected. Any arguments go to it."""
     settings = Settings()
     embedded = EmbeddedServer(settings.home)
-    url = urlsplit(settings.redis_url.get_secret_value() if settings.redis_url else embedded.start())
+    given = url_options(settings.redis_url.get_secret_value() if settings.redis_url else embedded.start())
     program = shutil.which("redis-cli") or str(embedded.program("redis-cli"))
-    where = ["-s", url.path] if url.scheme == "unix" else ["-h", url.hostname or "", "-p", str(url.port or 6379)]
-    options = [*(["--tls"] if url.scheme == "rediss" else []), *(["--user", url.username] if url.username else [])]
+    flags = [part for option, flag in _CLI_FLAGS.items() if option in given for part in (flag, str(given[option]))]
+    tls = ["--tls"] if given.get("connection_class") is SSLConnection else []
     # In the environment, where other users of the machine cannot see it.
-    password = {"REDISCLI_AUTH": unquote(url.password)} if url.password else {}
-    os.execve(program, [program, *where, *options, *context.args], os.environ | password)
+    password = {"REDISCLI_AUTH": given["password"]} if "password" in given else {}
+    os.execve(program, [program, *tls, *flags, *context.args], os.environ | password)
+
+
+def _home() -> Path:
+    """The setting `home`, as far as it can be read when other settings are wrong."""
+    with suppress(InvalidInput):
+        return Settings().home
+    home = os.environ.get("REDISNAV_HOME")
+    with suppress(InvalidInput):
+        home = home or parse_toml(read_text(Path(os.environ.get("REDISNAV_CONFIG") or "redisnav.toml"))).get("home")
+    return Path(home) if home and isinstance(home, str) else Settings.model_construct().home

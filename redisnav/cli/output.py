@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, TextIO
 
 from pydantic import BaseModel
 
@@ -11,7 +12,23 @@ from redisnav.ingest.report import IngestReport, Progress
 from redisnav.retrieval.replies import Reply
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# What the libraries' download bars write to redraw themselves.
+_REDRAW = re.compile(r"\r|(\x1b\[A)+\Z")
 _MAX_LISTED = 20
+
+
+class PrintableStream:
+    """A stream that replaces control characters, with which a file's name or a query could drive the terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.unfiltered = stream
+
+    def write(self, text: str) -> int:
+        kept = redraw.end() if (redraw := _REDRAW.match(text)) else 0
+        return self.unfiltered.write(text[:kept] + _CONTROL.sub("\ufffd", text[kept:]))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.unfiltered, name)
 
 
 def show(text: str) -> None:
@@ -20,7 +37,8 @@ def show(text: str) -> None:
 
 
 def show_json(value: BaseModel) -> None:
-    print(value.model_dump_json(indent=2 if sys.stdout.isatty() else None), flush=True)
+    text = value.model_dump_json(indent=2 if sys.stdout.isatty() else None)
+    show(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text))  # JSON leaves the 8-bit ones unescaped
 
 
 def show_reply(reply: Reply, as_json: bool) -> None:
@@ -66,14 +84,16 @@ def show_report(report: IngestReport, as_json: bool) -> None:
 def progress_bars() -> Iterator[Progress]:
     from rich import progress as bars
     from rich.console import Console
+    from rich.markup import escape
 
     columns = (*bars.Progress.get_default_columns(), bars.MofNCompleteColumn())
     tasks: dict[str, bars.TaskID] = {}
-    with bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=2) as display:
+    console = Console(file=getattr(sys.stderr, "unfiltered", sys.stderr))
+    with bars.Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=2) as display:
 
         def advance(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
-                tasks[stage] = display.add_task(stage)
+                tasks[stage] = display.add_task(escape(_CONTROL.sub("\ufffd", stage)))
             display.update(tasks[stage], completed=done, total=total)
 
         yield advance

@@ -43,7 +43,7 @@ def explain(error: redis.RedisError) -> str:
     if isinstance(error, redis.ConnectionError | redis.TimeoutError):
         return (
             f"cannot be reached ({message.rstrip('.')}). Start it, or correct REDISNAV_REDIS_URL; "
-            "with that unset, any redisnav command starts the embedded server."
+            "with that unset, redisnav starts its embedded server."
         )
     if isinstance(error, NoPermissionError):
         return f"refused this user ({message.rstrip('.')}). redisnav needs the ACL rule `{ACL_RULE}` on its keys."

@@ -1,6 +1,10 @@
 """Servers that are shared, restricted, or not ours to configure."""
 
+import os
 import re
+import shutil
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -9,8 +13,8 @@ from redisnav import Navigator, Settings, Unavailable
 from redisnav.store import locks
 from redisnav.store.diagnosis import diagnose
 from standins.redis8 import Redis8
-from standins.serving import wait_until
-from support import ROOT, page, page_ids
+from standins.serving import free_port, wait_until
+from support import ROOT, environment, page, page_ids, run_cli
 
 PAGES = [page(f"p{number}", f"Zebras run in herd {number}. See [the first](p0.md).") for number in range(6)]
 
@@ -106,3 +110,26 @@ def test_compose_pins_a_minor_version_that_gives_whole_results():
     assert re.fullmatch(r"redis:8\.\d+", service["image"])
     assert "--search-on-timeout fail" in service["command"] and "--search-on-oom ignore" in service["command"]
     assert set(re.findall(r"redis:8[.\d]*", (ROOT / "docs/operations.md").read_text())) == {service["image"]}
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_a_private_ca_is_named_in_the_url(own_redis, home, tmp_path):
+    certificate, key, port = tmp_path / "ca.pem", tmp_path / "key.pem", free_port()
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    files = ("tls-cert-file", str(certificate), "tls-ca-cert-file", str(certificate), "tls-key-file", str(key))
+    own_redis.client.config_set(*files, "tls-port", port)
+    url = f"rediss://:test-password@127.0.0.1:{port}"
+    with navigator(url) as docs, pytest.raises(Unavailable, match="ssl_ca_certs=FILE"):
+        docs.status()
+    with navigator(f"{url}?ssl_ca_certs={certificate}&ssl_certfile={certificate}&ssl_keyfile={key}") as docs:
+        assert docs.status().warnings == []
+        assert run_cli(environment(docs, REDISNAV_HOME=str(home)), "cli", "PING").stdout == "PONG\n"
+
+
+def test_the_suite_runs_against_a_named_server_and_skips_what_must_own_one(own_redis, home):
+    env = os.environ | {"REDISNAV_TEST_REDIS_URL": own_redis.url, "REDISNAV_HOME": str(home)}
+    chosen = ["-k", "evicted or harmful_setting", __file__]
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q", *chosen], env=env, capture_output=True, text=True)
+    assert "2 passed, 1 skipped" in done.stdout
+    assert own_redis.client.info("commandstats")["cmdstat_FT.CREATE"]["calls"]
