@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import Field
 
-from redisnav.atlassian.markup import MAX_DEPTH, HtmlConverter
 from redisnav.atlassian.transport import Reply
 from redisnav.errors import InvalidInput
+from redisnav.markdown.from_html import MAX_DEPTH, HtmlConverter
 
 _ELEMENTS = {
     "paragraph": "p",

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import AliasPath, Field
 
 from redisnav.atlassian.adf import Node, adf_to_markdown
-from redisnav.atlassian.markup import HtmlConverter
 from redisnav.atlassian.transport import Reply
 from redisnav.errors import InvalidInput
+from redisnav.markdown.from_html import HtmlConverter
 from redisnav.records import Record
 
 # Links, subtasks, the parent and counts are never asked for: they tell of other issues, which have other readers.

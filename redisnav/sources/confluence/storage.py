@@ -8,7 +8,7 @@ import re
 
 from bs4 import Tag
 
-from redisnav.atlassian.markup import HtmlConverter, attribute, block
+from redisnav.markdown.from_html import HtmlConverter, attribute, block
 from redisnav.sources.confluence.links import Located, SpaceMap
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)

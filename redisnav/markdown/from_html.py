@@ -12,9 +12,9 @@ from bs4.builder import HTMLTreeBuilder
 from bs4.element import PageElement
 from markdownify import MarkdownConverter
 
-from redisnav.atlassian.tables import Cell, markdown_table
 from redisnav.errors import InvalidInput
 from redisnav.markdown.code import code_span, fence, fenced_lines
+from redisnav.markdown.tables import Cell, markdown_table
 
 MAX_DEPTH = 100
 MAX_TAGS = 100_000
