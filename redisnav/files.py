@@ -1,10 +1,13 @@
 """Users' files as text and data. An error names the cause; the caller adds the file's name."""
 
+import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pathspec import GitIgnoreSpec
 
 from redisnav.errors import InvalidInput
 
@@ -13,18 +16,39 @@ MAX_YAML_DEPTH = 100
 MAX_YAML_ALIAS_NODES = 100_000
 
 
-def read_text(file: Path, max_bytes: int = MAX_DATA_BYTES) -> str:
+def read_bytes(file: Path, max_bytes: int = MAX_DATA_BYTES) -> bytes:
     try:
         if (size := file.stat().st_size) > max_bytes:
             raise InvalidInput(f"{size:,} bytes is over the limit of {max_bytes:,}")
-        text = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"not UTF-8 (at byte {error.start}); save it as UTF-8") from None
+        return file.read_bytes()
     except OSError as error:
         raise InvalidInput(f"cannot be read: {error.strerror}") from None
+
+
+def read_text(file: Path, max_bytes: int = MAX_DATA_BYTES) -> str:
+    try:
+        text = read_bytes(file, max_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"not UTF-8 (at byte {error.start}); save it as UTF-8") from None
     if "\0" in text:
         raise InvalidInput("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def rule_matches(pattern: str, path: str) -> bool:
+    """Whether a rule's pattern matches a page's path or a file's. Neither letter case nor a page's suffix counts."""
+    name = _without_page_suffix(path)
+    # As a folder too, so that `internal/**` also closes the section's own index page.
+    return any(map(_rule_pattern(pattern).match_file, [name] if name == "index" else [name, f"{name}/index"]))
+
+
+@lru_cache
+def _rule_pattern(pattern: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines([re.sub(r"^\./", "/", _without_page_suffix(pattern.replace("\\", "/")))])
+
+
+def _without_page_suffix(path: str) -> str:
+    return re.sub(r"(?<![^/])_index$", "index", re.sub(r"\.(mdx?|markdown|html?|txt|rst|ipynb)$", "", path.lower()))
 
 
 def parse_toml(text: str) -> dict[str, Any]:

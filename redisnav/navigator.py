@@ -31,6 +31,7 @@ from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import SearchReply
 from redisnav.settings import Settings
+from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
 from redisnav.store.database import Database
 from redisnav.tables import read_records
@@ -133,6 +134,7 @@ class Navigator:
         archived: bool = False,
         ref: str | None = None,
         subfolder: str | None = None,
+        new_formats: bool = False,
         moved: bool = False,
         dry_run: bool = False,
         confirm_removals: bool = False,
@@ -150,6 +152,7 @@ class Navigator:
             archived=archived,
             ref=ref,
             subfolder=subfolder,
+            known_formats=all_formats() if new_formats else None,
         )
         if moved:
             if dry_run:

@@ -1,5 +1,6 @@
 """What passes between the layers: pages, commands, rights, callers and source descriptions."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints, field_validator
@@ -11,8 +12,22 @@ NOBODY = "nobody"  # the reader of a record that is closed to everyone
 
 Name = Annotated[str, StringConstraints(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
-AnchorStyle = Literal["github", "python-markdown"]
-Format = Literal["markdown", "hugo", "mkdocs", "docusaurus", "html", "openapi", "website", "confluence", "python"]
+AnchorStyle = Literal["github", "python-markdown", "vitepress"]
+OriginFormat = Literal[
+    "markdown",
+    "hugo",
+    "mkdocs",
+    "docusaurus",
+    "sphinx",
+    "vitepress",
+    "mdbook",
+    "html",
+    "openapi",
+    "website",
+    "confluence",
+]
+Format = Literal[OriginFormat, "python"]
+"""`python` is that of a source whose pages come from `put_pages`."""
 
 
 class Record(BaseModel):
@@ -46,6 +61,12 @@ class Access(Record):
     groups: Names = ()
     categories: Names = ()
     labels: Names = ()
+
+
+def is_misspelt_label(label: str) -> bool:
+    """Whether a label is nearly `no-ai`, and so would leave open a page that was meant to be closed."""
+    letters = re.sub(r"[\W_]", "", label.lower())
+    return label.strip().lower() != NO_AI and bool(re.fullmatch(r"n(?:o|0|ot|on|one)?(?:a[il1]s?|ia)|onai", letters))
 
 
 class Command(Record):
@@ -86,6 +107,10 @@ class Page(Record):
     """What the `path` filter matches besides the prefixes of `path`: a wiki page's space and ancestors."""
     confluence_space: str = ""
     """Set on a Confluence page, which is then served only after a live check."""
+    file: str = ""
+    """The path of its file from the source's root, if it has one."""
+    includes: tuple[str, ...] = ()
+    """The paths of the other files whose text it holds."""
 
 
 class Policy(Record):
@@ -121,6 +146,11 @@ class SourceSpec(Record):
     archived: bool = False
     ref: str | None = None
     subfolder: str | None = None
+    known_formats: tuple[str, ...] | None = None
+    """The kinds of file and site that are recognised: those of its first ingest, so that an upgrade adds none."""
+
+    def knows(self, format_name: str) -> bool:
+        return self.known_formats is None or format_name in self.known_formats
 
     @field_validator("base_url")
     @classmethod

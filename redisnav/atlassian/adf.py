@@ -11,7 +11,8 @@ from pydantic import Field
 
 from redisnav.atlassian.transport import Reply
 from redisnav.errors import InvalidInput
-from redisnav.markdown.from_html import MAX_DEPTH, HtmlConverter
+from redisnav.markdown.from_html import HtmlConverter
+from redisnav.markdown.html_tree import MAX_DEPTH
 
 _ELEMENTS = {
     "paragraph": "p",

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from email.utils import mktime_tz, parsedate_tz
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, Self, TypeVar
 
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 from pydantic.alias_generators import to_camel
 
 from redisnav.errors import InvalidInput, Unavailable, describe
+from redisnav.retrying import TryAgain, retry_after, with_retries
 
 MAX_REPLY_BYTES = 50_000_000
 _PATIENCE = 180  # seconds for one request and its retries, where no deadline is set
@@ -100,23 +100,22 @@ class Service:
 
     def _call(self, method: str, path: str, shape: type[Shape], **content: Any) -> Shape:
         deadline = self.deadline or time.monotonic() + _PATIENCE
-        for attempt in range(_ATTEMPTS):
-            pause = _FIRST_PAUSE * 2**attempt
+
+        def attempt() -> Shape:
             try:
                 response, body = self._send(method, path, deadline, content)
             except (httpx.ReadError, httpx.RemoteProtocolError):
-                failure = f"{self.name} dropped the connection."
+                raise TryAgain(f"{self.name} dropped the connection.") from None
             except httpx.HTTPError as error:
                 raise Unavailable(f"{self.name} {_cause(error)}.") from None
-            else:
-                if not _is_transient(response):
-                    return self._read(response, body, shape)
-                failure = self._failure(response)
-                pause = max(pause, _retry_after(response))
-            if attempt + 1 == _ATTEMPTS or time.monotonic() + pause >= deadline:
-                break
-            time.sleep(pause)
-        raise Unavailable(f"{failure} Try again later.")
+            if _is_transient(response):
+                raise TryAgain(self._failure(response), response)
+            return self._read(response, body, shape)
+
+        try:
+            return with_retries(attempt, tries=_ATTEMPTS, first_pause=_FIRST_PAUSE, within=deadline - time.monotonic())
+        except TryAgain as error:
+            raise Unavailable(f"{error} Try again later.") from None
 
     def _send(self, method: str, path: str, deadline: float, content: dict[str, Any]) -> tuple[httpx.Response, bytes]:
         headers = {"Authorization": self.authorization} if self.authorization else {}
@@ -164,13 +163,5 @@ def _cause(error: httpx.HTTPError) -> str:
 
 def _is_transient(response: httpx.Response) -> bool:
     if response.status_code == httpx.codes.FORBIDDEN:  # how Data Center sometimes throttles
-        return response.headers.get("X-RateLimit-Remaining") == "0" or _retry_after(response) > 0
+        return response.headers.get("X-RateLimit-Remaining") == "0" or retry_after(response) > 0
     return response.status_code in (429, 502, 503, 504)
-
-
-def _retry_after(response: httpx.Response) -> float:
-    value = response.headers.get("Retry-After", "")
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return float(value)
-    date = parsedate_tz(value)
-    return mktime_tz(date) - time.time() if date else 0

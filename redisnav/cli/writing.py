@@ -12,7 +12,7 @@ from redisnav.cli.options import Confirm, DryRun, Json
 from redisnav.cli.output import progress_bars, show, show_reply, show_report
 from redisnav.errors import Unavailable
 from redisnav.navigator import Navigator
-from redisnav.records import Format
+from redisnav.records import OriginFormat
 from redisnav.settings import Settings
 
 commands = Typer()
@@ -41,13 +41,16 @@ def ingest(
     source: Annotated[str, Argument(help="A folder, a file, a git URL, a website or confluence:SPACE.")],
     name: Annotated[str, Option(help="Needed for every source after the first. It prefixes the ids.")] = "",
     base_url: Annotated[str | None, Option(help="Where the pages are published.")] = None,
-    format: Annotated[Format | None, Option(help="When no config file tells.")] = None,
+    format: Annotated[OriginFormat | None, Option(help="When no config file tells.")] = None,
     include: Annotated[list[str] | None, Option(help="Only files that match this glob. Repeatable.")] = None,
     exclude: Annotated[list[str] | None, Option(help="No files that match this glob. Repeatable.")] = None,
     drafts: Annotated[bool, Option("--drafts", help="Index drafts too.")] = False,
     archived: Annotated[bool, Option("--archived", help="Index archived versions too.")] = False,
     ref: Annotated[str | None, Option(help="A git branch, tag or commit.")] = None,
     subfolder: Annotated[str | None, Option(help="The folder in a git repository that holds the docs.")] = None,
+    new_formats: Annotated[
+        bool, Option("--new-formats", help="Also read the kinds of file and site added since its first ingest.")
+    ] = False,
     moved: Annotated[bool, Option("--moved", help="The recorded source is now at SOURCE.")] = False,
     dry_run: DryRun = False,
     confirm_removals: Confirm = False,
@@ -66,6 +69,7 @@ def ingest(
             archived=archived,
             ref=ref,
             subfolder=subfolder,
+            new_formats=new_formats,
             moved=moved,
             dry_run=dry_run,
             confirm_removals=confirm_removals,

@@ -16,6 +16,7 @@ from redisnav.models.embedder import Embedders
 from redisnav.records import Page, SourceSpec
 from redisnav.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
 from redisnav.sources.base import Entry
+from redisnav.sources.editions import with_known_formats
 from redisnav.sources.origins import open_source
 from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog, SourceRecord
@@ -38,7 +39,9 @@ class Ingester:
         self, spec: SourceSpec, progress: Progress = no_progress, *, dry_run: bool = False, confirm: bool = False
     ) -> IngestReport:
         catalog = self._checked_catalog(spec)
-        earlier = catalog.sources[spec.name].spec if spec.name in catalog.sources else spec
+        recorded = catalog.sources[spec.name].spec if spec.name in catalog.sources else None
+        spec = with_known_formats(spec, recorded)
+        earlier = (recorded or spec).model_copy(update={"known_formats": spec.known_formats})
         if dry_run:
             with open_source(spec, self.settings) as source:
                 planned = catalog if catalog.revision else self.wanted(catalog)

@@ -52,6 +52,17 @@ def line_roles(markdown: str) -> Iterator[tuple[str, Literal["prose", "opening",
             yield line, "code"
 
 
+def single_spaced(markdown: str) -> str:
+    """Without runs of blank lines, except in code."""
+    lines: list[str] = []
+    for line, is_code in fenced_lines(markdown):
+        if is_code or line.strip():
+            lines.append(line)
+        elif lines and lines[-1]:
+            lines.append("")
+    return "\n".join(lines)
+
+
 def fence(code: str, language: str = "") -> str:
     marks = "`" * max(3, _longest_backticks(code) + 1)
     return f"{marks}{language}\n{code.strip(chr(10))}\n{marks}"

@@ -50,6 +50,10 @@ def slug(title: str, style: AnchorStyle = "github") -> str:
     if style == "python-markdown":
         ascii_title = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
         return re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", ascii_title).strip().lower())
+    if style == "vitepress":
+        plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title))
+        words = re.sub(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'“”‘’<>,.?/]+""", "-", plain).strip("-")
+        return re.sub(r"^(?=[0-9])", "_", words).lower()
     return re.sub(r"\s", "-", re.sub(r"[^\w\s-]", "", title.lower()))
 
 

@@ -111,7 +111,8 @@ def _read_path(root: Path, spec: SourceSpec, settings: Settings, root_url: str =
     url = f"{root_url}/{quote(path.relative_to(root.resolve()).as_posix())}".removesuffix("/.") if root_url else ""
     if path.is_file() and _is_openapi(path.name, spec):
         return read_openapi(path, spec, url or path.as_uri())
-    return read_folder(path, spec, settings.limits.file_bytes, url if path.is_dir() else url.rpartition("/")[0])
+    folder_url = url if path.is_dir() else url.rpartition("/")[0]
+    return read_folder(path, spec, settings.limits.file_bytes, folder_url, settings.rules)
 
 
 def _is_openapi(name: str, spec: SourceSpec) -> bool:

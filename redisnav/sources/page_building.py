@@ -12,7 +12,7 @@ from redisnav.markdown.sections import heading_text
 from redisnav.records import AnchorStyle, Command, Page
 from redisnav.sources.folder.front_matter import FrontMatter
 
-PAGE_SUFFIX = re.compile(r"\.(md|mdx|markdown|txt|html?)$", re.IGNORECASE)
+PAGE_SUFFIX = re.compile(r"\.(md|mdx|markdown|txt|html?|rst|ipynb|pdf|docx)$", re.IGNORECASE)
 
 
 def build_page(
@@ -30,7 +30,7 @@ def build_page(
     targets = {target: linked_path(target) for target in dict.fromkeys(link.target for link in links(markdown))}
     return Page(
         path=path,
-        title=front.text("title", "linktitle") or _first_heading(markdown) or _title_from(name),
+        title=front.text("title", "linktitle") or first_heading(markdown) or _title_from(name),
         markdown=markdown,
         url=url,
         summary=front.text("description", "summary"),
@@ -43,7 +43,7 @@ def build_page(
     )
 
 
-def _first_heading(markdown: str) -> str:
+def first_heading(markdown: str) -> str:
     return next((heading_text(block.text) for block in blocks(markdown[:5000]) if block.level == 1), "")
 
 

@@ -101,7 +101,7 @@ def test_real_pages_lose_no_visible_text(formats):
         (
             "<table><tbody><tr><th>a</th><th>b</th></tr><tr><td rowspan='2'><p>x|y</p></td>"
             f"<td>{code('p | q')}</td></tr><tr><td><ul><li>m</li><li>n</li></ul></td></tr></tbody></table>",
-            "| a | b |\n| --- | --- |\n| x\\|y | `p \\| q` |\n|  | - m - n |",
+            "| a | b |\n| --- | --- |\n| x\\|y | `p \\| q` |\n| x\\|y | - m - n |",
         ),
         (
             "<table><tr><td colspan='2'>a</td><td><table><tr><td>b</td><td>c</td></tr></table></td></tr></table>",
@@ -123,9 +123,9 @@ def test_a_heading_has_the_anchor_that_confluence_gives_it(is_cloud, anchor):
 @pytest.mark.parametrize(
     ("storage", "message"),
     [
-        ("<div>" * 50_000, "deeper than the limit of 100"),
+        ("<div>" * 50_000, "deeper than the limit of 150"),
         ("<br/>" * 100_001, "limit of 100,000 tags"),
-        ("<table><tr><td colspan='999'>x</td></tr></table>", "limit of 100 columns"),
+        (f"<table><tr>{'<td>x</td>' * 500}</tr>{'<tr><td>x</td></tr>' * 500}</table>", "limit of 200,000 cells"),
         (f"<h{'9' * 5000}>", "malformed"),
     ],
     ids=["deep", "long", "wide", "absurd"],

@@ -61,7 +61,7 @@ def test_an_include_cannot_leave_the_root_or_drop_a_page_s_rights(tmp_path):
     }
     reading = site(tmp_path / "site", files)
     assert reading.pages["a"].markdown.strip() == "A"
-    assert "rights of its own" in str(reading.errors["content/b.md"])
+    assert not reading.errors and "Secret" not in reading.pages["b"].markdown
 
 
 def test_drafts_and_archived_versions_are_read_only_when_asked_for(tmp_path):

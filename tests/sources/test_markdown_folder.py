@@ -88,11 +88,11 @@ def test_two_files_with_one_id_are_both_listed(tmp_path):
 
 
 def test_what_is_not_indexed_is_listed_with_the_reason(tmp_path):
-    files = {"empty.md": "", "a.pdf": "x", "plan.md": "---\ndraft: true\n---\nText", "old/a.md": "Text", "a.md": "Text"}
+    files = {"empty.md": "", "a.odt": "x", "plan.md": "---\ndraft: true\n---\nText", "old/a.md": "Text", "a.md": "Text"}
     reading = read(write(tmp_path, files), exclude=["old/"])
     assert reading.listing.skipped == {
         "empty.md": "empty",
-        "a.pdf": ".pdf file",
+        "a.odt": ".odt file",
         "plan.md": "draft",
         "old/a.md": "excluded",
     }
@@ -147,9 +147,9 @@ def test_a_linked_image_is_inlined_in_any_spelling(tmp_path, image):
 
 
 def test_a_single_file_is_a_source_of_one_page(tmp_path):
-    write(tmp_path, {"mkdocs.yml": "", "a.md": "Text", "b.mdx": "<Note>Text</Note>", "c.html": "<p>Text", "d.pdf": "x"})
+    write(tmp_path, {"mkdocs.yml": "", "a.md": "Text", "b.mdx": "<Note>Text</Note>", "c.html": "<p>Text", "d.odt": "x"})
     assert read(tmp_path / "a.md").urls == {"a": (tmp_path / "a.md").as_uri()}
     assert read(tmp_path / "b.mdx").pages["b"].markdown == "**Note:** Text"
     assert read(tmp_path / "c.html").pages["c"].markdown == "Text"
-    with pytest.raises(InvalidInput, match=r"d\.pdf is not a Markdown"):
-        read(tmp_path / "d.pdf")
+    with pytest.raises(InvalidInput, match=r"d\.odt cannot be read"):
+        read(tmp_path / "d.odt")

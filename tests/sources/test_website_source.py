@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 
 from redisnav.errors import RedisnavError, Unavailable
 from redisnav.settings import Settings
-from redisnav.sources.web.website import CONCURRENCY
+from redisnav.sources.web.crawl import CONCURRENCY
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,8 @@ import re
 
 from bs4 import Tag
 
-from redisnav.markdown.from_html import HtmlConverter, attribute, block
+from redisnav.markdown.from_html import HtmlConverter, block
+from redisnav.markdown.html_tree import attribute
 from redisnav.sources.confluence.links import Located, SpaceMap
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -29,17 +30,16 @@ class _StorageConverter(HtmlConverter):
         self._page = page
         self._space = space
 
-    def convert_hN(self, n: int, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if not text.strip() or not parent_tags.isdisjoint({"_inline", "_noformat"}):
-            return f" {text} "
-        title = re.sub(r"(?<!\S)#+$", r"\\\g<0>", " ".join(text.split()))  # closing marks would be dropped
-        heading = f"{'#' * min(max(n, 1), 6)} {title}"
-        in_panel = any(attribute(parent, "ac:name") in _PANELS for parent in el.parents)
-        words = "".join(string for string in el.strings if not string.find_parent(["ac:parameter", "ac:macro"]))
+    def anchor(self, heading: Tag, parent_tags: set[str]) -> str:
+        in_panel = any(attribute(parent, "ac:name") in _PANELS for parent in heading.parents)
+        words = "".join(string for string in heading.strings if not string.find_parent(["ac:parameter", "ac:macro"]))
         if in_panel or not words.strip() or not parent_tags.isdisjoint(_WITHOUT_SECTIONS):
-            return block(heading)
-        anchor = re.sub(r"[{}\\]", "", self._space.anchor(self._page.title, words))[:200]
-        return block(f"{heading} {{#{anchor}}}" if anchor else heading)
+            return ""
+        return re.sub(r"[{}\\]", "", self._space.anchor(self._page.title, words))[:200]
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """The editor allows macros and links in preformatted text, so it is taken as converted."""
+        return self.code_block(text, "", parent_tags)
 
     def convert_ac_structured_macro(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         name, parameters = attribute(el, "ac:name"), _parameters(el)
@@ -104,11 +104,8 @@ class _StorageConverter(HtmlConverter):
         node = el.find_previous_sibling(True)
         return "" if node and node.find("ac:adf-content") else text
 
-    def _unseen(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return ""
-
-    convert_ac_parameter = convert_ac_default_parameter = convert_ac_adf_attribute = convert_ac_placeholder = _unseen
-    convert_ac_task_id = convert_ac_task_uuid = convert_ac_task_status = _unseen
+    convert_ac_parameter = convert_ac_default_parameter = convert_ac_adf_attribute = HtmlConverter.unseen
+    convert_ac_placeholder = convert_ac_task_id = convert_ac_task_uuid = convert_ac_task_status = HtmlConverter.unseen
     convert_ac_task_list = convert_ac_layout_cell = convert_ac_caption = HtmlConverter.as_block
 
     def _panel(self, title: str, el: Tag, text: str, parent_tags: set[str]) -> str:

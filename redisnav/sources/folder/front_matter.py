@@ -8,13 +8,15 @@ from pydantic import ValidationError
 
 from redisnav.errors import InvalidInput, MalformedAccess, describe
 from redisnav.files import parse_toml, parse_yaml
-from redisnav.records import Access, Command
+from redisnav.records import NO_AI, Access, Command, is_misspelt_label
 
 _OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
 _STARTS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?[\w.-]+[\"']?[ \t]*[:=]")
 _HEAD_CHARACTERS = 20_000
 _LOOSE_HEADER = re.compile(r"(?s)\s*+(?:<!--.*?-->\s*+)?(?:---|\+\+\+|\{(?=\s*\"))(.*?)(?:\n(?:---|\+\+\+|\})|\Z)")
-_ACCESS_KEY = re.compile(r"^[ \t\[\"']*access[\"']?[ \t]*[:=.\]]", re.IGNORECASE | re.MULTILINE)
+_ACCESS_KEY = re.compile(r"(?im)^[ \t\[\"'-]*(?:(?:cascade|params)\.)*access[\"']?[ \t]*[:=.\]]")
+_ACCESS_FIELD = re.compile(r"(?im)^:access:.*(?:\n+[ \t]+\S.*)*")
+_LEADING_FIELDS = re.compile(r"\s*+((?::[\w -]++:(?: .*+)?(?:\n[ \t]++\S.*+)*+(?:\n|\Z))++)")
 
 
 class FrontMatter(dict[str, Any]):
@@ -40,16 +42,48 @@ class FrontMatter(dict[str, Any]):
     def flag(self, key: str) -> bool:
         return self.text(key).lower() in ("true", "yes")
 
+    @property
+    def has_access(self) -> bool:
+        return "access" in self or "access" in self.table("params")
+
     def access(self) -> Access:
-        for key in difflib.get_close_matches("access", self, cutoff=0.8):
-            if key != "access" and isinstance(self[key], dict):
-                raise MalformedAccess(f"the front matter has {key}, which would leave the page open; write access")
-        if not isinstance(self.get("access", {}), dict):
+        """The page's own rights. Whatever looks like a slip that would leave it open is an error."""
+        tables = [table for table in (self, self.table("params")) if table]
+        for table in tables:
+            table._refuse_near_misses()
+        blocks = [table["access"] for table in tables if "access" in table] or [{}]
+        if len(blocks) > 1:
+            raise MalformedAccess("it has both access and params.access; keep one")
+        if not isinstance(block := blocks[0], dict):
             raise MalformedAccess("the access block is malformed: write it as `access: {groups: [name]}`")
         try:
-            return Access.model_validate(self.get("access", {}))
+            access = Access.model_validate(block)
         except ValidationError as error:
             raise MalformedAccess(f"the access block is malformed: {describe(error)}") from None
+        if label := next(filter(is_misspelt_label, access.labels), None):
+            raise MalformedAccess(f"the label {label} would leave the page open; write {NO_AI}")
+        if (empty := block.keys() - {"labels"}) and not (access.users or access.groups or access.categories):
+            raise MalformedAccess(
+                f"`{min(empty)}: []` would leave the page open; name readers, or use the label {NO_AI}"
+            )
+        return access
+
+    def cascaded_access(self) -> object:
+        """The `access` block that Hugo's `cascade` gives the pages below this one, or None."""
+        listed = self.get("cascade")
+        tables = [self.of(table) for table in (listed if isinstance(listed, list) else [listed])]
+        giving = [table for table in tables if table.access() != Access() or table.has_access]
+        if len(giving) > 1 or any("target" in table or "_target" in table for table in giving):
+            raise MalformedAccess("access in a cascade with a target is not read; use a rule, or a cascade without one")
+        return giving[0].access().model_dump(exclude_defaults=True) if giving else None
+
+    def _refuse_near_misses(self) -> None:
+        for key, value in self.items():
+            is_similar = isinstance(value, dict) and difflib.get_close_matches("access", [key], cutoff=0.8)
+            if key != "access" and (is_similar or re.search(r"^access\.|^(?:params|cascade)\.access", key)):
+                raise MalformedAccess(f"the front matter has {key}, which would leave the page open; write access")
+        if any(label.lower() == NO_AI or is_misspelt_label(label) for label in self.texts("labels")):
+            raise MalformedAccess(f"labels outside access leave the page open; write `access: {{labels: [{NO_AI}]}}`")
 
     def commands(self) -> tuple[Command, ...]:
         """What `command:` declares: a name, a table of fields, or a list of either."""
@@ -64,13 +98,37 @@ class FrontMatter(dict[str, Any]):
             raise InvalidInput(f"the command block is malformed: {describe(error)}") from None
 
 
-def declares_access(text: str) -> bool:
+def declares_access(text: str, file: str = "") -> bool:
     """Whether the text seems to have front matter with rights in it, however badly it is written."""
     header = _LOOSE_HEADER.match(text[:_HEAD_CHARACTERS])
-    return bool(header and _ACCESS_KEY.search(re.sub("[{,]", "\n", header[1])))
+    has_field = _is_rst(file) and _ACCESS_FIELD.search(text)
+    return bool(has_field or (header and _ACCESS_KEY.search(re.sub("[{,]", "\n", header[1]))))
 
 
-def split_front_matter(text: str) -> tuple[FrontMatter, str]:
+def split_front_matter(text: str, file: str = "") -> tuple[FrontMatter, str]:
+    """In reStructuredText, the fields that open the file are front matter too, and so is `:access:` anywhere."""
+    front, body = _split_header(text)
+    if not _is_rst(file):
+        return front, body
+    if written := _ACCESS_FIELD.findall(body):
+        if len(written) > 1 or front.has_access:
+            raise MalformedAccess("it has two access blocks")
+        try:
+            value = re.sub(r"(?m)^(\s+):(?=\w+:)", r"\1", written[0][len(":access:") :])
+            front, body = FrontMatter(front, access=parse_yaml(value)), _ACCESS_FIELD.sub("", body)
+        except InvalidInput as error:
+            raise MalformedAccess(f"its :access: field is {error}") from None
+    if fields := _LEADING_FIELDS.match(body):
+        values = FrontMatter.of(dict(re.findall(r"(?m)^:([\w -]+): *(.*)", fields[1])))
+        front, body = FrontMatter(values | front), body[fields.end() :]
+    return front, body
+
+
+def _is_rst(file: str) -> bool:
+    return file.lower().endswith(".rst")
+
+
+def _split_header(text: str) -> tuple[FrontMatter, str]:
     opening = _OPENING.match(text)
     if not opening:
         if declares_access(text):

@@ -1,38 +1,32 @@
-"""A folder of Markdown and text files. Site generators subclass it for their paths and their markup."""
+"""A folder's files as pages. Site generators subclass it for their paths and their markup."""
 
 import posixpath
 import re
-from dataclasses import dataclass
-from functools import partial
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import ClassVar
 from urllib.parse import quote, unquote
 
 from redisnav import ids
 from redisnav.errors import InvalidInput, MalformedAccess
-from redisnav.records import AnchorStyle, Command, Page, SourceSpec
+from redisnav.records import Access, AnchorStyle, Command, Page, Policy, SourceSpec
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
 from redisnav.sources.folder.includes import Includes
+from redisnav.sources.folder.rights import Cascades, policy_of
 from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.document import Converted, Document
+from redisnav.sources.formats.table import FORMATS, FileFormat, suffix_of
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
 
-
-@dataclass(frozen=True)
-class Document:
-    file: str
-    """From the source's root."""
-    name: str
-    """From the content folder, without extension."""
-    front: FrontMatter
-    body: str
+_OLDEST_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".html", ".htm")
 
 
-class MarkdownFolder:
-    suffixes: ClassVar[tuple[str, ...]] = (".md", ".mdx", ".markdown", ".txt")
+class Folder:
+    suffixes: tuple[str, ...] = tuple(suffix for suffix, kind in FORMATS.items() if kind.name != "html_page")
     anchor_style: AnchorStyle = "github"
-    reads_other_files: ClassVar[re.Pattern[str]] = re.compile(r"\.mdx?[\"']|raw-loader!")
+    reads_other_files: ClassVar[re.Pattern[str]] = re.compile(r"\.mdx?[\"']|raw-loader!|include::|:file:")
     """Matches the markup that makes a page depend on more than its own file."""
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
@@ -42,12 +36,20 @@ class MarkdownFolder:
         self.content_folder = ""
         self.configuration = ""
         """The text of whatever else every page depends on."""
-        self.listing = Listing()
+        self.cascades = Cascades(tree, FrontMatter())
         self.paths: dict[str, str] = {}
         """The published path of each page, by its document's name in lower case."""
         self.published: set[str] = set()
-        self.includes = Includes(tree, "", self.listing.notes)
-        """Those of the page that is being loaded."""
+        self.page_files: dict[str, str] = {}
+        """The published path of each page, by its file."""
+        self.notices: list[str] = []
+        """For the report of every sync."""
+        self._listing = Listing()
+
+    @classmethod
+    def recognises(cls, tree: FileTree) -> bool:
+        """Whether the tree is a site of this generator."""
+        return False
 
     def reason_to_skip_file(self, file: str) -> str | None:
         return None
@@ -58,53 +60,91 @@ class MarkdownFolder:
     def url(self, path: str) -> str:
         return f"{(self.base_url or '').rstrip('/')}/{quote(ids.site_path(path))}"
 
-    def to_markdown(self, document: Document) -> str:
-        """The document's body in plain Markdown."""
-        return self.from_mdx(document) if document.file.lower().endswith(".mdx") else document.body
+    def page_url(self, document: Document, converted: Converted) -> str:
+        if self.base_url:
+            return self.url(self.published_path(document))
+        return converted.canonical_url or self.tree.url(document.file)
 
-    def from_mdx(self, document: Document) -> str:
-        values = {f"frontmatter.{key}": document.front.text(key) for key in document.front}
-        has_indented_code = not document.file.lower().endswith(".mdx")
-        return Mdx(values, self.includes, has_indented_code).to_markdown(document.body)
+    def to_markdown(self, document: Document, includes: Includes) -> str:
+        """A Markdown file's body, without the site's dialect."""
+        return document.body
+
+    def convert(self, document: Document, includes: Includes) -> Converted:
+        kind = self.format_of(document.file)
+        if kind.name == "markdown":
+            document = replace(document, body=self.to_markdown(document, includes))
+        return kind.convert(document, includes)
+
+    def text_with_includes(self, document: Document, includes: Includes) -> str:
+        """Whatever changes with the page's text. It is made at every sync, so it skips the last steps if it can."""
+        is_markdown = self.format_of(document.file).name == "markdown"
+        return self.to_markdown(document, includes) if is_markdown else repr(self.convert(document, includes))
+
+    def format_of(self, file: str) -> FileFormat:
+        return FORMATS[suffix_of(file)]
+
+    def knows(self, kind: FileFormat) -> bool:
+        return self.spec.knows(kind.name)
 
     def commands(self, document: Document) -> tuple[Command, ...]:
         return document.front.commands()
 
     def list_pages(self) -> Listing:
-        self.listing, self.paths = Listing(), {}
-        found: list[tuple[str, str, str | None]] = []
-        for file in self.tree.select(self.content_folder, self.suffixes, self.listing):
+        self._listing, self.paths, self.page_files = Listing(notes=Counter(self.notices)), {}, {}
+        stamps: dict[str, str | None] = {}
+        for file in self.tree.select(self.content_folder, self.suffixes, self._listing):
             try:
                 if document := self._read_if_published(file):
-                    path = self.paths[document.name.lower()] = self.published_path(document)
-                    found.append((file, path, self._own_stamp(document)))
+                    self.page_files[file] = self.paths[document.name.lower()] = self.published_path(document)
+                    stamps[file] = None if self.reads_other_files.search(document.body) else document.digest
             except InvalidInput as error:
-                self.listing.failed[file] = self._failure(file, error)
+                self._listing.failed[file] = self._failure(file, error)
         self.published = set(self.paths.values())
         site = ids.digest(self.configuration, repr(self.paths))
-        self.listing.entries = [self._entry(file, path, stamp, site) for file, path, stamp in found]
-        self.listing.notes.clear()  # they count what is loaded, not what is stamped
-        return self.listing
+        for file, path in self.page_files.items():
+            stamp = stamps[file] or self._stamp_with_includes(file)
+            self._listing.entries.append(
+                Entry(path, file, partial(self._load, file), stamp and ids.digest(site, stamp))
+            )
+        return self._listing
 
     def read(self, file: str) -> Document:
-        text = self.tree.read(file)
-        name = PAGE_SUFFIX.sub("", posixpath.relpath(file, self.content_folder or "."))
-        return Document(file, name, *split_front_matter(text))
+        if max_bytes := self.format_of(file).max_bytes:
+            front, body, data = FrontMatter(), "", self.tree.read_bytes(file, max_bytes)
+        else:
+            (front, body), data = split_front_matter(self.tree.read(file), file), b""
+        return Document(file, self.name_of(file), self.cascades.apply(file, front), body, data)
 
-    def page(self, document: Document) -> Page:
-        document.front.access()  # malformed rights withdraw the stored copy, so that error must come first
-        is_text = document.file.lower().endswith(".txt")
-        path = self.published_path(document)
-        return build_page(
-            document.front,
-            document.body if is_text else tidy(self._expanded(document)),
-            name=document.name,
-            path=path,
-            url=self.url(path) if self.base_url else self.tree.url(document.file),
-            linked_path=lambda target: self.linked_path(target, document),
-            commands=self.commands(document),
+    def name_of(self, file: str) -> str:
+        """Of `guide.md`, `guide.rst` and `guide.pdf` in one folder, only the first is plain `guide`."""
+        name, suffix = posixpath.relpath(file, self.content_folder or "."), suffix_of(file)
+        stem = name[: len(name) - len(suffix)]
+        if suffix in _OLDEST_SUFFIXES or suffix not in self.suffixes:
+            return stem
+        rivals = self._suffixes_by_stem[ids.site_path(file[: -len(suffix)]).lower()]
+        is_first = not rivals or suffix == min(rivals, key=list(FORMATS).index)
+        return stem if is_first and not self.format_of(file).keeps_suffix else name
+
+    def includes_of(self, document: Document) -> Includes:
+        paths = (unquote(ids.page_id(self.published_path(document))), document.file)
+        policy = policy_of(document.front.access(), paths, self.tree)
+        return Includes(self.tree, document.file, policy, self._policy_of)
+
+    def page(self, document: Document, includes: Includes) -> Page:
+        converted = self.convert(document, includes)
+        if document.body.strip() and not converted.markdown.strip() and not includes.closed:
+            includes.notes[f"page with no text besides its markup: {document.file}"] = 1
+        page = build_page(
+            FrontMatter(converted.front | document.front),
+            converted.markdown,
+            name=PAGE_SUFFIX.sub("", document.name) if document.data else document.name,
+            path=self.published_path(document),
+            url=self.page_url(document, converted),
+            linked_path=lambda target: self.linked_path(_from_base(target, converted.link_base), document),
+            commands=(*self.commands(document), *converted.commands, *includes.commands),
             anchor_style=self.anchor_style,
         )
+        return page.model_copy(update={"file": document.file, "includes": tuple(sorted(includes.shown))})
 
     def link_bases(self, document: Document) -> tuple[str, ...]:
         """Authors write links relative to the file, or to the published URL, which is one level deeper."""
@@ -113,59 +153,99 @@ class MarkdownFolder:
     def linked_path(self, target: str, document: Document) -> str | None:
         """The path of the page that a link points to, whether or not it exists. None if it is no page of this site."""
         target = unquote(re.split(r"[#?]", target)[0])
-        if self.base_url and f"{target}/".startswith(self.url("")):
-            target = "/" + target[len(self.url("")) :]
+        if self.base_url and f"{target}/".startswith(root := f"{self.base_url.rstrip('/')}/"):
+            target = "/" + target[len(root) :]
         if not target or re.match(r"[a-zA-Z][\w+.-]*:|//", target):
             return None
         name = PAGE_SUFFIX.sub("", target)
         bases = self.link_bases(document)
-        candidates = [posixpath.normpath(posixpath.join("/", base, name)).strip("/") for base in bases]
-        for candidate in candidates:
+        whole, candidates = (
+            [posixpath.normpath(posixpath.join("/", base, written)).strip("/") for base in bases]
+            for written in (target, name)
+        )
+        for candidate in (*whole, *candidates) if name != target else candidates:
             for index in ("", "index", "_index"):
                 if (path := self.paths.get(posixpath.join(candidate, index).strip("/").lower())) is not None:
                     return path
         if published := next(filter(self.published.__contains__, candidates), None):
             return published
-        is_asset = name == target and re.search(r"\.[a-zA-Z]{2,4}$", name)
-        return None if is_asset else candidates[0]
+        is_page = suffix_of(target) in _OLDEST_SUFFIXES or not re.search(r"\.[a-zA-Z]{2,5}$", target)
+        return candidates[0] if is_page else None
+
+    @cached_property
+    def _suffixes_by_stem(self) -> defaultdict[str, list[str]]:
+        found = defaultdict(list)
+        for file in self.tree.files:
+            if (suffix := suffix_of(file)) in self.suffixes:
+                found[ids.site_path(file[: -len(suffix)]).lower()].append(suffix)
+        return found
 
     def _read_if_published(self, file: str) -> Document | None:
         reason = self.reason_to_skip_file(file)
+        if not reason and not self.knows(self.format_of(file)):
+            reason = f"{suffix_of(file)} file, which --new-formats would add"
         if not reason:
             document = self.read(file)
             if document.front.flag("draft") and not self.spec.drafts:
                 reason = "draft"
-            elif not document.front and not document.body.strip():
+            elif not document.front and not document.body.strip() and not document.data:
                 reason = "empty"
             else:
                 return document
-        self.listing.skipped[file] = reason
+        self._listing.skipped[file] = reason
         return None
 
-    def _entry(self, file: str, path: str, stamp: str | None, site: str) -> Entry:
-        stamp = stamp or self._stamp_with_includes(file)
-        return Entry(path, file, partial(self._load, file), stamp and ids.digest(site, stamp))
+    def _policy_of(self, file: str) -> Policy:
+        """The rights of a file that a page includes, under every name that a rule may know it by."""
+        files = {file, self.tree.real_name_of(file)}
+        names = [*files, *map(self.name_of, files), *filter(None, map(self.page_files.get, files))]
+        own = [self._own_access(name) for name in sorted(files)]
+        policy = policy_of(own[0], (ids.site_path(name) or "index" for name in names), self.tree)
+        return policy.model_copy(update={"rules": (*policy.rules, *own[1:])})
+
+    def _own_access(self, file: str) -> Access:
+        front = FrontMatter()
+        try:
+            if suffix_of(file) in FORMATS and self.format_of(file).max_bytes:
+                document = self.read(file)
+                front = self.format_of(file).convert(document, self.includes_of(document)).front
+            elif suffix_of(file) in FORMATS or declares_access(self.tree.ascii_start(file), file):
+                front = split_front_matter(self.tree.read(file), file)[0]
+        except InvalidInput as error:
+            if isinstance(failure := self._failure(file, error), MalformedAccess):
+                raise failure from None
+        return self.cascades.apply(file, front).access()
 
     def _load(self, file: str) -> Page:
         try:
-            return self.page(self.read(file))
+            includes = self.includes_of(document := self.read(file))  # first, since malformed rights withdraw a page
+            with includes.failing_closed():
+                page = self.page(document, includes)
         except InvalidInput as error:
             raise self._failure(file, error) from None
+        self._listing.notes.update(includes.notes)
+        return page
 
     def _failure(self, file: str, error: InvalidInput) -> InvalidInput:
         """A page that fails may have been closed by the same edit, so if it has rights, its old copy must go."""
-        return MalformedAccess(str(error)) if declares_access(self.tree.ascii_start(file)) else error
-
-    def _own_stamp(self, document: Document) -> str | None:
-        return None if self.reads_other_files.search(document.body) else ids.digest(repr(document))
+        try:
+            has_rights = declares_access(self.tree.ascii_start(file), file) or self.cascades.apply(file, FrontMatter())
+        except MalformedAccess as malformed:
+            return malformed
+        return MalformedAccess(str(error)) if has_rights else error
 
     def _stamp_with_includes(self, file: str) -> str | None:
         try:
-            document = self.read(file)
-            return ids.digest(repr(document), self._expanded(document))
+            includes = self.includes_of(document := self.read(file))
+            text = self.text_with_includes(document, includes)
         except (InvalidInput, UnicodeError):
             return None  # loading the page reports the cause
+        for closed in sorted(includes.closed):
+            self._listing.notes[f"include left out of {file}, since it is more restricted: {closed}"] = 1
+        return ids.digest(document.digest, text, repr((includes.commands, includes.shown)))
 
-    def _expanded(self, document: Document) -> str:
-        self.includes = Includes(self.tree, document.file, self.listing.notes)
-        return self.to_markdown(document)
+
+def _from_base(target: str, base: str) -> str:
+    """Where a link leads on a page that has a `<base>`."""
+    is_relative = base and not re.match(r"[a-zA-Z][\w+.-]*:|[/#]", target)
+    return base[: base.rfind("/") + 1] + target if is_relative else target

@@ -3,19 +3,21 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from urllib.parse import quote
 
 from pathspec import GitIgnoreSpec
 
 from redisnav.errors import InvalidInput
-from redisnav.files import parse_toml, parse_yaml, read_text
+from redisnav.files import parse_toml, parse_yaml, read_bytes, read_text
 from redisnav.records import SourceSpec
+from redisnav.settings import Rule
 from redisnav.sources.base import Listing
 from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.sources.formats.table import FORMATS, suffix_of
 
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
 
@@ -41,12 +43,15 @@ def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
 class FileTree:
     """Files are named by their POSIX path from the root, and nothing outside the root is ever read."""
 
-    def __init__(self, root: Path, spec: SourceSpec, max_file_bytes: int, root_url: str = "") -> None:
+    def __init__(
+        self, root: Path, spec: SourceSpec, max_file_bytes: int, root_url: str = "", rules: Sequence[Rule] = ()
+    ) -> None:
         """`root` may be a file, which is then the only page; what it includes may lie beside it."""
         root = root.resolve()
         self.root, self._only_file = (root, "") if root.is_dir() else (root.parent, root.name)
         self._root_url = root_url or self.root.as_uri()
         self.max_file_bytes = max_file_bytes
+        self.rules = [rule for rule in rules if rule.source in (None, spec.name)]
         self._selection = Selection(spec)
 
     @cached_property
@@ -69,9 +74,19 @@ class FileTree:
         return "\0" not in file and self._is_inside(file) and os.path.isfile(self.root / file)  # noqa: PTH113
 
     def read(self, file: str) -> str:
-        if not self._is_inside(file):
-            raise InvalidInput(f"{file} is outside the source's folder")
-        return read_text(self.root / file, self.max_file_bytes)
+        return read_text(self._path(file), self.max_file_bytes)
+
+    def read_bytes(self, file: str, max_bytes: int) -> bytes:
+        return read_bytes(self._path(file), max_bytes)
+
+    def name_of(self, file: str) -> str:
+        """The file's path from the root, also if it was named by an absolute path or by a detour."""
+        name = Path(os.path.relpath(self.root / file, self.root)).as_posix()
+        return self.real_name_of(file) if name.startswith("../") else name
+
+    def real_name_of(self, file: str) -> str:
+        """As `name_of`, with symbolic links followed."""
+        return self._path(file).resolve().relative_to(self.root).as_posix()
 
     def ascii_start(self, file: str) -> str:
         """The ASCII characters near the start of a file that may be in any encoding."""
@@ -99,16 +114,21 @@ class FileTree:
         return f"{self._root_url.rstrip('/')}/{quote(file, errors='replace')}"
 
     def _reason_to_skip(self, file: str, suffixes: tuple[str, ...]) -> str | None:
-        path, suffix = self.root / file, PurePosixPath(file).suffix.lower()
+        path, suffix = self.root / file, suffix_of(file)
         if file not in self._selection:
             return "excluded"
         if path.is_symlink() and not self.has(file):
             return "symbolic link to a folder or out of the source"
         if suffix not in suffixes or not path.is_file():
             return f"{suffix or 'extensionless'} file"
-        if path.stat().st_size > self.max_file_bytes:
-            return f"over the size limit of {self.max_file_bytes:,} bytes"
-        return None
+        if path.stat().st_size > (limit := FORMATS[suffix].max_bytes or self.max_file_bytes):
+            return f"over the size limit of {limit:,} bytes"
+        return "Word's lock file" if path.name.startswith("~$") else None
+
+    def _path(self, file: str) -> Path:
+        if not self._is_inside(file):
+            raise InvalidInput(f"{file} is outside the source's folder")
+        return self.root / file
 
     def _is_inside(self, file: str) -> bool:
         return os.path.realpath(self.root / file).startswith(os.path.join(self.root, ""))  # noqa: PTH118

@@ -5,8 +5,8 @@ from itertools import islice
 
 from bs4 import BeautifulSoup, Tag
 
+from redisnav.markdown.html_tree import HEADING, classes, one_line
 from redisnav.records import Command
-from redisnav.sources.formats.html_markdown import HEADING, classes
 
 _SPHINX_OBJECT = "dl > dt[id]:has(.descname, .sig-name)"
 _MAX_OVERLOADS = 30
@@ -25,14 +25,14 @@ def mark_objects(soup: BeautifulSoup, content: Tag) -> tuple[Command, ...]:
             signature.insert_before(heading)
             commands.append(command)
     for signature in content.select("dt:has(.descname, .sig-name), .autodoc-signature"):
-        signature.replace_with(soup.new_tag("pre", string=_text(signature)))
+        signature.replace_with(soup.new_tag("pre", string=one_line(signature)))
     return tuple(command for command in commands if command)
 
 
 def _sphinx_object(signature: Tag) -> Command | None:
     anchor = str(signature["id"])
     kinds = classes(signature.parent) if signature.parent else []
-    names = [_text(name) for name in signature.select(".descname, .sig-name")]
+    names = [one_line(name) for name in signature.select(".descname, .sig-name")]
     # Python and JavaScript objects have their full name as their id; ids such as `cmdoption-v` are no names.
     is_full_name = _DOTTED_NAME.fullmatch(anchor) and anchor.endswith(names[0]) and not {"c", "cpp"} & set(kinds)
     name = anchor if is_full_name else names[0]
@@ -40,12 +40,12 @@ def _sphinx_object(signature: Tag) -> Command | None:
         return None
     nearby = islice(signature.next_siblings, _MAX_OVERLOADS * 2)
     description = next((tag for tag in nearby if isinstance(tag, Tag) and tag.name == "dd"), None)
-    paragraphs = map(_text, description.select(":scope > p") if description else [])
+    paragraphs = map(one_line, description.select(":scope > p") if description else [])
     return Command(
         name=name,
-        aliases=_short_names(name, is_member=bool(signature.find_parent("dd"))) + tuple(filter(None, names[1:])),
+        aliases=short_names(name, is_member=bool(signature.find_parent("dd"))) + tuple(filter(None, names[1:])),
         anchor=anchor,
-        syntax=_text(signature),
+        syntax=one_line(signature),
         summary=next((text for text in paragraphs if not text.startswith("Bases:")), ""),
         group=kinds[-1] if kinds else "",
     )
@@ -57,14 +57,14 @@ def _mkdocstrings_object(heading: Tag) -> Command | None:
         return None
     return Command(
         name=name,
-        aliases=_short_names(name, is_member=bool(block.find_parent(class_="doc-class"))),
+        aliases=short_names(name, is_member=bool(block.find_parent(class_="doc-class"))),
         anchor=name,
-        syntax=_text(block.select_one(":scope > .doc-signature") or heading),
-        summary=_text(block.select_one(":scope > .doc-contents > p:not(.doc-class-bases)")),
+        syntax=one_line(block.select_one(":scope > .doc-signature") or heading),
+        summary=one_line(block.select_one(":scope > .doc-contents > p:not(.doc-class-bases)")),
     )
 
 
-def _short_names(name: str, *, is_member: bool) -> tuple[str, ...]:
+def short_names(name: str, *, is_member: bool) -> tuple[str, ...]:
     """`Client.get` and `Client`, but not a bare `get`, which many classes share."""
     short = ".".join(name.split(".")[-2 if is_member else -1 :])
     return (short,) if short and short != name else ()
@@ -74,7 +74,3 @@ def _level(signature: Tag) -> int:
     section = signature.find_parent(lambda tag: tag.name == "section" or "section" in classes(tag))
     heading = section and section.find(HEADING, recursive=False)
     return min(6, (int(heading.name[1]) if heading else 1) + len(signature.find_parents("dl")))
-
-
-def _text(element: Tag | None) -> str:
-    return " ".join(element.get_text().split()) if element else ""

@@ -1,98 +1,85 @@
 """The documentation in an HTML page, without the navigation around it."""
 
 import re
-from typing import NamedTuple
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
+from bs4 import BeautifulSoup, Tag
 
 from redisnav.errors import InvalidInput
-from redisnav.records import Command
+from redisnav.markdown.html_tree import HEADING, attribute, classes, one_line, parse_html
 from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.formats.html_markdown import HEADING, classes, to_markdown
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.html_objects import mark_objects
+from redisnav.sources.formats.html_prose import ProseConverter
 
-MAX_DEPTH = 150
-MAX_TAGS = 100_000
 NAVIGATION_PAGE = re.compile(r"(?:^|/)(?:genindex(?:-\w+)?|py-modindex)(?:\.html|/|$)|^(?:search|404)\.html$")
 GENERATED_FOLDER = re.compile(r"(?:^|/)_(?:static|sources|modules|images|downloads)/")
 
 # From the narrowest to the widest. The first that a page has exactly once is its content.
 _CONTENT = ("[itemprop=articleBody]", ".theme-doc-markdown", "main article", "[role=main]", "main", "article", "body")
-_CHROME_TAGS = {"head", "script", "style", "template", "noscript", "nav", "footer", "select", "svg", "iframe", "dialog"}
+_CHROME_TAGS = {"head", "script", "style", "template", "noscript", "nav", "select", "iframe", "dialog"}
 _CHROME_ROLES = {"navigation", "search", "banner", "contentinfo"}
 _CHROME_CLASSES = re.compile(
-    "sr-only|headerlink|hash-link|header-anchor|anchor-link|viewcode-(?:link|back)|linenos?|lnt|toc|breadcrumbs?"
-    "|md-content__button|md-source-file|md-tags|footnote-backref|theme-edit-this-page|doc-labels"
+    "headerlink|hash-link|header-anchor|anchor-link|viewcode-(?:link|back)|md-content__button|md-source-file|md-tags"
+    "|footnote-backref|theme-edit-this-page|doc-labels|material-(?:icons|symbols).*|line-numbers-wrapper"
 )
-_OTHER_CHROME = """
-    button:not([role=tab]), form:not(:has(h1, h2)), div.toctree-wrapper:not(:has(h1, h2)), div.contents.topic,
-    details.quote:has(.highlighttable)
-"""
-_OUTER_CHROME = "aside, header:not(:has(h1)), .sidebar, #sidebar, .navbar, .footer, #footer, .related, .sphinxsidebar"
+_OTHER_CHROME = "div.toctree-wrapper:not(:has(h1, h2)), div.contents.topic, details.quote:has(.highlighttable)"
+_LIKELY_CHROME = "form, footer, .toc, .breadcrumb, .breadcrumbs"
+_LIKELY_OUTER_CHROME = "aside, header, .sidebar, #sidebar, .navbar, .footer, #footer, .related, .sphinxsidebar"
+_CALLOUT = re.compile(r"note|warning|tip|caution|important|danger|info|alert|callout|admonition|footnote", re.I)
 _LABEL_CLASSES = re.compile(r"^(?:admonition-title|admonitionHeading\w*|rubric|code-block-caption|sd-tab-label)$")
 _TAB_SETS = (
     (".tabbed-set", ":scope > .tabbed-labels > label", ":scope > .tabbed-content > .tabbed-block"),
-    (".tabs-container, .sphinx-tabs", ":scope > [role=tablist] [role=tab]", "[role=tabpanel]"),
+    (".vp-code-group", ":scope > .tabs > label", ":scope > .blocks > div"),
 )
+_RUNNING_TEXT = ("p", "li", "td", "th", "dt", "dd", "summary")
+_REFRESH = re.compile(r"""(?i)\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""")
+_MAX_REDIRECT_SECONDS = 10
+_PLACEHOLDER = re.compile(r"(?i)\W*(?:(?:loading|please wait)\b.{0,30}|.{0,60}\b(?:enable|turn on) javascript.{0,80})?")
 
 
-class HtmlPage(NamedTuple):
-    front: FrontMatter
-    markdown: str
-    commands: tuple[Command, ...]
-    canonical_url: str
+def convert(document: Document, includes: Includes) -> Converted:
+    return read(parse_html(document.body))
 
 
-def parse(markup: str | bytes, encoding: str | None = None) -> BeautifulSoup:
-    if (markup.count("<") if isinstance(markup, str) else markup.count(b"<")) > MAX_TAGS:
-        raise InvalidInput(f"its HTML is over the limit of {MAX_TAGS:,} tags")
-    try:
-        soup = BeautifulSoup(markup, "lxml", from_encoding=encoding)
-    except ParserRejectedMarkup:
-        raise InvalidInput("it is not HTML that can be read") from None
-    level: list[Tag] = [soup]
-    for _ in range(MAX_DEPTH):
-        level = [child for element in level for child in element.children if isinstance(child, Tag)]
-    if level:
-        raise InvalidInput(f"its HTML nests deeper than the limit of {MAX_DEPTH}")
-    return soup
+def redirect_target(markup: str) -> str | None:
+    """Where a page sends its reader at once, by `<meta http-equiv="refresh">`."""
+    if not re.search(r"(?i)http-equiv\W{1,5}refresh", markup):
+        return None
+    for meta in parse_html(markup).select("meta[http-equiv='refresh' i]"):
+        refresh = _REFRESH.match(attribute(meta, "content"))
+        is_for_all = not meta.find_parent("noscript")
+        if refresh and is_for_all and len(refresh[1]) < 4 and int(refresh[1]) <= _MAX_REDIRECT_SECONDS:
+            return refresh[2].strip()
+    return None
 
 
-def is_redirect(markup: str) -> bool:
-    return bool(re.search(r"(?i)<meta[^<>]{1,200}refresh[^<>]{1,200}url=", markup[:3000]))
-
-
-def read(soup: BeautifulSoup) -> HtmlPage:
-    """Takes the soup apart."""
-    window_title = soup.title.get_text() if soup.title else ""
-    canonical = soup.select_one("link[rel=canonical][href^=http]")
-    canonical_url = str(canonical["href"]) if canonical else ""
+def read(soup: BeautifulSoup) -> Converted:
+    """Takes the soup apart. A page that has content, none of which could be read, is an error."""
+    window_title = one_line(soup.head and soup.head.title)
+    canonical_url = attribute(soup.select_one("link[rel=canonical][href^=http]"), "href")
+    link_base = attribute(soup.find("base", href=True), "href")
     content = next((found[0] for selector in _CONTENT if len(found := soup.select(selector)) == 1), soup)
+    is_filled_later = _is_filled_later(soup, content)
     for heading in content.find_all(HEADING):
-        _settle_anchor(heading)
+        settle_anchor(heading)
     _label_tabs(soup, content)
-    selectors = f"{_OTHER_CHROME}, {_OUTER_CHROME}" if content.name == "body" else _OTHER_CHROME
-    for element in [*content.find_all(_is_chrome), *content.select(selectors)]:
-        element.extract()
-    for table in content.select("table.highlighttable, table.lntable"):
+    had_text = _remove_chrome(content)
+    for table in content.select("table.highlighttable, table.lntable, table.rouge-table"):
         table.replace_with(table.select("pre")[-1] if table.pre else "")
     for label in content.find_all(class_=_LABEL_CLASSES):
         label.name = "dt"
     commands = mark_objects(soup, content)
-    title = (content.h1 and content.h1.get_text().strip()) or window_title
-    return HtmlPage(FrontMatter(title=title), to_markdown(content), commands, canonical_url)
+    title = one_line(content.h1) or window_title
+    markdown = ProseConverter().tree_to_markdown(content)
+    if is_filled_later and _PLACEHOLDER.fullmatch(markdown):
+        raise InvalidInput("it has no text until its scripts or frames are loaded; ingest the site's sources instead")
+    if had_text and not markdown:
+        raise InvalidInput("it has no text but what looks like navigation; put its content in <main>")
+    return Converted(markdown, FrontMatter(title=title), commands, canonical_url, link_base)
 
 
-def _is_chrome(element: Tag) -> bool:
-    return (
-        element.name in _CHROME_TAGS
-        or element.get("role") in _CHROME_ROLES
-        or element.get("aria-hidden") == "true"
-        or any(map(_CHROME_CLASSES.fullmatch, classes(element)))
-    )
-
-
-def _settle_anchor(heading: Tag) -> None:
+def settle_anchor(heading: Tag) -> None:
     """Generators put the anchor on the heading, on its permalink, on a tag inside it or on its section."""
     permalink = heading.select_one("a.headerlink[href^='#'], a.hash-link[href^='#']")
     inner = heading.select_one("[id], a[name]")
@@ -109,17 +96,86 @@ def _settle_anchor(heading: Tag) -> None:
         section and opens_section and section.get("id"),
     )
     heading["id"] = str(next(filter(None, anchors), ""))
-    for link in heading.select("a[href^='#']:not(.headerlink, .hash-link)"):
-        if re.search(r"\w", link.get_text()):
+    for link in heading.select("a[href^='#']"):
+        if re.search(r"\w", link.get_text()) and not any(map(_CHROME_CLASSES.fullmatch, classes(link))):
             link.unwrap()
         else:
             link.extract()
 
 
+def _is_filled_later(soup: BeautifulSoup, content: Tag) -> bool:
+    """An empty `<main>` is what an author leaves; an empty `<div id="app">` waits for a script."""
+    has_slot = content.name not in ("main", "article") or content.find(["div", "noscript"])
+    return bool(soup.find(["iframe", "frame"]) or (has_slot and soup.script))
+
+
+def _remove_chrome(content: Tag) -> bool:
+    """Returns whether any running text went with it."""
+    likely = f"{_LIKELY_CHROME}, {_LIKELY_OUTER_CHROME}" if content.name == "body" else _LIKELY_CHROME
+    chrome = [element for element in content.select(likely) if not _is_content(element)]
+    chrome += [*content.find_all(_is_chrome), *content.select(_OTHER_CHROME)]
+    had_text = any(element.name not in ("nav", "footer", "head") and _prose(element) for element in chrome)
+    for element in chrome:
+        element.extract()
+    return had_text
+
+
+def _is_chrome(element: Tag) -> bool:
+    names = classes(element)
+    if element.name in _CHROME_TAGS or element.get("role") in _CHROME_ROLES:
+        return True
+    if element.name == "button":
+        return _is_control(element)
+    if not {"sr-only", "visually-hidden"}.isdisjoint(names):  # what an icon means, or advice on navigating
+        return not element.find_parent(["td", "th", "li"]) or bool(element.find_parent("a"))
+    if element.get("aria-hidden") == "true":  # an ornament, unless it has words: a script reveals those
+        return not re.search(r"\w", element.get_text()) or (element.name in ("a", "i") and not element.find("p"))
+    return any(map(_CHROME_CLASSES.fullmatch, names))
+
+
+def _is_control(button: Tag) -> bool:
+    """A button is text where it is named in a sentence, or is the title of what it opens."""
+    if re.search(r"(?i)copy|clipboard", " ".join(classes(button))):
+        return True
+    is_title = any(map(button.has_attr, ("aria-expanded", "aria-controls"))) or button.get("role") == "tab"
+    is_title = is_title or bool(re.search(r"(?i)accordion|collaps|faq|question|tab", " ".join(classes(button))))
+    return not (is_title or one_line(button).endswith("?") or button.find_parent([HEADING, *_RUNNING_TEXT]))
+
+
+def _is_content(element: Tag) -> bool:
+    """Whether an element that is often navigation holds a part of the page this time."""
+    if element.name == "footer" or "footer" in (*classes(element), element.get("id")):
+        return bool(element.find_parent(["blockquote", "figure"]) or element.select_one(".footnotes, .footnote"))
+    if element.h1 and (element.name in ("header", "form") or _prose(element)):
+        return True
+    if element.name == "form" and element.find([HEADING, "table"]):
+        return True
+    is_callout = element.name == "aside" and _CALLOUT.search(f"{classes(element)} {element.get('role')}")
+    is_named_chrome = not {"sphinxsidebar", "related", "navbar"}.isdisjoint(classes(element))
+    links = sum(len(one_line(link)) for link in element.find_all("a"))
+    return bool(is_callout) or (not is_named_chrome and element.name != "header" and _prose(element) > links)
+
+
+def _prose(element: Tag) -> int:
+    """How many characters it has outside links, if they make a sentence or code."""
+    text = " ".join(" ".join(str(s) for s in element.strings if not s.find_parent(["a", "label", "button"])).split())
+    return len(text) if element.pre or re.search(r"\w+ \w+ \S+[.!?:](?: |$)|[。！？]", text) or len(text) > 200 else 0
+
+
 def _label_tabs(soup: BeautifulSoup, content: Tag) -> None:
     """Each tab's label moves from the row of labels to the top of its panel."""
-    for tab_set, labels, panels in _TAB_SETS:
-        for tabs in reversed(content.select(tab_set)):
-            for label, panel in zip(tabs.select(labels), tabs.select(panels), strict=False):
-                panel.insert(0, soup.new_tag("dt", string=label.extract().get_text()))
-                panel.attrs.clear()  # a closed panel is marked as hidden, and an outer set must not claim it
+    pairs = [
+        pair
+        for tab_set, labels, panels in _TAB_SETS
+        for tabs in content.select(tab_set)
+        for pair in zip(tabs.select(labels), tabs.select(panels), strict=False)
+    ]
+    for row in reversed(content.select("[role=tablist]")):
+        holder = next((parent for parent in row.parents if parent.find(role="tabpanel")), None)
+        after = row.find_all_next(role="tabpanel", limit=100) if holder else []
+        panels = [panel for panel in after if panel.parent is after[0].parent]
+        for label, panel in zip(row.select("[role=tab]"), panels, strict=False):
+            named = (other for other in panels if other.get("id") and other["id"] == label.get("aria-controls"))
+            pairs.append((label, next(named, panel)))
+    for label, panel in pairs:
+        panel.insert(0, soup.new_tag("dt", string=label.extract().get_text()))

@@ -9,8 +9,11 @@ from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import line_roles, mask, mask_code, unmask
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats import mdx_components
+from redisnav.sources.formats.api_objects import FROM_SOURCE_CODE
+from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.elements import Element, Nesting, callout_label, indented
 from redisnav.sources.formats.fences import plain_fences
+from redisnav.sources.formats.tidy import tidy
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}+"|'(?:[^'\\\n]|\\.){0,2000}+'|`[^`]{0,50000}+`)"""
 
@@ -39,6 +42,15 @@ _SOURCE_COMMENT = re.compile(r"^[ \t]*+\[[\w, ]++\]\(docblock://[^\s()]*+\)", re
 _RAW_LOADER = "!!raw-loader!"
 
 
+def convert(document: Document, includes: Includes) -> Converted:
+    return Converted(tidy(to_markdown(document, includes)))
+
+
+def to_markdown(document: Document, includes: Includes) -> str:
+    values = {f"frontmatter.{key}": document.front.text(key) for key in document.front}
+    return Mdx(values, includes, has_indented_code=document.suffix != ".mdx").to_markdown(document.body)
+
+
 @dataclass
 class Mdx:
     """One file's conversion."""
@@ -53,7 +65,7 @@ class Mdx:
         masked = mask_code(plain_fences(_unwrap_live_fences(text)))
         masked, generated = _SOURCE_COMMENT.subn("", _ADMONITION.sub(_admonition, masked))
         if generated and self.includes:
-            self.includes.notes["texts that the site's build takes from source code, left out"] += generated
+            self.includes.notes[FROM_SOURCE_CODE] += generated
         markdown = unmask(self._expand(masked))
         return markdown if self.has_indented_code else _outdent(markdown)
 

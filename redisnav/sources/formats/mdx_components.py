@@ -8,8 +8,8 @@ from redisnav.sources.formats.elements import Element, callout_label, code_block
 
 _UNSEEN = {"head", "Head", "script", "style", "svg", "iframe", "BrowserOnly"}
 _CALLOUTS = {"Note", "Tip", "Info", "Warning", "Caution", "Danger", "Important"}
-_HTML = re.compile(r"a|b|strong|code|pre|summary|h[1-6]|table|thead|tbody|tfoot|tr|th|td")
-_KEPT_ATTRIBUTES = ("href", "id", "colspan", "src", "alt")
+_HTML = re.compile(r"a|b|strong|code|pre|sup|sub|del|summary|dl|dt|dd|caption|h[1-6]|table|thead|tbody|tfoot|tr|th|td")
+_KEPT_ATTRIBUTES = ("href", "id", "colspan", "rowspan", "src", "alt")
 
 
 def render(element: Element) -> str:

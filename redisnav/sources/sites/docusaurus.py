@@ -4,9 +4,12 @@ import posixpath
 import re
 
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.mdx import BRACES
+from redisnav.sources.formats.document import Document
+from redisnav.sources.formats.mdx import BRACES, to_markdown
+from redisnav.sources.sites.script_config import is_true, literal, read_script
 
 CONFIG_FILES = tuple(f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mjs", "cjs", "mts"))
 # `01-intro` has a number prefix; `1.2-notes` and `2024-05-review` do not.
@@ -14,20 +17,23 @@ _NUMBER_PREFIX = re.compile(r"(?:^|(?<=/))(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\
 _DOCS_OPTIONS = re.compile(rf"(?:\bdocs:|content-docs[\"'],)\s*(?:/\*.*\*/\s*)?\(?({BRACES})")
 
 
-class DocusaurusSite(MarkdownFolder):
+class DocusaurusSite(Folder):
     suffixes = (".md", ".mdx")
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
         super().__init__(tree, spec)
-        # The configuration is a program, which is never run: only literal values are seen.
-        config = re.sub(r"(?m)^[ \t]*//.*", "", next((tree.read(file) for file in CONFIG_FILES if tree.has(file)), ""))
+        config = read_script(tree, CONFIG_FILES)
         options = "".join(_DOCS_OPTIONS.findall(config))
-        site = _literal("url", config, "")
-        self.base_url = spec.base_url or (site.rstrip("/") + _literal("baseUrl", config, "/") if site else None)
-        self.content_folder = _released_folder(tree, options) or tree.folder(_literal("path", options, "docs"))
-        self._route = _literal("routeBasePath", options, "docs") if self.content_folder else ""
-        self._has_trailing_slash = bool(re.search(r"\btrailingSlash:\s*true", config))
+        site = literal("url", config)
+        self.base_url = spec.base_url or (site.rstrip("/") + literal("baseUrl", config, "/") if site else None)
+        self.content_folder = _released_folder(tree, options) or tree.folder(literal("path", options, "docs"))
+        self._route = literal("routeBasePath", options, "docs") if self.content_folder else ""
+        self._has_trailing_slash = is_true("trailingSlash", config)
         self.configuration = config
+
+    @classmethod
+    def recognises(cls, tree: FileTree) -> bool:
+        return any(map(tree.has, CONFIG_FILES))
 
     def reason_to_skip_file(self, file: str) -> str | None:
         return "fragment for includes" if "/_" in f"/{file}" else None
@@ -52,16 +58,11 @@ class DocusaurusSite(MarkdownFolder):
         """A link to a file may also start at the docs folder."""
         return posixpath.dirname(document.name), posixpath.dirname(self.published_path(document)), ""
 
-    def to_markdown(self, document: Document) -> str:
-        return self.from_mdx(document)
-
-
-def _literal(key: str, script: str, default: str) -> str:
-    found = re.search(rf"\b{key}:\s*[\"'`]([^\"'`$\n]*)[\"'`]", script)
-    return found[1] if found else default
+    def to_markdown(self, document: Document, includes: Includes) -> str:
+        return to_markdown(document, includes)
 
 
 def _released_folder(tree: FileTree, options: str) -> str:
     """A versioned site publishes its last release at the docs' route, and `docs/` as "next"."""
     newest = re.search(r'"([^"]+)"', tree.read("versions.json")) if tree.has("versions.json") else None
-    return tree.folder(f"versioned_docs/version-{_literal('lastVersion', options, newest[1])}") if newest else ""
+    return tree.folder(f"versioned_docs/version-{literal('lastVersion', options, newest[1])}") if newest else ""

@@ -9,8 +9,11 @@ from redisnav.errors import InvalidInput
 from redisnav.markdown.code import fence
 from redisnav.records import Command, SourceSpec
 from redisnav.sources.base import Listing
-from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.folder.pages import Folder
+from redisnav.sources.folder.rights import Cascades
 from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.document import Document
 from redisnav.sources.formats.elements import Element, code_block, indented
 from redisnav.sources.sites import hugo_markup
 from redisnav.sources.sites.command_data import CommandData
@@ -26,13 +29,14 @@ _VERSION_FOLDER = re.compile(r"/v?\d+(?:\.\d+)+/")
 _FRAGMENTS = "embeds"
 
 
-class HugoSite(MarkdownFolder):
+class HugoSite(Folder):
     suffixes = (".md", ".markdown")
     reads_other_files = re.compile(r"\{\{[<%]\s*(embed-|table-children)")
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
         super().__init__(tree, spec)
         self._config = tree.read_config(CONFIG_FILES)
+        self.cascades = Cascades(tree, self._config)
         self._params = self._config.table("params")
         try:
             self._ignored = [re.compile(pattern) for pattern in self._config.texts("ignorefiles")]
@@ -44,6 +48,15 @@ class HugoSite(MarkdownFolder):
         self.base_url = spec.base_url or (configured_url if "://" in configured_url else None)
         content = self._config.text("contentdir") or "content"
         self.content_folder = tree.folder(content)
+
+    @classmethod
+    def recognises(cls, tree: FileTree) -> bool:
+        """Many tools keep a config.toml, so that name counts only with Hugo's keys or folders."""
+        file = next(filter(tree.has, CONFIG_FILES), None)
+        if not file or not file.startswith("config."):
+            return bool(file)
+        has_keys = re.search(r"(?im)^\W{0,8}(baseURL|languageCode|contentDir)\"?\s*[=:]", tree.read(file))
+        return bool(has_keys) or all((tree.root / folder).is_dir() for folder in ("content", "layouts"))
 
     def list_pages(self) -> Listing:
         listing = super().list_pages()
@@ -72,10 +85,10 @@ class HugoSite(MarkdownFolder):
     def commands(self, document: Document) -> tuple[Command, ...]:
         return super().commands(document) or self._command_data.for_page(self.published_path(document), document.front)
 
-    def to_markdown(self, document: Document) -> str:
+    def to_markdown(self, document: Document, includes: Includes) -> str:
         # The site's layout shows a command's syntax above the page's text.
         syntax = [fence(command.syntax) for command in self.commands(document) if command.syntax]
-        return "\n\n".join([*syntax, self._expand(document.body, document)])
+        return "\n\n".join([*syntax, self._expand(document.body, document, includes)])
 
     @cached_property
     def _folders_with_current_pages(self) -> set[str]:
@@ -83,15 +96,15 @@ class HugoSite(MarkdownFolder):
         pages = (file for file in self.tree.files if not file.endswith("/_index.md"))
         return {posixpath.dirname(file) for file in pages if file.lower().endswith(self.suffixes)}
 
-    def _expand(self, text: str, document: Document) -> str:
-        return expand(text, partial(self._render, document))
+    def _expand(self, text: str, document: Document, includes: Includes) -> str:
+        return expand(text, partial(self._render, document, includes))
 
-    def _render(self, document: Document, code: Element) -> str:
+    def _render(self, document: Document, includes: Includes, code: Element) -> str:
         match code.name:
             case "ref" | "relref":
                 return self._reference(code.argument("path"), document)
             case "embed-md" | "embed-yaml":
-                return indented(self._embed(code.argument(), document), code)
+                return indented(self._embed(code.argument(), document, includes), code)
             case "param":
                 name = code.argument().lower()
                 return document.front.text(name) or self._params.text(name)
@@ -105,7 +118,7 @@ class HugoSite(MarkdownFolder):
                 paths = self._command_data.in_group(code.argument("group"))
                 return ", ".join(f"[{name}]({self.url(path)})" for name, path in paths if path in self.paths)
             case "clients-example" | "jupyter-example":
-                return self._example(code, document)
+                return self._example(code, document, includes)
         return hugo_markup.render(code)
 
     def _reference(self, target: str, document: Document) -> str:
@@ -117,10 +130,10 @@ class HugoSite(MarkdownFolder):
         path = relative if relative in self.published else absolute
         return self.url(name if path is None else path) + mark + anchor
 
-    def _embed(self, name: str, document: Document) -> str:
+    def _embed(self, name: str, document: Document, includes: Includes) -> str:
         folders = (_FRAGMENTS, "", posixpath.dirname(document.name))
         files = [posixpath.join(self.content_folder, folder, name.lstrip("/")) for folder in folders]
-        return self.includes.read(files, lambda body: self._expand(body, document))
+        return includes.read(files, lambda body: self._expand(body, document, includes))
 
     def _children(self, document: Document) -> str:
         folder = posixpath.dirname(document.name).lower()
@@ -128,18 +141,9 @@ class HugoSite(MarkdownFolder):
         # Named by their paths: a child's title and description may be closed to this page's readers.
         return "\n".join(f"- [{posixpath.basename(path)}]({self.url(path)})" for path in paths)
 
-    def _example(self, code: Element, document: Document) -> str:
+    def _example(self, code: Element, document: Document, includes: Includes) -> str:
         if code.body.strip():
             return code_block(code.body, "", code)
-        self.listing.notes[f"{code.name} shortcodes with no body, linked to the published example"] += 1
+        includes.notes[f"{code.name} shortcodes with no body, linked to the published example"] += 1
         label = re.sub(r"[\[\]]", "", code.named.get("description") or code.named.get("step", "code"))
         return f"[Example: {label}]({self.url(self.published_path(document))})"
-
-
-def is_hugo_site(tree: FileTree) -> bool:
-    """Many tools keep a config.toml, so that name counts only with Hugo's keys or folders."""
-    file = next(filter(tree.has, CONFIG_FILES), None)
-    if not file or not file.startswith("config."):
-        return bool(file)
-    has_keys = re.search(r"(?im)^\W{0,8}(baseURL|languageCode|contentDir)\"?\s*[=:]", tree.read(file))
-    return bool(has_keys) or all((tree.root / folder).is_dir() for folder in ("content", "layouts"))

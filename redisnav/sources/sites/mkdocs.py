@@ -3,22 +3,26 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
 from redisnav import ids
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.folder.pages import Document, MarkdownFolder
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree, patterns
-from redisnav.sources.page_building import PAGE_SUFFIX
-from redisnav.sources.sites import mkdocs_markup, snippets
+from redisnav.sources.formats.document import Converted, Document
+from redisnav.sources.page_building import PAGE_SUFFIX, first_heading
+from redisnav.sources.sites import code_includes, mkdocs_markup, mkdocstrings, snippets
 
 CONFIG_FILES = ("mkdocs.yml", "mkdocs.yaml")
 _README = re.compile(r"(?<![^/])README$")
 
 
-class MkDocsSite(MarkdownFolder):
+class MkDocsSite(Folder):
     suffixes = (".md", ".markdown")
-    reads_other_files = re.compile("-8<-")
+    reads_other_files = re.compile(r"-8<-|\{[*!]")
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
         super().__init__(tree, spec)
@@ -34,9 +38,14 @@ class MkDocsSite(MarkdownFolder):
         self._drafts = patterns(str(config.get("draft_docs") or "").splitlines())
         base_paths = _options(config, "markdown_extensions", "pymdownx.snippets").texts("base_path")
         self._snippet_folders = base_paths or ("", self.content_folder)
+        self._titles = dict(_nav_titles(config.get("nav")))
         self._moved_from: defaultdict[str, list[str]] = defaultdict(list)
         for old, new in _options(config, "plugins", "redirects").table("redirect_maps").items():
             self._moved_from[str(new).partition("#")[0]].append(PAGE_SUFFIX.sub("", old))
+
+    @classmethod
+    def recognises(cls, tree: FileTree) -> bool:
+        return any(map(tree.has, CONFIG_FILES))
 
     def reason_to_skip_file(self, file: str) -> str | None:
         name = posixpath.relpath(file, self.content_folder or ".")
@@ -57,15 +66,35 @@ class MkDocsSite(MarkdownFolder):
             return super().url(path).rstrip("/") + "/"
         return super().url(path) + ".html"
 
-    def to_markdown(self, document: Document) -> str:
-        if generated := len(re.findall(r"(?m)^::: +[\w.]+$", document.body)):
-            self.listing.notes["texts that the site's build takes from source code, left out"] += generated
-        return mkdocs_markup.to_markdown(snippets.expand(document.body, self.includes, self._snippet_folders))
+    def to_markdown(self, document: Document, includes: Includes) -> str:
+        text = snippets.expand(document.body, includes, self._snippet_folders)
+        text = code_includes.expand(text, includes, ("", self.content_folder))
+        return mkdocstrings.expand(mkdocs_markup.to_markdown(text), includes)
 
-    def page(self, document: Document) -> Page:
-        page = super().page(document)
+    def convert(self, document: Document, includes: Includes) -> Converted:
+        """A page with no heading of its own is titled by `nav`."""
+        converted = super().convert(document, includes)
+        title = self._titles.get(posixpath.relpath(document.file, self.content_folder or "."))
+        if not title or first_heading(converted.markdown):
+            return converted
+        return replace(converted, front=FrontMatter(converted.front, title=title))
+
+    def page(self, document: Document, includes: Includes) -> Page:
+        page = super().page(document, includes)
         moved_from = self._moved_from[posixpath.relpath(document.file, self.content_folder or ".")]
         return page.model_copy(update={"aliases": (*page.aliases, *moved_from)})
+
+
+def _nav_titles(nav: object, title: str = "") -> Iterator[tuple[str, str]]:
+    """Each file that `nav` gives a title. A section's own title is that of its index page."""
+    if isinstance(nav, str):
+        yield posixpath.normpath(nav), title
+    elif isinstance(nav, dict):
+        for name, content in nav.items():
+            yield from _nav_titles(content, str(name))
+    elif isinstance(nav, list):
+        for item in nav:
+            yield from _nav_titles(item, title if isinstance(item, str) and item.endswith("index.md") else "")
 
 
 def _options(config: FrontMatter, key: str, name: str) -> FrontMatter:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from redisnav.markdown.code import code_span, mask, outside_code
+from redisnav.markdown.code import mask, outside_code
 from redisnav.sources.formats.elements import callout_label
 from redisnav.sources.formats.fences import plain_fences
 
@@ -40,7 +40,6 @@ _INLINE: list[tuple[str, _Replacement]] = [
     (r"^([ \t]*+)/{3,}+ *+tab *+\|(.*)", lambda block: f"{block[1]}**{block[2].strip()}**\n"),
     (r"^[ \t]*+/{3,}+ *+(?:(?:html|define|[\w-]*caption)\b.*)?$|^\[TOC\]$", ""),
     (r"^([ \t]*+)/{3,}+ *+([\w-]++) *+\|?(.*)", lambda block: f"{block[1]}**{callout_label(block[2], block[3])}**\n"),
-    (r"^::: ++([\w.]++)[ \t]*+$(?:\n[ \t]++\S.*)*+", lambda api: code_span(api[1])),
     (rf"(?<={mask('`')}){mask('#!')}\S++ ", ""),
 ]
 

@@ -1,37 +1,52 @@
 """Which reader a folder or a file needs."""
 
 from collections import Counter
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from pathlib import Path
 
 from redisnav.errors import InvalidInput
 from redisnav.files import read_text
 from redisnav.records import SourceSpec
+from redisnav.settings import Rule
 from redisnav.sources.base import Source
-from redisnav.sources.folder.pages import MarkdownFolder
+from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.html_page import GENERATED_FOLDER
 from redisnav.sources.formats.openapi import OpenApi
-from redisnav.sources.sites import docusaurus, hugo, mkdocs
+from redisnav.sources.formats.table import FORMATS, suffix_of
 from redisnav.sources.sites.built_html import BuiltHtml
+from redisnav.sources.sites.docusaurus import DocusaurusSite
+from redisnav.sources.sites.hugo import HugoSite
+from redisnav.sources.sites.mdbook import MdBook
+from redisnav.sources.sites.mkdocs import MkDocsSite
+from redisnav.sources.sites.sphinx import SphinxSite
+from redisnav.sources.sites.vitepress import VitePressSite
 
-_READERS: dict[str, type[MarkdownFolder]] = {
-    "markdown": MarkdownFolder,
-    "hugo": hugo.HugoSite,
-    "mkdocs": mkdocs.MkDocsSite,
-    "docusaurus": docusaurus.DocusaurusSite,
-    "html": BuiltHtml,
+GENERATORS: dict[str, type[Folder]] = {
+    "mkdocs": MkDocsSite,
+    "docusaurus": DocusaurusSite,
+    "hugo": HugoSite,
+    "vitepress": VitePressSite,
+    "mdbook": MdBook,
+    "sphinx": SphinxSite,
 }
+"""By the name that `--format` takes. The first that recognises a folder reads it."""
+_READERS: dict[str, type[Folder]] = {"markdown": Folder, **GENERATORS, "html": BuiltHtml}
 
 
-def read_folder(path: Path, spec: SourceSpec, max_file_bytes: int, root_url: str) -> Source:
+def read_folder(path: Path, spec: SourceSpec, max_file_bytes: int, root_url: str, rules: Sequence[Rule] = ()) -> Source:
     """`path` may also be a single file, which is read as a folder that holds nothing else."""
-    tree = FileTree(path, spec, max_file_bytes, root_url)
-    name = spec.format or (path.is_dir() and _generator(tree)) or _commonest_kind(tree)
+    tree = FileTree(path, spec, max_file_bytes, root_url, rules)
+    found = None if spec.format or path.is_file() else _generator(tree)
+    name = spec.format or (found if found and spec.knows(found) else _commonest_kind(tree, spec))
     if name not in _READERS:
         raise InvalidInput(f"A folder cannot be read as {name}; its formats are {', '.join(_READERS)}.")
-    reader = _READERS[name]
-    if path.is_file() and path.suffix.lower() not in reader.suffixes:
-        raise InvalidInput(f"{path.name} is not a Markdown, text, HTML or OpenAPI file that can be read as {name}.")
-    return reader(tree, spec)
+    reader = _READERS[name](tree, spec)
+    if path.is_file() and suffix_of(path.name) not in reader.suffixes:
+        raise InvalidInput(f"{path.name} cannot be read as {name}, which takes {', '.join(reader.suffixes)}.")
+    if found and found != name:
+        reader.notices.append(f"site that --new-formats would read as {found}, which may change its ids")
+    return reader
 
 
 def read_openapi(file: Path, spec: SourceSpec, url: str) -> Source:
@@ -43,14 +58,16 @@ def read_openapi(file: Path, spec: SourceSpec, url: str) -> Source:
 
 
 def _generator(tree: FileTree) -> str | None:
-    if any(map(tree.has, mkdocs.CONFIG_FILES)):
-        return "mkdocs"
-    if any(map(tree.has, docusaurus.CONFIG_FILES)):
-        return "docusaurus"
-    return "hugo" if hugo.is_hugo_site(tree) else None
+    return next((name for name, site in GENERATORS.items() if site.recognises(tree)), None)
 
 
-def _commonest_kind(tree: FileTree) -> str:
-    suffixes = Counter(PurePosixPath(file).suffix.lower() for file in tree.files)
-    html, markdown = (sum(suffixes[s] for s in kind) for kind in (BuiltHtml.suffixes, (".md", ".mdx", ".markdown")))
-    return "html" if html > markdown else "markdown"
+def _commonest_kind(tree: FileTree, spec: SourceSpec) -> str:
+    """A built site keeps copies of its sources and its downloads, so those do not count."""
+    named = ((FORMATS[suffix_of(file)].name, file) for file in tree.files if suffix_of(file) in FORMATS)
+    kinds = Counter(
+        name
+        for name, file in named
+        if name in ("html_page", "markdown", "mdx") or (name != "text" and not GENERATED_FOLDER.search(file))
+        if spec.knows(name)
+    )
+    return "html" if 2 * kinds["html_page"] > kinds.total() else "markdown"

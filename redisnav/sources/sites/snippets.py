@@ -6,6 +6,7 @@ import textwrap
 
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats.allowance import Allowance
+from redisnav.sources.formats.line_ranges import numbered_lines
 
 _SCISSORS = r"-{1,9}8<-{1,9}"
 _SNIPPET = re.compile(
@@ -39,8 +40,7 @@ def expand(text: str, includes: Includes, folders: tuple[str, ...]) -> str:
 def _select(text: str, part: str) -> str:
     lines = text.split("\n")
     if re.fullmatch(r"(?:\d{0,9}(?::\d{0,9})?(?:,|$))++", part):
-        bounds = (piece.partition(":") for piece in part.split(",")[:20])
-        ranges = (slice(max(int(first or 1) - 1, 0), int(last or 0) or None) for first, _, last in bounds)
-        return "\n".join(line for chosen in ranges for line in lines[chosen])
+        # Here a single number is the first line of a range.
+        return numbered_lines(text, ",".join("{0}-{2}".format(*piece.partition(":")) for piece in part.split(",")))
     markers = {marker.groups(): number for number, line in enumerate(lines) if (marker := _MARKER.search(line))}
     return "\n".join(lines[markers.get(("start", part), len(lines)) : markers.get(("end", part))])

@@ -9,6 +9,8 @@ from redisnav import ids
 from redisnav.errors import Unavailable
 from redisnav.records import Record
 
+_PAGES = "the list of pages"  # kept under a name that no URL has
+
 
 class Headers(Record):
     media_type: str = ""
@@ -37,6 +39,14 @@ class WebCache:
             Path(draft.name).replace(self._file(url))
         except OSError as error:
             raise Unavailable(f"the cache in {self._folder} cannot be written: {error.strerror}") from None
+
+    def known_pages(self) -> list[str]:
+        """The URLs that earlier crawls gave as pages."""
+        remembered = self.get(_PAGES)
+        return remembered[1].decode().split() if remembered else []
+
+    def remember_pages(self, urls: list[str]) -> None:
+        self.put(_PAGES, Headers(), "\n".join(dict.fromkeys(urls)).encode())
 
     def drop_unused(self) -> None:
         for file in set(self._folder.glob("*")) - self._used:

@@ -1,21 +1,25 @@
 """Polite requests to one website: robots.txt, `Retry-After`, conditional requests and limits on size."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import NamedTuple
 
 import httpx
 from protego import Protego
+from w3lib.encoding import html_to_unicode
 
 from redisnav import ids
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.records import SourceSpec
+from redisnav.retrying import TryAgain, with_retries
 from redisnav.settings import Settings
 from redisnav.sources.web.cache import Headers, WebCache
 
+HTML_TYPES = ("text/html", "application/xhtml+xml")
 USER_AGENT = "redisnav"
 MAX_REDIRECTS = 10
 MAX_TRIES = 4
@@ -30,7 +34,11 @@ class NoPage(InvalidInput):
 
 
 class Refused(InvalidInput):
-    """The site answered with a client error, such as 403."""
+    """The site answered with a client error."""
+
+
+class Denied(Refused):
+    """The site answered 401 or 403: the page is not public."""
 
 
 class StopCrawl(Unavailable):
@@ -44,11 +52,13 @@ class Fetched(NamedTuple):
     body: bytes
 
     def text(self) -> str:
-        charset = self.headers.charset or "utf-8"
-        try:
-            return self.body.decode(charset).removeprefix("\ufeff").replace("\r\n", "\n")
-        except (UnicodeError, LookupError):
-            raise InvalidInput(f"it is not {charset} text") from None
+        """Decoded as a browser would."""
+        encoding, text = html_to_unicode(
+            self.headers.charset and f"text/html; charset={self.headers.charset}", self.body
+        )
+        if 2 * text.count("\ufffd") > len(re.findall(r"[^\0-\x7f]", text)) and "\ufffd".encode() not in self.body:
+            raise InvalidInput(f"it is not {encoding} text, as it says it is")
+        return text.replace("\r\n", "\n")
 
 
 class WebClient:
@@ -84,7 +94,10 @@ class WebClient:
             if not self.robots.can_fetch(str(url), USER_AGENT):
                 raise NoPage("disallowed by robots.txt")
             try:
-                answer = self._request(url, max_bytes)
+                request = partial(self._request, url, max_bytes)
+                answer = with_retries(request, tries=MAX_TRIES, first_pause=0.1, sleep=self._pause)
+            except TryAgain as error:
+                raise Unavailable(f"{error}, {MAX_TRIES} times") from None
             except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
                 raise Unavailable(f"the request failed ({str(error) or type(error).__name__})") from None
             if isinstance(answer, Fetched):
@@ -95,23 +108,22 @@ class WebClient:
     def _request(self, url: httpx.URL, max_bytes: int) -> Fetched | httpx.URL:
         """The content, or where it has moved."""
         cached = self.cache.get(str(url))
-        for attempt in range(MAX_TRIES):
-            self._wait_for_turn()
-            with self._http.stream("GET", url, headers=cached[0].validators if cached else None) as response:
-                status = response.status_code
-                if response.next_request:
-                    return response.next_request.url.copy_with(fragment=None)
-                if status == 304 and cached:
-                    self._count(len(cached[1]), len(cached[1]), max_bytes)
-                    return Fetched(url, *cached)
-                if status == 200:
-                    return self._download(response, max_bytes)
-                if status in (404, 410):
-                    raise NoPage("not found")
-                if status != 429 and status < 500:
-                    raise Refused(f"the site answered {status} {response.reason_phrase}")
-                self._pause(_retry_after(response) or 0.1 * 2**attempt)
-        raise Unavailable(f"the site answered {status} {response.reason_phrase}, {MAX_TRIES} times")
+        self._wait_for_turn()
+        with self._http.stream("GET", url, headers=cached[0].validators if cached else None) as response:
+            status = response.status_code
+            if response.next_request:
+                return response.next_request.url.copy_with(fragment=None)
+            if status == 304 and cached:
+                self._count(len(cached[1]), len(cached[1]), max_bytes)
+                return Fetched(url, *cached)
+            if status == 200:
+                return self._download(response, max_bytes)
+        if status in (404, 410):
+            raise NoPage("not found")
+        answer = f"the site answered {status} {response.reason_phrase}"
+        if status == 429 or status >= 500:
+            raise TryAgain(answer, response)
+        raise Denied(answer) if status in (401, 403) else Refused(answer)
 
     def _download(self, response: httpx.Response, max_bytes: int) -> Fetched:
         body = bytearray()
@@ -164,11 +176,3 @@ def connect(spec: SourceSpec, settings: Settings) -> Iterator[WebClient]:
     cache = WebCache(settings.home / "web-cache" / ids.digest(settings.namespace, spec.name, spec.origin))
     with httpx.Client(headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_SECONDS) as http:
         yield WebClient(http, httpx.URL(spec.origin), cache, settings.limits.site_bytes)
-
-
-def _retry_after(response: httpx.Response) -> float:
-    value = response.headers.get("retry-after", "").strip()
-    try:
-        return float(value) if value.isdigit() else max(0, parsedate_to_datetime(value).timestamp() - time.time())
-    except (ValueError, OverflowError):
-        return 0

@@ -1,9 +1,9 @@
 """The lists of pages that a website publishes: llms.txt and sitemaps."""
 
+import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Callable
 
 import httpx
 from lxml import etree
@@ -11,30 +11,32 @@ from lxml import etree
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.markdown.inline import links
 from redisnav.sources.web.client import Fetched, NoPage, Refused, WebClient
+from redisnav.sources.web.scope import BUNDLE, Scope, resolve
 
 MAX_INDEX_BYTES = 50_000_000  # the sitemap protocol's own limit
 MAX_INDEXES = 200
-INDEX_SUFFIXES = ("/llms.txt", ".xml", ".xml.gz")
+_XML_PAGES = "{*}url/{*}loc", "{*}channel/{*}item/{*}link", "{*}entry/{*}link"  # a sitemap, RSS and Atom
 
 
-def resolve(base: httpx.URL, target: str) -> httpx.URL | None:
-    """Where a link leads, without its query and fragment, which would make one page look like many."""
-    try:
-        return base.join(target.strip()).copy_with(query=None, fragment=None)
-    except (httpx.InvalidURL, ValueError):
-        return None
+def named_index(client: WebClient, scope: Scope) -> list[httpx.URL]:
+    """The pages that the index at the source's own URL lists. Its bundles count only if it lists nothing else."""
+    listed = [url for url in _read(client, [scope.start], must_exist=True) if url in scope]
+    if not listed:
+        raise InvalidInput(f"{scope.start} lists no page under {scope.home}.")
+    whole = [url for url in listed if url.path.endswith("/llms-full.txt")]
+    return [url for url in listed if not BUNDLE.search(url.path)] or whole or listed
 
 
-def listed_pages(client: WebClient, start: httpx.URL, is_wanted: Callable[[httpx.URL], bool]) -> list[httpx.URL]:
-    """From the index at `start`, or else from the first of the site's indexes that names a wanted page."""
-    if start.path.endswith(INDEX_SUFFIXES):
-        if pages := list(filter(is_wanted, _read(client, [start], must_exist=True))):
-            return pages
-        raise InvalidInput(f"{start} lists no page under {start.join('.')}.")
-    declared = list(filter(None, (resolve(start, url) for url in client.robots.sitemaps)))
-    usual = dict.fromkeys([start.join("sitemap.xml"), start.join("/sitemap.xml")])
-    for indexes in ([start.join("llms.txt")], declared, *([url] for url in usual if url not in declared)):
-        if pages := list(filter(is_wanted, _read(client, indexes, must_exist=False))):
+def llms_txt(client: WebClient, scope: Scope) -> list[httpx.URL]:
+    return [url for url in _read(client, [scope.home.join("llms.txt")], must_exist=False) if url in scope]
+
+
+def sitemap(client: WebClient, scope: Scope) -> list[httpx.URL]:
+    """From the first of the site's sitemaps that names a page in `scope`."""
+    declared = list(filter(None, (resolve(scope.home, url) for url in client.robots.sitemaps)))
+    usual = dict.fromkeys([scope.home.join("sitemap.xml"), scope.home.join("/sitemap.xml")])
+    for indexes in (declared, *([url] for url in usual if url not in declared)):
+        if pages := [url for url in _read(client, indexes, must_exist=False) if url in scope]:
             return pages
     return []
 
@@ -47,7 +49,7 @@ def _read(client: WebClient, first: list[httpx.URL], *, must_exist: bool) -> lis
             fetched = client.get(index, MAX_INDEX_BYTES)
             if fetched.headers.media_type == "text/html":
                 raise NoPage("it is an HTML page")  # some sites answer every URL with their home page
-            nested, listed = _llms_txt(fetched) if index.path.endswith(".txt") else _sitemap(fetched)
+            nested, listed = _llms_txt(fetched) if index.path.endswith("/llms.txt") else _sitemap(fetched)
         except RedisnavError as error:
             if isinstance(error, NoPage | Refused) and index in first and not must_exist:
                 continue
@@ -62,18 +64,22 @@ def _read(client: WebClient, first: list[httpx.URL], *, must_exist: bool) -> lis
 def _llms_txt(fetched: Fetched) -> tuple[list[httpx.URL], list[httpx.URL]]:
     urls = list(filter(None, (resolve(fetched.url, link.target) for link in links(fetched.text()))))
     nested = [url for url in urls if url.path.endswith("/llms.txt") and url.path.startswith(fetched.url.join(".").path)]
-    return nested, [url for url in urls if not url.path.endswith(("/llms.txt", "/llms-full.txt"))]
+    return nested, [url for url in urls if not url.path.endswith("/llms.txt")]
 
 
 def _sitemap(fetched: Fetched) -> tuple[list[httpx.URL], list[httpx.URL]]:
+    """The protocol allows XML, a feed, or one URL on each line, and any of them packed."""
     try:
         is_packed = fetched.body.startswith(b"\x1f\x8b")
-        xml = gzip.GzipFile(fileobj=io.BytesIO(fetched.body)).read(MAX_INDEX_BYTES) if is_packed else fetched.body
-        root = etree.fromstring(xml.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
-    except (etree.XMLSyntaxError, OSError, EOFError, zlib.error) as error:
+        body = gzip.GzipFile(fileobj=io.BytesIO(fetched.body)).read(MAX_INDEX_BYTES) if is_packed else fetched.body
+        body = body.removeprefix(codecs.BOM_UTF8).strip()
+        if body.startswith((b"http://", b"https://", b"#")) or not body:
+            nested, listed = [], [line for line in body.decode().splitlines() if line.strip().startswith("http")]
+        else:
+            root = etree.fromstring(body, etree.XMLParser(resolve_entities=False, no_network=True))
+            nested = [loc.text for loc in root.iterfind("{*}sitemap/{*}loc")]
+            listed = [loc.text or loc.get("href") for path in _XML_PAGES for loc in root.iterfind(path)]
+    except (etree.XMLSyntaxError, OSError, EOFError, zlib.error, UnicodeError) as error:
         raise InvalidInput(f"it is not a valid sitemap ({error})") from None
-    nested, listed = (
-        list(filter(None, (resolve(fetched.url, loc.text) for loc in root.iterfind(path) if loc.text)))
-        for path in ("{*}sitemap/{*}loc", "{*}url/{*}loc")
-    )
-    return nested, listed
+    indexes, pages = ([resolve(fetched.url, url) for url in urls if url] for urls in (nested, listed))
+    return list(filter(None, indexes)), list(filter(None, pages))

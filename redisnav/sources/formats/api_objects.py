@@ -1,0 +1,28 @@
+"""The one place where a page asks for the reference of an API object, which its site's build takes from source code.
+
+Sphinx's `auto…` directives and mkdocstrings' `:::` blocks both come here. Code is not read, so only the name shows.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from redisnav.markdown.code import code_span
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.formats.document import Converted
+
+FROM_SOURCE_CODE = "texts that the site's build takes from source code, left out"
+
+
+class ApiRequest(NamedTuple):
+    name: str
+    """The object's full dotted name."""
+    options: Mapping[str, str]
+    """As the page gives them, such as `members`."""
+    level: int
+    """That of the object's heading."""
+
+
+def api_reference(request: ApiRequest, includes: Includes) -> Converted:
+    """The Markdown and the commands that stand for the object on its page."""
+    includes.notes[FROM_SOURCE_CODE] += 1
+    return Converted(code_span(request.name))

@@ -1,0 +1,41 @@
+"""What a converter is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import PurePosixPath
+
+from redisnav import ids
+from redisnav.records import Command
+from redisnav.sources.folder.front_matter import FrontMatter
+
+
+@dataclass(frozen=True)
+class Document:
+    file: str
+    """From the source's root."""
+    name: str
+    """From the content folder, and without its extension, unless that belongs to the page's id."""
+    front: FrontMatter
+    body: str
+    """A text file's content, after its front matter."""
+    data: bytes = field(default=b"", repr=False)
+    """Any other file's content."""
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.file).suffix.lower()
+
+    @property
+    def digest(self) -> str:
+        return ids.digest(repr(self), sha256(self.data).hexdigest())
+
+
+@dataclass(frozen=True)
+class Converted:
+    markdown: str
+    front: FrontMatter = field(default_factory=FrontMatter)
+    """What the file says of itself in its format's own way, such as a title. Its front matter wins."""
+    commands: tuple[Command, ...] = ()
+    canonical_url: str = ""
+    link_base: str = ""
+    """What relative links start from, if not the page itself."""

@@ -1,0 +1,9 @@
+"""Markdown files."""
+
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.formats.document import Converted, Document
+from redisnav.sources.formats.tidy import tidy
+
+
+def convert(document: Document, includes: Includes) -> Converted:
+    return Converted(tidy(document.body))

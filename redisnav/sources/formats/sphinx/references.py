@@ -1,0 +1,59 @@
+"""References between documents, settled once all of them have been read."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from redisnav.markdown.inline import LINK, plain_text
+from redisnav.markdown.sections import sections
+from redisnav.records import Command
+from redisnav.sources.formats.document import Converted
+from redisnav.sources.formats.sphinx.page import REFERENCE_PREFIX, Reference, SphinxPage, Target
+
+Targets = Mapping[tuple[str, str], Target]
+
+
+def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callable[[Target], str]) -> Converted:
+    """A reference to nothing known leaves its words. It takes no title from a page more restricted than this."""
+
+    def settle(link: re.Match[str]) -> str:
+        number = re.fullmatch(rf"{REFERENCE_PREFIX}(\d{{1,9}})", link["bare"] or "")
+        if not number or int(number[1]) >= len(page.references):
+            return link[0]
+        reference = page.references[int(number[1])]
+        target = _find(reference, targets)
+        if not target:
+            return f"[{link['text']}]({reference.fallback})" if reference.fallback else link["text"]
+        takes_title = reference.takes_title and target.title and page.includes.may_show(target.file)
+        href = link_to(target)
+        text = re.sub(r"[\[\]]", r"\\\g<0>", target.title) if takes_title else link["text"]
+        return f"[{text}]({href})" if href else text
+
+    markdown = LINK.sub(settle, markdown) if page.references else markdown
+    commands, page.includes.commands = _with_summaries(page.includes.commands, markdown), []
+    return Converted(markdown, commands=commands)
+
+
+def _find(reference: Reference, targets: Targets) -> Target | None:
+    kinds = ("label", "doc") if reference.kind == "any" else (reference.kind,)
+    for name in reference.names:
+        if name.startswith(".") and reference.kind == "object":
+            return next((target for (_, known), target in targets.items() if known.endswith(name)), None)
+        if found := next(filter(None, (targets.get((kind, name)) for kind in kinds)), None):
+            return found
+    return None
+
+
+def _with_summaries(commands: list[Command], markdown: str) -> tuple[Command, ...]:
+    openings = {
+        section.anchor: next((plain_text(block.text) for block in section.blocks if _is_prose(*block[:2])), "")
+        for section in (sections(markdown) if commands else [])
+    }
+    by_name = {command.name: command for command in commands}.values()
+    return tuple(
+        command.model_copy(update={"summary": command.summary or openings.get(command.anchor, "")})
+        for command in by_name
+    )
+
+
+def _is_prose(kind: str, text: str) -> bool:
+    return kind == "paragraph" and not re.match(r"\*\*|(?:Type|Default|Value): `", text)

@@ -1,0 +1,37 @@
+"""Which converter reads a file, by its suffix. A converter is imported on use, since some are slow to load."""
+
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from redisnav.sources.folder.includes import Includes
+    from redisnav.sources.formats.document import Converted, Document
+
+
+class FileFormat(NamedTuple):
+    name: str
+    """That of its module here, which has `convert(document, includes)`."""
+    max_bytes: int | None = None
+    """Set for a format that is read as bytes. A text file's limit is `limits.file_bytes`."""
+    keeps_suffix: bool = False
+    """Whether the suffix is part of the page's id, as it is of its URL."""
+
+    def convert(self, document: "Document", includes: "Includes") -> "Converted":
+        converted: Converted = import_module(f"{__package__}.{self.name}").convert(document, includes)
+        return converted
+
+
+FORMATS = {
+    ".md": FileFormat("markdown"),
+    ".markdown": FileFormat("markdown"),
+    ".mdx": FileFormat("mdx"),
+    ".txt": FileFormat("text"),
+    ".html": FileFormat("html_page"),
+    ".htm": FileFormat("html_page"),
+    ".rst": FileFormat("rst"),
+}
+
+
+def suffix_of(file: str) -> str:
+    return PurePosixPath(file).suffix.lower()

@@ -1,0 +1,22 @@
+"""mkdocstrings' blocks: `::: package.Class` stands for that object's reference."""
+
+import re
+
+from redisnav.markdown.code import outside_code, unmask
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.formats.api_objects import ApiRequest, api_reference
+
+_BLOCK = re.compile(r"(?m)^::: ++([\w.]++)[ \t]*+$((?:\n[ \t]++\S.*)*+)")
+
+
+def expand(text: str, includes: Includes) -> str:
+    def reference(block: re.Match[str]) -> str:
+        options = dict(re.findall(r"(\w+): +(\S.*)", unmask(block[2])))
+        level = options.get("heading_level", "")
+        converted = api_reference(
+            ApiRequest(block[1], options, int(level) if level in tuple("123456") else 2), includes
+        )
+        includes.commands += converted.commands
+        return converted.markdown
+
+    return outside_code(text, lambda prose: _BLOCK.sub(reference, prose)) if ":::" in text else text

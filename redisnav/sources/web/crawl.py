@@ -1,0 +1,121 @@
+"""Fetching a website's pages, breadth first and in a fixed order, so that a limit cuts it at the same place."""
+
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import httpx
+
+from redisnav import ids
+from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
+from redisnav.markdown.html_tree import attribute, parse_html
+from redisnav.markdown.inline import links
+from redisnav.settings import Limits
+from redisnav.sources.base import Listing
+from redisnav.sources.formats.html_page import redirect_target
+from redisnav.sources.web.client import HTML_TYPES, MAX_REDIRECTS, Denied, Fetched, NoPage, StopCrawl, WebClient
+from redisnav.sources.web.scope import Scope, resolve
+
+CONCURRENCY = 4
+_MARKDOWN_TYPES = ("text/markdown", "text/x-markdown", "text/plain")
+
+
+@dataclass
+class Found:
+    """A page that was fetched, and that the cache holds."""
+
+    requested: httpx.URL
+    url: httpx.URL
+    stamp: str
+    aliases: set[str] = field(default_factory=set)
+
+
+class Crawl:
+    def __init__(self, client: WebClient, scope: Scope, limits: Limits) -> None:
+        self.listing = Listing()
+        self.found: dict[str, Found] = {}
+        """By path."""
+        self.was_denied = False
+        self._client = client
+        self._scope = scope
+        self._limits = limits
+        self._seen: set[httpx.URL] = set()
+        self._allowed = limits.site_pages
+
+    def visit(self, urls: Iterable[httpx.URL], *, follow_links: bool = False) -> None:
+        """Fetch those of `urls` that no earlier call has."""
+        first = [url for url in dict.fromkeys(urls) if follow_links or (url not in self._seen and self._admit(url))]
+        waiting = deque(first)
+        self._seen.update(first)
+        with ThreadPoolExecutor(CONCURRENCY) as pool:
+            while waiting and self._allowed:
+                batch = [waiting.popleft() for _ in range(min(len(waiting), self._allowed, 4 * CONCURRENCY))]
+                self._allowed -= len(batch)
+                for url, job in [(url, pool.submit(self._fetch, url)) for url in batch]:
+                    try:
+                        fetched = job.result()
+                        linked = self._links(fetched) if follow_links else []
+                    except StopCrawl as error:
+                        return self._cut_short(error)
+                    except RedisnavError as error:
+                        self._note(url, error, follow_links)
+                        continue
+                    waiting.extend(link for link in linked if link not in self._seen and self._admit(link))
+                    self._seen.update(linked, [fetched.url])
+                    self._keep(url, fetched)
+        if waiting:
+            limit = f"{self._limits.site_pages:,} pages (limits.site_pages)"
+            self._cut_short(InvalidInput(f"the site is over the limit of {limit}"))
+        return None
+
+    def _keep(self, requested: httpx.URL, fetched: Fetched) -> None:
+        if self._admit(fetched.url):
+            path = self._scope.path(fetched.url)
+            page = self.found.setdefault(path, Found(requested, fetched.url, ids.digest(repr(fetched))))
+            page.aliases |= {self._scope.path(requested)} - {path}
+            if fetched.url != page.url:
+                self.listing.skipped[str(fetched.url)] = "second URL with a page's id"
+
+    def _note(self, url: httpx.URL, error: RedisnavError, follow_links: bool) -> None:
+        if isinstance(error, NoPage):
+            self.listing.skipped[str(url)] = str(error)
+            return
+        self.was_denied |= isinstance(error, Denied)
+        self.listing.failed[str(url)] = MalformedAccess(str(error)) if isinstance(error, Denied) else error
+        self.listing.complete &= not follow_links  # other pages may be linked from this one alone
+
+    def _cut_short(self, cause: RedisnavError) -> None:
+        self.listing.failed.setdefault(f"the rest of {self._scope.start}", cause)
+        self.listing.complete = False
+
+    def _admit(self, url: httpx.URL) -> bool:
+        if reason := self._scope.reason_to_skip(url):
+            self.listing.skipped[str(url)] = reason
+        return not reason
+
+    def _fetch(self, url: httpx.URL) -> Fetched:
+        for _ in range(MAX_REDIRECTS + 1):
+            fetched = self._client.get(url, self._limits.file_bytes)
+            if fetched.url not in self._scope:
+                raise NoPage("redirect out of the prefix")
+            kind = fetched.headers.media_type
+            if kind not in HTML_TYPES + _MARKDOWN_TYPES and not fetched.url.path.endswith((".md", ".mdx")):
+                raise NoPage(f"{kind or 'untyped'} content")
+            target = redirect_target(fetched.text()) if kind in HTML_TYPES else None
+            if not (moved := target and resolve(fetched.url, target)) or moved == fetched.url:
+                return fetched
+            url = moved
+        raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
+
+    def _links(self, fetched: Fetched) -> list[httpx.URL]:
+        base = fetched.url
+        if fetched.headers.media_type in HTML_TYPES:
+            soup = parse_html(fetched.text())
+            targets = [attribute(link, "href") for link in soup.find_all("a", href=True)]
+            targets += [attribute(frame, "src") for frame in soup.find_all("frame", src=True)]
+            base = resolve(base, attribute(soup.find("base", href=True), "href")) or base
+        else:
+            targets = [link.target for link in links(fetched.text())]
+        urls = (resolve(base, target) for target in dict.fromkeys(targets))
+        return list(dict.fromkeys(url for url in urls if url and url in self._scope))
