@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +12,7 @@ from urllib.parse import quote
 from redisnav.errors import InvalidInput, Unavailable
 
 TIMEOUT_SECONDS = 600
+LISTING_SECONDS = 30
 
 _GIT_URL = re.compile(
     r"(?:git|ssh|file)://.+|\w[\w.-]*@\w[\w.-]*:.+"
@@ -28,7 +29,7 @@ def is_git_url(origin: str) -> bool:
 
 
 @contextmanager
-def checkout(url: str, ref: str | None) -> Iterator[Path]:
+def checkout(url: str, ref: str | None, options: Sequence[str] = ()) -> Iterator[Path]:
     """The repository's own files lie beside the checkout, not in it, where an include could name them."""
     if ref is not None and not _REF.fullmatch(ref):
         raise InvalidInput(f"{ref!r} is not the name of a branch, a tag or a commit.")
@@ -40,8 +41,13 @@ def checkout(url: str, ref: str | None) -> Iterator[Path]:
             ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD"],
             [f"--work-tree={files}", "checkout", "--quiet", "--force", "FETCH_HEAD", "--"],
         ):
-            _run([f"--git-dir={repository}", *arguments], url)
+            _run([*options, f"--git-dir={repository}", *arguments], url)
         yield files
+
+
+def tags(url: str, options: Sequence[str] = ()) -> list[str]:
+    listed = _run([*options, "ls-remote", "--tags", "--refs", "--", url], url, LISTING_SECONDS)
+    return [line.partition("refs/tags/")[2] for line in listed.splitlines()]
 
 
 def browse_url(url: str, ref: str | None) -> str:
@@ -54,23 +60,23 @@ def browse_url(url: str, ref: str | None) -> str:
     return f"{page.rstrip('/').removesuffix('.git')}/blob/{quote(ref or 'HEAD')}"
 
 
-def _run(arguments: list[str], url: str) -> None:
+def _run(arguments: list[str], url: str, seconds: int = TIMEOUT_SECONDS) -> str:
     inherited = {name: value for name, value in os.environ.items() if name not in _OUTER_REPOSITORY}
     try:
-        subprocess.run(
+        return subprocess.run(
             ["git", *arguments],
             env=inherited | _ENVIRONMENT,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=TIMEOUT_SECONDS,
+            timeout=seconds,
             check=True,
-        )
+        ).stdout
     except FileNotFoundError:
         raise Unavailable("A git source needs the git program; install it.") from None
     except subprocess.TimeoutExpired:
-        raise Unavailable(f"git did not fetch {url} within {TIMEOUT_SECONDS} seconds.") from None
+        raise Unavailable(f"git did not fetch {url} within {seconds} seconds.") from None
     except subprocess.CalledProcessError as error:
         # git's own configuration may have put credentials into the URL that it quotes.
         cause = re.sub(r"://[^/\s]*@", "://", " ".join(error.stderr.split()))
