@@ -47,7 +47,7 @@ def explain_failure(error: openai.APIError, service: ModelService, table: str) -
     reason = without_secrets(reason_of(error), service)
     if not isinstance(error, openai.APIStatusError):
         return f"{where} failed while it answered: {reason}"
-    advice = _advice(error.status_code, reason).format(table=table, model="llm.model" if table == "llm" else "model")
+    advice = _advice(error, reason).format(table=table, model="llm.model" if table == "llm" else "model")
     return f"{where} answered HTTP {error.status_code}: {reason.rstrip('.')}. {advice}".rstrip()
 
 
@@ -65,21 +65,23 @@ def reason_of(error: openai.APIError) -> str:
 
 def without_secrets(text: str, service: ModelService) -> str:
     """One short line, without the words that hold part of a secret. Services quote keys whole, cut or masked."""
-    fragments = {"***"} | {
-        part[start : start + _KEY_FRAGMENT]
-        for secret in service.secrets
-        for part in secret.split()
-        for start in range(max(1, len(part) - _KEY_FRAGMENT + 1))
-    }
+    parts = [part for secret in service.secrets for part in secret.split()]
+    fragments = [part[at : at + _KEY_FRAGMENT] for part in parts for at in range(len(part) - _KEY_FRAGMENT + 1)]
+    # A short key counts only as a whole word: it is often a placeholder such as "x".
+    whole_words = [rf"(?<!\w){re.escape(part)}(?!\w)" for part in parts]
+    secret = re.compile("|".join([r"\*\*\*", *map(re.escape, fragments), *whole_words]))
     words = text.encode(errors="replace").decode().split(maxsplit=_MAX_REASON)[:_MAX_REASON]
-    line = " ".join("[key]" if any(fragment in word for fragment in fragments) else word for word in words)
+    line = " ".join("[key]" if secret.search(word) else word for word in words)
     return line if len(line) <= _MAX_REASON else f"{line[:_MAX_REASON]}…"
 
 
-def _advice(status: int, reason: str) -> str:
-    by_reason = (advice for words, advice in _ADVICE_BY_REASON.items() if re.search(words, reason, re.IGNORECASE))
+def _advice(error: openai.APIStatusError, reason: str) -> str:
+    status = error.status_code
     if status == 429 or status >= 500:
         return _ADVICE_BY_STATUS.get(status, "")
+    if status in (404, 405) and error.request.url.path.endswith("/responses"):
+        return 'Check {model}. If the service has no Responses API, set {table}.api to "chat".'
+    by_reason = (advice for words, advice in _ADVICE_BY_REASON.items() if re.search(words, reason, re.IGNORECASE))
     return next(by_reason, _ADVICE_BY_STATUS.get(status, _BAD_REQUEST))
 
 

@@ -31,6 +31,10 @@ async def read_turn(number: int, chunks: AsyncIterable[BaseModel]) -> Turn:
             for piece in delta.pop("tool_calls", ()):
                 _extend(_call_of(piece, calls), piece)
             _extend(message, delta)
+    if not (message or calls or ending):
+        raise ValueError("no chunks")
+    if ending == "length":
+        raise ModelUnavailable("The model ran out of tokens. Raise its limit, in llm.extra_body or at the service.")
     if ending not in ("stop", "tool_calls"):
         raise ModelUnavailable(f"The model's reply was cut short ({ending or 'the stream ended'}).")
     requests = [

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import openai
+from anyio import to_thread
 
 from redisnav.errors import ModelUnavailable
 from redisnav.models.service import client_options, explain_failure, reason_of, without_secrets
@@ -39,11 +40,15 @@ class Model:
             except ModelUnavailable as error:
                 raise ModelUnavailable(without_secrets(str(error), self._llm)) from None
             except (AttributeError, LookupError, TypeError, ValueError):  # openai validates nothing
-                raise ModelUnavailable("The model's reply is not in OpenAI's format. Check llm.base_url.") from None
+                raise ModelUnavailable(
+                    "The model's reply is no stream in OpenAI's format. Check llm.base_url."
+                ) from None
 
     async def _request(self, number: int, history: History, tools: Sequence[dict[str, Any]]) -> Turn:
         api = responses if self._uses_responses else chat_completions
-        create: Any = self._client.responses.create if self._uses_responses else self._create_completion
+        create: Any = self._create_completion
+        if self._uses_responses:
+            create = await to_thread.run_sync(lambda: self._client.responses.create)  # a slow import, the first time
         body = {"model": self._llm.model, **api.request_body(history, tools), **self._optional_fields()}
         async with await create(**body, stream=True, extra_body=self._llm.extra_body) as stream:
             turn: Turn = await api.read_turn(number, stream)
@@ -64,10 +69,7 @@ class Model:
         if "v1/responses" in reason and not self._llm.api and not self._uses_responses:
             self._uses_responses = True
             return True
-        named = {
-            name
-            for name in self._optional_fields()
-            if re.search(rf"\b{name.replace('_', '.')}\b", reason, re.IGNORECASE)
-        }
+        words = re.findall(r"\w+", reason.lower().replace("tool choice", "tool_choice"))
+        named = self._optional_fields().keys() & words
         self._refused |= named
         return bool(named)

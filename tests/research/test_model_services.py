@@ -6,11 +6,14 @@ from itertools import repeat
 import pytest
 from openai.types.chat import ChatCompletionChunk
 from research_support import GOOD_ANSWER, RETRY_QUESTION, RETRY_QUOTE, UNANSWERABLE, stored_text
+from starlette.applications import Starlette
+from starlette.responses import HTMLResponse
+from starlette.routing import Mount
 
 from redisnav.research.chat_completions import read_turn
 from standins.chat import BREAK, KEY, Call, Refusal, call
 from standins.chat_profiles import PROFILES
-from standins.serving import free_port
+from standins.serving import free_port, serve
 
 TWO_CALLS = [call("read", id="retries"), call("search", query="restore a backup")]
 TWO_PARTS = f"{RETRY_QUESTION} {UNANSWERABLE}"
@@ -92,9 +95,16 @@ def test_a_wrong_address_is_not_blamed_on_the_key(ask, chat):
         assert "llm.base_url" in notice and "api_key" not in notice
 
 
+def test_a_service_without_the_responses_api_and_a_page_that_is_no_api(ask, chat):
+    chat.follow([], "gemini")
+    assert 'set llm.api to "chat"' in ask(api="responses").notices["failed"]
+    with serve(Starlette(routes=[Mount("/", HTMLResponse("<h1>Sign in</h1>"))])) as url:
+        assert "no stream in OpenAI's format. Check llm.base_url" in ask(base_url=url).notices["failed"]
+
+
 def test_no_part_of_a_key_is_quoted(ask, agent, chat, client):
-    chat.follow([Refusal(403, f"Neither '{KEY}', {KEY[:12]}..., ****odel nor hush-hush is allowed.")])
-    notice = ask(extra_headers={"api-key": "hush-hush"}).notices["failed"]
+    chat.follow([Refusal(403, f"Neither '{KEY}', {KEY[:12]}..., ****odel nor (low) is allowed.")])
+    notice = ask(extra_headers={"api-key": "low"}).notices["failed"]
     assert "Neither [key] [key] [key] nor [key] is allowed." in notice and KEY[:8] not in stored_text(client, agent)
 
 
