@@ -23,9 +23,10 @@ from redisnav.access.audit import request_id
 from redisnav.errors import Forbidden, RedisnavError
 from redisnav.navigator import registry_of
 from redisnav.records import Caller
+from redisnav.retrieval.replies import Reply
 from redisnav.settings import Settings
 from redisnav.tools.about import GUIDANCE
-from redisnav.tools.registry import Registry
+from redisnav.tools.registry import Registry, parse_arguments, with_notice
 from redisnav.tools.tool import Tool
 
 from .calls import call_tool, find_tool
@@ -34,6 +35,7 @@ from .scopes import after_upgrades, challenge, upgrade_for
 
 Context = ServerRequestContext[Any]
 _HANDSHAKE_SECONDS = 2
+_CLOSED = "The pages in denied_results are closed to you. Ask for access."
 
 
 def build_server(registry: Registry, settings: Settings, identify: Callable[[Context], Caller]) -> Server[Any]:
@@ -52,7 +54,7 @@ def build_server(registry: Registry, settings: Settings, identify: Callable[[Con
             reply = await call_tool(registry, tool, request.arguments or {}, caller, on_progress)
         except RedisnavError as error:
             return types.CallToolResult(content=[types.TextContent(text=f"{error.code}: {error}")], is_error=True)
-        structured = None if settings.mcp_text_only else reply.model_dump(mode="json")
+        structured = None if settings.mcp_text_only else _as_json(reply, tool, request.arguments or {})
         return types.CallToolResult(content=[types.TextContent(text=reply.as_text())], structured_content=structured)
 
     return Server("redisnav", version=version("redisnav"), on_list_tools=list_tools, on_call_tool=call)
@@ -123,6 +125,13 @@ def _describe(tool: Tool, text_only: bool) -> types.Tool:
         output_schema=None if text_only else tool.reply.model_json_schema(),
         annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False),
     )
+
+
+def _as_json(reply: Reply, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Some clients give their model this alone, so it must have the advice that the text has."""
+    if getattr(reply, "denied_results", None):
+        reply = with_notice(reply, "closed", _CLOSED, parse_arguments(tool, arguments).max_tokens)
+    return reply.model_dump(mode="json")
 
 
 def _verified_caller(context: Context) -> Caller:

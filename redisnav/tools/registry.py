@@ -114,8 +114,7 @@ class Registry:
     def _finish(self, tool: Tool, given: Arguments, gate: Gate, reply: Reply) -> Reply:
         reply = reply.within(given.max_tokens, given.default_budget())
         if isinstance(gate.caller, SignedIn) and gate.caller.groups_left_out:
-            noted = reply.model_copy(update={"notices": reply.notices | {"groups_left_out": GROUPS_LEFT_OUT}})
-            reply = reply if given.max_tokens and not fits(noted.model_dump_json(), given.max_tokens) else noted
+            reply = with_notice(reply, "groups_left_out", GROUPS_LEFT_OUT, given.max_tokens)
         if self._settings.audit_log:
             audit.record(self._settings.audit_log, tool.name, gate, reply.given_ids())
         return reply
@@ -144,6 +143,12 @@ class Registry:
     @cached_property
     def _generated_for_built_in(self) -> list[Tool]:
         return [tool for entity in BUILT_IN for tool in generated_tools(self._corpus, entity)]
+
+
+def with_notice(reply: Reply, code: str, text: str, max_tokens: int | None) -> Reply:
+    """Add a notice to a finished reply, unless that would break the budget that its caller chose."""
+    noted = reply.model_copy(update={"notices": reply.notices | {code: text}})
+    return reply if max_tokens and not fits(noted.model_dump_json(), max_tokens) else noted
 
 
 def parse_arguments(tool: Tool, arguments: Mapping[str, Any] | str | bytes) -> Arguments:

@@ -8,10 +8,11 @@ import httpx
 import pytest
 from mcp import Client
 
+from redisnav import Access
 from redisnav.navigator import registry_of
 from redisnav_api.app import create_app
 from standins.serving import serve
-from support import REDISNAV, environment
+from support import REDISNAV, environment, page
 
 OLD_CLIENT = Path(sys.prefix) / "mcp1"
 INITIALIZE = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -65,6 +66,20 @@ def test_text_only_gives_no_json_and_promises_none(open_sample):
         tools, result = asyncio.run(call(f"{base}/mcp"))
     assert {tool.output_schema for tool in tools} == {result.structured_content} == {None}
     assert result.content[0].text == docs.search("lag").as_text()
+
+
+def test_the_json_says_to_ask_for_access_if_the_budget_has_room(open_docs):
+    docs = open_docs(sources={"hr": {"show_denied": True}})
+    docs.put_pages([page("salaries", "Salaries are paid monthly.", access=Access(groups=["finance"]))], name="hr")
+
+    async def search(url, **more):
+        async with Client(url) as client:
+            return (await client.call_tool("search", {"query": "salaries", **more})).structured_content
+
+    with serve(create_app(docs)) as base:
+        assert "Ask for access" in asyncio.run(search(f"{base}/mcp"))["notices"]["closed"]
+        plain = docs.search("salaries")
+        assert asyncio.run(search(f"{base}/mcp", max_tokens=plain.tokens())) == plain.model_dump()
 
 
 def test_search_answers_in_plain_json_with_no_session(url):
