@@ -80,6 +80,7 @@ def test_a_stale_pid_file_and_a_taken_port_heal(own_home):
 
 def test_a_paused_server_is_waited_for_and_never_joined_by_a_second(own_home, monkeypatch):
     monkeypatch.setattr(embedded, "_PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(EmbeddedServer, "_process_id", lambda _: None, raising=False)  # as on a Mac: the lock alone
     server = EmbeddedServer(own_home)
     url, pid = server.start(), pid_in(own_home)
     os.kill(pid, signal.SIGSTOP)
