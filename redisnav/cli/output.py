@@ -18,17 +18,20 @@ _MAX_LISTED = 20
 
 
 class PrintableStream:
-    """A stream that replaces control characters, with which a file's name or a query could drive the terminal."""
+    """A stderr that replaces control characters, with which a file's name or a query could drive the terminal."""
 
     def __init__(self, stream: TextIO) -> None:
-        self.unfiltered = stream
+        self._stream = stream
+        self.rich_proxied_file = stream  # where rich draws its bars and spinners, whose codes are meant
 
     def write(self, text: str) -> int:
+        if getattr(sys.stderr, "rich_proxied_file", None) is self:  # rich has taken stderr over, and is drawing
+            return self._stream.write(text)
         kept = redraw.end() if (redraw := _REDRAW.match(text)) else 0
-        return self.unfiltered.write(text[:kept] + _CONTROL.sub("\ufffd", text[kept:]))
+        return self._stream.write(text[:kept] + _CONTROL.sub("\ufffd", text[kept:]))
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.unfiltered, name)
+        return getattr(self._stream, name)
 
 
 def show(text: str) -> None:
@@ -88,8 +91,7 @@ def progress_bars() -> Iterator[Progress]:
 
     columns = (*bars.Progress.get_default_columns(), bars.MofNCompleteColumn())
     tasks: dict[str, bars.TaskID] = {}
-    console = Console(file=getattr(sys.stderr, "unfiltered", sys.stderr))
-    with bars.Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=2) as display:
+    with bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=2) as display:
 
         def advance(stage: str, done: int, total: int) -> None:
             if stage not in tasks:

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from redisnav.store.embedded import EmbeddedServer
-from support import REDISNAV, environment, page, run_cli
+from support import REDISNAV, environment, page, run_cli, write_files
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b2J"
 CONTROL = re.compile("[\x07\x1b\x9b]")
@@ -42,3 +42,9 @@ def test_output_to_a_full_disk_gives_no_traceback(docs):
     command = ["sh", "-c", '"$@" > /dev/full', "sh", *REDISNAV, "status"]
     done = subprocess.run(command, env=environment(docs), capture_output=True, text=True)
     assert done.returncode and done.stderr.startswith("Error: No space left") and "Traceback" not in done.stderr
+
+
+def test_progress_bars_keep_their_own_codes(docs, tmp_path):
+    env = environment(docs, TTY_COMPATIBLE="1", TERM="xterm")
+    drawn = run_cli(env, "ingest", write_files(tmp_path, {"a.md": "Text."})).stderr
+    assert "\x1b[" in drawn and "\ufffd" not in drawn
