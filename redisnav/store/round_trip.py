@@ -28,6 +28,9 @@ Command = tuple[Any, ...]
 QUERY_SECONDS = 5.0
 BUILD_WAIT_SECONDS = 3.0
 _TRUST_SECONDS = 1.0
+# Two ways to ask for any page. The first stops at one. The second, which every server answers alike, has the last word.
+_FIND_ONE = ("NOCONTENT", "WITHOUTCOUNT", "LIMIT", 0, 1)
+_COUNT_ALL = ("LIMIT", 0, 0)
 
 
 class _BuiltIndexes:
@@ -55,7 +58,7 @@ def round_trip(client: redis.Redis, commands: Sequence[Command], page_index: str
         attempts += 1
         connection = client.connection_pool.get_connection()
         try:
-            return _checked_replies(connection, commands, page_index)
+            return _checked_replies(connection, commands, page_index, _FIND_ONE if attempts == 1 else _COUNT_ALL)
         except _Partial as partial:
             # One more try in any case: this process may have stalled, or a first page arrived midway.
             if attempts > 1 and (str(partial) != STILL_BUILDING or time.monotonic() > deadline):
@@ -65,7 +68,9 @@ def round_trip(client: redis.Redis, commands: Sequence[Command], page_index: str
         time.sleep(0.05)
 
 
-def _checked_replies(connection: redis.Connection, commands: Sequence[Command], page_index: str) -> list[Any]:
+def _checked_replies(
+    connection: redis.Connection, commands: Sequence[Command], page_index: str, how: Command
+) -> list[Any]:
     searched = {command[1] for command in commands if command[0] == "FT.SEARCH"}
     if not searched:
         return _exchange(connection, commands)
@@ -73,7 +78,7 @@ def _checked_replies(connection: redis.Connection, commands: Sequence[Command], 
     started = time.monotonic()
     doubted = [name for name in searched if name not in built.seen or started - built.seen[name] > _TRUST_SECONDS]
     limit = ("TIMEOUT", round(QUERY_SECONDS * 1000))
-    any_page = ("FT.SEARCH", page_index, "*", "NOCONTENT", "WITHOUTCOUNT", "LIMIT", 0, 1, "DIALECT", 2)
+    any_page = ("FT.SEARCH", page_index, "*", *how, "DIALECT", 2)
     limited = (command + limit if command[0] == "FT.SEARCH" else command for command in (*commands, any_page))
     *replies, found = _exchange(connection, [*(("FT.INFO", name) for name in doubted), *limited])
     if time.monotonic() - started >= QUERY_SECONDS:

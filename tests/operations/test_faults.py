@@ -173,7 +173,8 @@ def test_many_clients_during_a_sync_and_a_reindex_get_no_500_and_no_torn_page(do
                     texts.add(reply.json()["text"])
 
     env = environment(docs, REDISNAV_SERVER__MAX_IN_FLIGHT="8")
-    with server_process(env) as (url, _), httpx.Client(base_url=url, timeout=30, limits=httpx.Limits()) as http:
+    limits = httpx.Limits(max_keepalive_connections=0)  # on a busy machine, a kept one is closed as it is reused
+    with server_process(env) as (url, _), httpx.Client(base_url=url, timeout=30, limits=limits) as http:
         with ThreadPoolExecutor(200) as clients:
             asking = [clients.submit(ask, http) for _ in range(200)]
             try:

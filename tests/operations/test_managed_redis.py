@@ -52,6 +52,8 @@ def test_a_refused_user_is_given_the_documented_rule_which_suffices(own_redis):
         assert docs.put_pages(PAGES).ok
         docs.reindex()
         assert (docs.check().ok, docs.status().warnings) == (True, [])
+    with as_user(own_redis, "+@read", "+FT.SEARCH", "+FT.INFO") as reader:
+        assert reader.search("zebras").results
 
 
 def test_an_applications_indexes_with_names_like_ours_stay(own_redis):
