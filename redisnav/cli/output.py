@@ -25,7 +25,8 @@ class PrintableStream:
         self.rich_proxied_file = stream  # where rich draws its bars and spinners, whose codes are meant
 
     def write(self, text: str) -> int:
-        if getattr(sys.stderr, "rich_proxied_file", None) is self:  # rich has taken stderr over, and is drawing
+        rich_is_drawing = getattr(sys.stderr, "rich_proxied_file", None) is self  # it takes stderr over meanwhile
+        if rich_is_drawing:
             return self._stream.write(text)
         kept = redraw.end() if (redraw := _REDRAW.match(text)) else 0
         return self._stream.write(text[:kept] + _CONTROL.sub("\ufffd", text[kept:]))
