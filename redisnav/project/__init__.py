@@ -1,1 +1,1 @@
-"""A project's dependencies, and the versions that it uses."""
+"""What a project depends on, and at which versions. It only reads files, and runs nothing."""
