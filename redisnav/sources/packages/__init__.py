@@ -1,1 +1,1 @@
-"""Packages as sources: from a name to a version, its files and its pages."""
+"""A package of PyPI or npm as a source: its guides, and an API reference from its code, which is never run."""

@@ -1,1 +1,1 @@
-"""The API reference, read from a package's code."""
+"""The API of a package, read from its code without running it."""
