@@ -1,0 +1,96 @@
+"""The text that stands for a Sphinx `auto…` directive or a mkdocstrings block, from the code in the same source."""
+
+import re
+import weakref
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+from griffe import Class, Module, Object
+
+from redisnav.markdown.code import code_span
+from redisnav.sources.folder.includes import Includes
+from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.document import Converted
+from redisnav.sources.packages.api.objects import Api, ApiObject, short_names
+from redisnav.sources.packages.api.python_code import PythonCode
+from redisnav.sources.packages.api.python_docstrings import docstring_markdown
+from redisnav.sources.packages.api.python_objects import describe
+from redisnav.sources.packages.api.sections import code_of, command_of, doc_of
+
+_MAX_NESTING = 3
+
+
+@dataclass
+class _Reader:
+    code: PythonCode
+    on_own_pages: Mapping[str, ApiObject] = field(default_factory=dict)
+    """By each of their names, the objects that the source's API reference has."""
+
+    def __post_init__(self) -> None:
+        self.api = Api("python", cache(partial(docstring_markdown, tree=self.code.tree)))
+
+
+_READERS: weakref.WeakKeyDictionary[FileTree, _Reader] = weakref.WeakKeyDictionary()
+
+
+def use_package_code(tree: FileTree, code: PythonCode, api: Api) -> None:
+    """The pages of `tree` then only name what `api` has, so that no docstring is indexed twice."""
+    objects = (found for offered in api.objects for found in offered.with_members())
+    _READERS[tree] = _Reader(code, {name: found for found in objects for name in (*found.aliases, found.name)})
+
+
+def from_code(name: str, options: Mapping[str, str], level: int, includes: Includes) -> Converted | None:
+    """None if the source has no such object, or none that the page may show."""
+    if includes.tree not in _READERS:
+        _READERS[includes.tree] = _Reader(PythonCode(weakref.proxy(includes.tree)))
+    reader = _READERS[includes.tree]
+    if name in reader.on_own_pages:
+        return Converted(f"See {code_span(reader.on_own_pages[name].name)} in the API reference.")
+    if not (definition := reader.code.resolve(name)):
+        return None
+    parts, commands = [], []
+    for found, depth, files in _with_members(definition, name, options, reader.code):
+        # A package's code is in a tree of its own, and is as open as the package.
+        if closed := [file for file in files if not reader.on_own_pages and not includes.may_show(file)]:
+            includes.closed.update(closed)
+            continue
+        doc = doc_of(found, reader.api)
+        heading = f"{'#' * min(6, level + depth)} {code_span(found.name)} {{#{found.name}}}"
+        parts += [heading, code_of([found] * bool(found.signatures), reader.api), doc]
+        commands.append(command_of(found, found.name, doc))
+    return Converted("\n\n".join(filter(None, parts)), commands=tuple(commands)) if commands else None
+
+
+def _with_members(
+    definition: Object, name: str, options: Mapping[str, str], code: PythonCode, depth: int = 0
+) -> Iterator[tuple[ApiObject, int, list[str]]]:
+    """Each with how deep it is nested, and the files that its text may come from."""
+    found = describe(definition, name, code)
+    is_member = isinstance(definition.parent, Class)
+    found.aliases = [] if isinstance(definition, Module) else short_names(name)[is_member:]
+    owners = code.lineage(definition) if isinstance(definition, Class) else [definition]
+    yield found, depth, [file for owner in owners for file in code.files.get(owner.module.path, ())]
+    if depth >= _MAX_NESTING or options.get("members", "false").lower() in ("false", "no", "[]"):
+        return
+    listed = _names(options["members"])
+    shows_bare = bool(listed) or "undoc-members" in options or options.get("show_if_no_docstring") == "true"
+    for member_name in listed or _public_members(definition, options, code):
+        member = code.member(definition, member_name)
+        if member and not member.is_module and member_name not in _names(options.get("exclude-members", "")):
+            inner = list(_with_members(member, f"{name}.{member_name}", {**options, "members": ""}, code, depth + 1))
+            if shows_bare or any(one.doc for one, _, _ in inner):
+                yield from inner
+
+
+def _public_members(definition: Object, options: Mapping[str, str], code: PythonCode) -> list[str]:
+    if isinstance(definition, Module):
+        return code.exports(definition)
+    inherits = "inherited-members" in options or options.get("inherited_members") == "true"
+    owners = code.lineage(definition) if inherits and isinstance(definition, Class) else [definition]
+    names = (name for owner in owners if owner.is_class for name in owner.members)
+    return [name for name in dict.fromkeys(names) if not name.startswith("_")]
+
+
+def _names(option: str) -> list[str]:
+    return [] if option.lower() in ("true", "yes") else re.findall(r"\w+", option)

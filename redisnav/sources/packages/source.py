@@ -1,0 +1,86 @@
+"""One version of a package as a source: its guides, and the reference of its API."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from redisnav import ids
+from redisnav.errors import InvalidInput
+from redisnav.records import Page, SourceSpec
+from redisnav.settings import Settings
+from redisnav.sources.base import Entry, Listing
+from redisnav.sources.folder.tree import FileTree, Selection
+from redisnav.sources.packages.addresses import Guard, require_public
+from redisnav.sources.packages.api.autodoc import use_package_code
+from redisnav.sources.packages.api.objects import Api
+from redisnav.sources.packages.api.pages import Reference
+from redisnav.sources.packages.api.python_api import read_python_api
+from redisnav.sources.packages.api.python_code import PythonCode
+from redisnav.sources.packages.api.typescript_api import read_typescript_api
+from redisnav.sources.packages.api.usage import Usage
+from redisnav.sources.packages.archives import MAX_FILE_BYTES
+from redisnav.sources.packages.guides import Guides, changed, is_changelog
+from redisnav.sources.packages.origin import PackageOrigin
+from redisnav.sources.packages.pypi_metadata import installed_packages
+from redisnav.sources.packages.registries import fetch_once, pin
+from redisnav.sources.packages.release import code_folder
+
+
+@contextmanager
+def open_package(spec: SourceSpec, settings: Settings, guard: Guard = require_public) -> Iterator["Package"]:
+    """Entries can be loaded until the block ends."""
+    if spec.format or spec.ref or spec.subfolder:
+        raise InvalidInput("A package takes no --format, --ref or --subfolder. Its version goes after an @.")
+    with ExitStack() as stack:
+        yield Package(spec, settings, guard, stack)
+
+
+@dataclass(frozen=True)
+class Package:
+    spec: SourceSpec
+    settings: Settings
+    guard: Guard
+    open_until_loaded: ExitStack
+
+    def list_pages(self) -> Listing:
+        origin = pin(PackageOrigin.parse(self.spec.origin))
+        release, folder = fetch_once(origin, self.settings.home)
+        api, on_tree = _read_api(origin, folder)
+        reference = Reference(api, origin.label)
+        guides = Guides(origin, release, folder, self.spec, self.settings, self.guard, self.open_until_loaded, on_tree)
+        listing = guides.list_pages()
+        with_links = partial(_with_links, Usage(api, reference.paths))
+        listing.entries = [changed(entry, with_links) for entry in listing.entries]
+        self._add(reference.entries(stamp=str(origin)), listing)
+        size = {"API objects from its code": api.size} if api.size else {"package without code that can be read": 1}
+        listing.notes.update({**size, **api.notes, **dict.fromkeys(release.notes, 1)})
+        return listing
+
+    def _add(self, api_pages: list[Entry], listing: Listing) -> None:
+        selection, taken = Selection(self.spec), {ids.page_id(entry.path) for entry in listing.entries}
+        for entry in api_pages:
+            if entry.path not in selection:
+                listing.skipped[entry.origin] = "excluded"
+            elif ids.page_id(entry.path) in taken:
+                listing.skipped[entry.origin] = "API page with a guide's id"
+            else:
+                listing.entries.append(entry)
+
+
+def _read_api(origin: PackageOrigin, folder: Path) -> tuple[Api, Callable[[FileTree], None]]:
+    """With what lets the guides in a tree refer to it."""
+    tree = FileTree(code_folder(folder), SourceSpec(origin=str(origin)), MAX_FILE_BYTES)
+    if origin.registry == "npm":
+        return read_typescript_api(tree, origin.name), lambda _: None
+    code = PythonCode(tree, ["src", "lib", ""] if (tree.root / "PKG-INFO").exists() else [""])
+    api = read_python_api(code, installed_packages(origin.name, [top for top in code.files if "." not in top], folder))
+    return api, partial(use_package_code, code=code, api=api)
+
+
+def _with_links(usage: Usage, page: Page) -> Page:
+    """A changelog names everything, and is a guide to nothing."""
+    if is_changelog(page.path):
+        return page
+    return page.model_copy(update={"links": usage.links(page.markdown) | page.links})

@@ -1,0 +1,47 @@
+import os
+import shutil
+
+import pytest
+
+from redisnav import Settings
+from standins.package_index import running_index
+
+
+@pytest.fixture(scope="package")
+def servers():
+    with running_index() as first, running_index() as second:
+        yield first, second
+
+
+@pytest.fixture
+def private_index(servers, index):
+    return servers[1]
+
+
+@pytest.fixture
+def index(servers, tmp_path, monkeypatch):
+    """The only index that pip, uv and npm know, from an empty project. pip itself, which is slow, is off the PATH."""
+    for server in servers:
+        server.reset()
+    for name in [name for name in os.environ if name.upper().startswith(("PIP_", "UV_", "NPM_", "VIRTUAL_", "CONDA_"))]:
+        monkeypatch.delenv(name)
+    for folder in ("bin", "project/.git"):
+        (tmp_path / folder).mkdir(parents=True)
+    for program in filter(None, map(shutil.which, ("git", "node", "npm", "sh"))):
+        (tmp_path / "bin" / os.path.basename(program)).symlink_to(program)  # noqa: PTH119
+    variables = {
+        "PATH": tmp_path / "bin",
+        "PIP_INDEX_URL": f"{servers[0].url}/simple",
+        "XDG_CONFIG_HOME": tmp_path / "config",
+        "NETRC": tmp_path / "netrc",
+        "npm_config_registry": servers[0].url,
+        "npm_config_cache": tmp_path / "npm-cache",
+        "npm_config_userconfig": tmp_path / "npmrc",
+        "REDISNAV_HOME": tmp_path / "home",
+        "REDISNAV_PACKAGE_GUIDES": '["archive"]',
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(tmp_path / "project")
+    assert Settings().package_guides == ("archive",)
+    return servers[0]

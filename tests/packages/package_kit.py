@@ -1,0 +1,60 @@
+"""Reading a package, or only its code, as an ingest would."""
+
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+from redisnav import Page, Settings
+from redisnav.records import SourceSpec
+from redisnav.sources.base import Listing
+from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.packages.api.pages import Reference
+from redisnav.sources.packages.source import open_package
+from support import write_files
+
+needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+GUIDES = {"docs/index.md": "# Tide\n\nStart here.", "docs/waves.md": "# Waves\n\nThey come and go."}
+
+
+@dataclass
+class Reading:
+    listing: Listing
+    pages: dict[str, Page]
+
+    @property
+    def notes(self):
+        return "\n".join(f"{count} {note}" for note, count in self.listing.notes.items())
+
+    @property
+    def guides(self):
+        return sorted(path for path in self.pages if not path.startswith("api-reference/"))
+
+    @property
+    def names(self):
+        return sorted(command.name for page in self.pages.values() for command in page.commands)
+
+    def command(self, name):
+        commands = (command for page in self.pages.values() for command in page.commands)
+        (found,) = (command for command in commands if name in (command.name, *command.aliases))
+        return found
+
+
+def refuse_all(address):
+    pytest.fail(f"{address} was about to be followed")
+
+
+def read(origin, guard=refuse_all, **settings):
+    with open_package(SourceSpec(origin=origin), Settings(**settings), guard) as package:
+        listing = package.list_pages()
+        assert listing.failed == {}
+        return Reading(listing, {entry.path: entry.load() for entry in listing.entries})
+
+
+def tree_of(folder, files):
+    return FileTree(write_files(folder, files), SourceSpec(origin=str(folder)), 2_000_000)
+
+
+def pages_of(api):
+    entries = Reference(api, "pypi:tide@1.0").entries(stamp=None)
+    return Reading(Listing(notes=api.notes), {entry.path: entry.load() for entry in entries})
