@@ -41,9 +41,10 @@ def test_a_space_of_over_100_pages_is_listed_whole_and_without_bodies(wiki):
     assert not any("body" in str(asked.reply) for asked in wiki.requests)
 
 
-def test_no_ai_is_seen_beyond_the_first_batch_of_labels(wiki):
+@pytest.mark.parametrize("label", ["no-ai", "no_ai", "noai"])
+def test_no_ai_is_seen_beyond_the_first_batch_of_labels(wiki, label):
     wiki.batch = 2
-    page = wiki.add_page("ENG", "Pay", labels=["a", "b", "c", "d", "no-ai"])
+    page = wiki.add_page("ENG", "Pay", labels=["a", "b", "c", "d", label])
     assert pages(wiki)[page].access == Access(labels=("no-ai",))
 
 

@@ -71,16 +71,17 @@ class Confluence(Site):
         shared = {
             f"GET {root}/rest/api/user/current": self._current_user,
             f"GET {root}/rest/api/content/search": self._search,
-            f"GET {root}/rest/api/content/{{id}}/label": self._labels,
         }
         if self.is_cloud:
             return shared | {
                 "GET /wiki/api/v2/pages/{id}": self._cloud_page,
+                "GET /wiki/api/v2/pages/{id}/labels": self._cloud_labels,
                 "POST /wiki/rest/api/content/{id}/permission/check": self._check,
                 "GET /rest/api/3/user/search": self._search_users,
             }
         return shared | {
             "GET /rest/api/content/{id}": lambda exchange, id: self._content(exchange, self._open(exchange, id)),
+            "GET /rest/api/content/{id}/label": self._labels,
             "GET /rest/api/content/{id}/restriction/byOperation/read": self._restriction,
             "GET /rest/api/space/{key}/permissions": self._space_permissions,
             "GET /rest/api/permissions/{kind}/{name:path}": self._global_permissions,
@@ -144,6 +145,11 @@ class Confluence(Site):
 
     def _labels(self, exchange, id):
         return self._batch(exchange, _labels(self._open(exchange, id)))
+
+    def _cloud_labels(self, exchange, id):
+        labels = [{key: label[key] for key in ("id", "name", "prefix")} for label in _labels(self._open(exchange, id))]
+        batch = self._batch(exchange, labels, by_cursor=True)
+        return {"results": batch["results"], "_links": {key: f"/wiki{link}" for key, link in batch["_links"].items()}}
 
     def _cloud_page(self, exchange, id):
         page = self._open(exchange, id)

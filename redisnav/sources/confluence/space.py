@@ -15,7 +15,7 @@ from redisnav.atlassian.client import Batch, Client, confluence_client, quoted
 from redisnav.atlassian.transport import Reply
 from redisnav.errors import InvalidInput, MalformedAccess, NotFound, RedisnavError
 from redisnav.markdown.inline import links
-from redisnav.records import NO_AI, Access, Page, SourceSpec
+from redisnav.records import NO_AI, Access, Page, SourceSpec, is_misspelt_label
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing, Source
 from redisnav.sources.confluence.links import Located, SpaceMap
@@ -92,7 +92,8 @@ class ConfluenceSpace:
     def _labels(self, row: _Row) -> tuple[str, ...]:
         labels = row.labels.results
         if row.labels.may_continue:
-            labels = list(self._client.rows(f"/rest/api/content/{row.id}/label", _Label, {"limit": _BATCH}))
+            path = f"/api/v2/pages/{row.id}/labels" if self._client.is_cloud else f"/rest/api/content/{row.id}/label"
+            labels = list(self._client.rows(path, _Label, {"limit": _BATCH}))
         return tuple(sorted({label.name for label in labels}))
 
     def _entry(self, row: _Row, labels: tuple[str, ...], page: Located, space: SpaceMap) -> Entry:
@@ -102,7 +103,9 @@ class ConfluenceSpace:
             markdown="",
             url=page.url,
             tags=labels,
-            access=Access(labels=tuple(label for label in labels if label.lower() == NO_AI)),
+            access=Access(
+                labels=(NO_AI,) * any(label.lower() == NO_AI or is_misspelt_label(label) for label in labels)
+            ),
             parents=(row.space, *(ancestor.id for ancestor in row.ancestors)),
             confluence_space=row.space,
         )

@@ -134,8 +134,9 @@ class Folder:
         converted = self.convert(document, includes)
         if document.body.strip() and not converted.markdown.strip() and not includes.closed:
             includes.notes[f"page with no text besides its markup: {document.file}"] = 1
+        fronts = (document.front, converted.front) if converted.front.has_access else (converted.front, document.front)
         page = build_page(
-            FrontMatter(converted.front | document.front),
+            FrontMatter(fronts[0] | fronts[1]),
             converted.markdown,
             name=PAGE_SUFFIX.sub("", document.name) if document.data else document.name,
             path=self.published_path(document),

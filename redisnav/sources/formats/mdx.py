@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import line_roles, mask, mask_code, unmask
 from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats import mdx_components
+from redisnav.sources.formats import mdx_components, mdx_props
 from redisnav.sources.formats.api_objects import FROM_SOURCE_CODE
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.elements import Element, Nesting, callout_label, indented
@@ -60,6 +60,7 @@ class Mdx:
     includes: Includes | None = None
     has_indented_code: bool = False
     _imports: dict[str, str] = field(default_factory=dict, init=False)
+    _tab_labels: list[list[str]] = field(default_factory=list, init=False)
 
     def to_markdown(self, text: str) -> str:
         masked = mask_code(plain_fences(_unwrap_live_fences(text)))
@@ -85,17 +86,30 @@ class Mdx:
                 nesting.text(token["escaped"] or token[0])  # `<T>` with no closing tag is a placeholder
             else:
                 if not token["closing"]:
-                    nesting.open(Element(token["name"], named=self._props(token["props"])))
+                    nesting.open(self._element(token["name"], token["props"]))
                 if token["closing"] or token["empty"]:
                     nesting.close(token["name"])
+                    del self._tab_labels[len(self._tab_labels) - (token["name"] == "Tabs") :]
         return nesting.result() + text[position:]
 
     def _props(self, text: str) -> dict[str, str]:
-        return {
-            name: (self._evaluate(value[1:-1]) or "") if value.startswith("{") else value.strip("\"'")
-            for name, value in _PROP.findall(text)
-            if value
-        }
+        return {name: self._prop(value) for name, value in _PROP.findall(text) if name}
+
+    def _prop(self, written: str) -> str:
+        """A prop with no value is true. An array or an object stays as it is written."""
+        if not written.startswith("{"):
+            return written.strip("\"'") if written else "true"
+        code = unmask(written[1:-1]).strip()
+        return self._evaluate(code) or (code if re.fullmatch(r"(?s)[\[{].*|[-\d.]+|true|false", code) else "")
+
+    def _element(self, name: str, props: str) -> Element:
+        """A tab may take its label from the list that the tabs around it have."""
+        element = Element(name, named=self._props(props))
+        if name == "Tabs":
+            self._tab_labels.append(mdx_props.listed(element.named.pop("items", "")))
+        elif name in ("Tab", "Tabs.Tab") and self._tab_labels and self._tab_labels[-1]:
+            element.named.setdefault("label", self._tab_labels[-1].pop(0))
+        return element
 
     def _expression(self, token: re.Match[str]) -> str:
         code = token[0][1:-1].strip()

@@ -2,18 +2,21 @@
 
 import html
 import re
+import textwrap
 
 from redisnav.markdown.code import code_span, mask, unmask
+from redisnav.sources.formats import mdx_props
 from redisnav.sources.formats.elements import Element, callout_label, code_block, content, indented, labelled
 
 _UNSEEN = {"head", "Head", "script", "style", "svg", "iframe", "BrowserOnly"}
 _CALLOUTS = {"Note", "Tip", "Info", "Warning", "Caution", "Danger", "Important"}
 _HTML = re.compile(r"a|b|strong|code|pre|sup|sub|del|summary|dl|dt|dd|caption|h[1-6]|table|thead|tbody|tfoot|tr|th|td")
+_FIELD = re.compile(r"\w*(?:Field|Param|Parameter|Property|Prop|Option|Argument|Attribute)")
 _KEPT_ATTRIBUTES = ("href", "id", "colspan", "rowspan", "src", "alt")
 
 
 def render(element: Element) -> str:
-    """An unknown component leaves its title and its body."""
+    """An unknown component leaves its title, the text in its attributes and its body."""
     element.body = element.body or element.named.get("children", "")
     match element.name:
         case name if name in _UNSEEN:
@@ -22,10 +25,19 @@ def render(element: Element) -> str:
             return _titled(callout_label(name, element.argument("title")), element)
         case "Admonition" | "Callout" | "Aside":
             return _titled(callout_label(element.argument("type") or "note", element.argument("title")), element)
-        case "TabItem":
-            return _titled(element.argument("label", "value"), element)
-        case "CodeBlock":
-            code = mask(code_block(unmask(element.body).strip(), element.argument("language"), element))
+        case "TabItem" | "Tab" | "Tabs.Tab":
+            return _titled(element.argument("label", "title", "value", "name"), element)
+        case "Tabs":
+            return content(element)
+        case name if name.endswith("Badge"):
+            label = element.body.strip() or element.argument("text", "label", "content", "title")
+            return label and f"({label})"
+        case name if _FIELD.fullmatch(name) and (field := mdx_props.field(element.named)):
+            text = " ".join(filter(None, [element.named.get("description"), content(element).strip()]))
+            return f"\n\n{element.indent}{field}{': ' if text else ''}{text}\n\n{element.indent}"
+        case name if name == "CodeBlock" or (name[:1].isupper() and element.named.get("code")):
+            written = unmask(element.named.get("code") or element.body).strip("\n ")
+            code = mask(code_block(written, element.argument("language", "lang"), element))
             return f"**{element.named['title']}**\n{code}" if element.named.get("title") else code
         case "Link":
             return _html(Element("a", named={"href": element.argument("to", "href")}, body=element.body))
@@ -41,9 +53,21 @@ def render(element: Element) -> str:
             return "- " + indented(element.body.strip(), Element("li", indent="  "))
         case name if _HTML.fullmatch(name):
             return _html(element)
-        case name if name[:1].isupper() and (title := element.argument("title", "label", "summary")):
-            return _titled(f"[{title}]({element.named['href']})" if element.named.get("href") else title, element)
+        case name if name[:1].isupper():
+            return _component(element)
     return content(element)
+
+
+def _component(element: Element) -> str:
+    title = element.argument(*(name for name in mdx_props.TITLES if name != "name" or "Icon" not in element.name))
+    described, listed = mdx_props.description(element, title), mdx_props.data(element)
+    if not title and not listed and "\n" not in element.body:  # it may stand in a sentence
+        return f"{element.body} ({described})" if element.body and described else element.body or described
+    parts = filter(None, [described, listed, textwrap.dedent(element.body).strip("\n")])
+    element.body = "\n" + "\n\n".join(parts) if described or listed else element.body
+    if not title:
+        return _titled("", element) if described or listed else content(element)
+    return _titled(f"[{title}]({element.named['href']})" if element.named.get("href") else title, element)
 
 
 def _titled(label: str, element: Element) -> str:

@@ -21,7 +21,7 @@ from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.markdown.html_tree import check_tag_count
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.rst_html import MARKDOWN_ELEMENT, doctree_to_markdown
+from redisnav.sources.formats.rst_html import MARKDOWN_ELEMENT, anchor_of, doctree_to_markdown
 from redisnav.sources.formats.sphinx import directives, references, roles
 from redisnav.sources.formats.sphinx.page import Project, SphinxPage
 
@@ -94,7 +94,7 @@ def _sphinx_markup() -> Iterator[None]:
 
 def _any_role(name: str, raw: str, text: str, line: int, inliner: Any) -> tuple[list[nodes.Node], list[nodes.Node]]:
     page = inliner.document.settings.page
-    keeps_backslashes = (name or page.default_role) in ("math", "code")
+    keeps_backslashes = page.base_roles.get(name, name or page.default_role) in ("math", "code")
     shown = roles.render(name.lower(), unescape(text, keeps_backslashes), page)
     node = _STYLES.get(shown.style, nodes.inline)(raw, shown.text)
     return [nodes.reference(raw, "", node, refuri=shown.href) if shown.href else node], []
@@ -154,5 +154,5 @@ def _define_labels(doctree: nodes.document, page: SphinxPage) -> None:
         if node is None or node.get("refuri"):
             continue
         around = node.section_hierarchy()[-1:]
-        title, anchor = node[0].astext() if around == [node] else "", around[0]["ids"][0] if around else ""
+        title, anchor = node[0].astext() if around == [node] else "", anchor_of(around[0]) if around else ""
         page.define("label", name if doctree.nametypes[name] else f"{page.name}:{name}".lower(), anchor, title)

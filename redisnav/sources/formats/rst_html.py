@@ -37,6 +37,11 @@ def doctree_to_markdown(doctree: nodes.document, language: str) -> str:
     return _Converter().tree_to_markdown(parse_html("".join(translator.fragment)))
 
 
+def anchor_of(section: nodes.Element) -> str:
+    """Of a section's ids, the first that is a name: docutils numbers one whose title is taken."""
+    return str(min(section["ids"], key=lambda name: bool(re.fullmatch(r"id\d+", name))))
+
+
 def _keep_what_failed(doctree: nodes.document) -> None:
     """docutils puts a block that it cannot parse, such as a ragged table, into its message about it."""
     for message in list(doctree.findall(nodes.system_message)):
@@ -66,7 +71,7 @@ class _Translator(html5_polyglot.HTMLTranslator):
 
     def section_title_tags(self, node: Any) -> tuple[str, str]:
         tag = f"h{min(self.section_level, 6)}"
-        return f'<{tag} id="{html.escape(node.parent["ids"][0])}">', f"</{tag}>"
+        return f'<{tag} id="{html.escape(anchor_of(node.parent))}">', f"</{tag}>"
 
     def visit_literal(self, node: Any) -> Any:
         self._write_whole("<code>{}</code>", node)

@@ -30,6 +30,9 @@ FORMATS = {
     ".html": FileFormat("html_page"),
     ".htm": FileFormat("html_page"),
     ".rst": FileFormat("rst"),
+    ".ipynb": FileFormat("notebook", max_bytes=50_000_000),
+    ".pdf": FileFormat("pdf", max_bytes=100_000_000, keeps_suffix=True),
+    ".docx": FileFormat("word", max_bytes=100_000_000, keeps_suffix=True),
 }
 
 

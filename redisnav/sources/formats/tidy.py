@@ -16,11 +16,12 @@ _DEFINITION = re.compile(
 _REFERENCE = re.compile(r"\[([^\[\]]{1,500})\](?:\[([^\[\]]{0,200})\]|(?![(:]))")
 _LINKED_IMAGE = re.compile(r"\[(!\[[^\[\]]{0,500}\](?:[(\[][^()\[\]]{0,2000}[)\]])?)\]\[([^\[\]]{1,200})\]")
 _INDENTED_INSIDE = re.compile(r"(?im)(?:^[ \t]*+<|<(/))(?:table|dl|ul|ol|svg|script|style)\b")
+_FOOTNOTE = re.compile(r"(?m)(?:(?P<indent>^ {0,3})(?=\[\^[\w-]++\]:)| ?)\[\^(?P<name>[\w-]++)\](?(indent):)")
 _ENTITY = re.compile(r"&(?!lt;|gt;|#124;|vert;|#6[02];)#?\w{2,8};")
 
 
 def tidy(markdown: str) -> str:
-    text = without_html(_inline_references(_mask_indented_code(mask_code(markdown))))
+    text = without_html(_plain_footnotes(_inline_references(_mask_indented_code(mask_code(markdown)))))
     text = re.sub(r"(?<!!)\[\]\(http[^\s()]*+\)", "", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
     return single_spaced(unmask(text)).strip("\n")
@@ -40,6 +41,16 @@ def _mask_indented_code(text: str) -> str:
             if not open_elements:
                 lines[start:end] = map(mask, lines[start:end])
     return "\n".join(lines)
+
+
+def _plain_footnotes(text: str) -> str:
+    def plain(note: re.Match[str]) -> str:
+        if note["name"] not in defined:
+            return note[0]  # a class of characters, as in [^abc]
+        return f"{note['indent']}**Note {note['name']}:**" if note["indent"] is not None else f" (note {note['name']})"
+
+    defined = set(re.findall(r"(?m)^ {0,3}\[\^([\w-]++)\]:", text)) if "[^" in text else set()
+    return _FOOTNOTE.sub(plain, text) if defined else text
 
 
 def _inline_references(text: str) -> str:

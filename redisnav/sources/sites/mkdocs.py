@@ -21,7 +21,7 @@ _README = re.compile(r"(?<![^/])README$")
 
 
 class MkDocsSite(Folder):
-    suffixes = (".md", ".markdown")
+    suffixes: tuple[str, ...] = (".md", ".markdown")
     reads_other_files = re.compile(r"-8<-|\{[*!]")
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
@@ -38,6 +38,7 @@ class MkDocsSite(Folder):
         self._drafts = patterns(str(config.get("draft_docs") or "").splitlines())
         base_paths = _options(config, "markdown_extensions", "pymdownx.snippets").texts("base_path")
         self._snippet_folders = base_paths or ("", self.content_folder)
+        self.suffixes += (".ipynb",) * ("mkdocs-jupyter" in str(config.get("plugins")))
         self._titles = dict(_nav_titles(config.get("nav")))
         self._moved_from: defaultdict[str, list[str]] = defaultdict(list)
         for old, new in _options(config, "plugins", "redirects").table("redirect_maps").items():

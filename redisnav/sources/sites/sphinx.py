@@ -35,7 +35,9 @@ class SphinxSite(Folder):
         self._config = _literal_values(tree.read(file), file) if tree.has(file) else FrontMatter()
         self.configuration = repr(self._config)
         self.base_url = spec.base_url or (url if "://" in (url := self._config.text("html_baseurl")) else None)
-        self.suffixes = (".rst", ".md", *([".txt"] if ".txt" in str(self._config.get("source_suffix")) else []))
+        has_notebooks = not {"nbsphinx", "myst_nb"}.isdisjoint(self._config.texts("extensions"))
+        has_text = ".txt" in str(self._config.get("source_suffix"))
+        self.suffixes = (".rst", ".md", *[".ipynb"] * has_notebooks, *[".txt"] * has_text)
         excluded = (f"/{pattern}" for pattern in self._config.texts("exclude_patterns"))
         self._excluded = patterns(["_build/", "/_templates/", "/_static/", *excluded])
 

@@ -137,7 +137,9 @@ def _without_components(text: str) -> str:
             position, is_closing = tag.end(), tag["closing"] or tag["glued"]
             if not is_closing:
                 props = re.findall(_ATTRIBUTE, tag["props"])
-                nesting.open(Element(name, named={key: html.unescape(value.strip("\"'")) for key, value in props}))
+                nesting.open(
+                    Element(name, named={key: html.unescape(value.strip("\"'")) or "true" for key, value in props})
+                )
             if is_closing or tag["empty"]:
                 nesting.close(name)
     return nesting.result() + text[position:]

@@ -57,7 +57,12 @@ def split(name: str, first_line: str, rest: str) -> Directive:
         else:
             break
         lines.pop(0)
-    return Directive(name, "\n".join(argument).strip("\n "), options, textwrap.dedent("\n".join(lines)).strip("\n"))
+    written, body = "\n".join(argument).strip("\n "), "\n".join(lines)
+    if not written.endswith("::"):  # or the body starts with a literal block, which its indentation marks
+        body = textwrap.dedent(body)
+    elif body.lstrip("\n")[:1].strip():
+        body = textwrap.indent(body, " ")
+    return Directive(name, written, options, body.strip("\n"))
 
 
 def render(directive: Directive, page: SphinxPage) -> Rendered:
@@ -127,6 +132,8 @@ def _sets_state(directive: Directive, page: SphinxPage) -> bool:
             page.module = value
         case "program":
             page.program = value
+        case "role" if declared := re.fullmatch(r"([\w-]+)\s*\((\w+)\)", value):
+            page.base_roles[declared[1].lower()] = declared[2]
         case "highlight":
             page.language = value
         case "default-role":

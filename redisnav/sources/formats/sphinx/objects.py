@@ -46,7 +46,7 @@ def describe(directive: Directive, page: SphinxPage) -> Rendered | None:
         "" if first.name.endswith(syntax) else fence(syntax),
     ]
     given = ((name, directive.options[name]) for name in _SHOWN_OPTIONS if directive.options.get(name))
-    parts += [f"{name.capitalize()}: {code_span(re.sub(r':[a-z:]+:`|`', '', value))}" for name, value in given]
+    parts += [f"{name.capitalize()}: {code_span(re.sub(r':[a-z:-]+:`|`', '', value))}" for name, value in given]
     return Rendered("", "\n\n".join(parts), directive.body, owner=first.name if kind in _CLASSES else "")
 
 

@@ -69,6 +69,8 @@ class SphinxPage:
     """What others can refer to, by kind and name."""
     owners: list[str] = field(default_factory=list)
     """For each object whose description is being read, the name that its members go under."""
+    base_roles: dict[str, str] = field(default_factory=dict)
+    """For each role that the page declares, the one that it is made from."""
     level: int = 1
     """That of the section that is being read."""
     module: str = ""

@@ -25,7 +25,7 @@ class Inline(NamedTuple):
 
 def render(role: str, content: str, page: SphinxPage) -> Inline:
     """An unknown role leaves its text."""
-    name = (role or page.default_role).rpartition(":")[2]
+    name = page.base_roles.get(role, role or page.default_role).rpartition(":")[2]
     content = " ".join(content.split())
     if name in _CODE or name in ("math", "python", "py"):
         return Inline(re.sub(r"(?<!\\)\{(\w+)\}", r"<\1>", content) if name in ("file", "samp") else content, "code")
@@ -47,6 +47,8 @@ def render(role: str, content: str, page: SphinxPage) -> Inline:
             return Inline(shown, "code", page.refer(Reference(name, names)))
         case "sup" | "superscript" | "sub" | "subscript":
             return Inline(content, name[:3])
+        case "sub-ref":
+            return Inline(page.project.substitutions.get(content, content))
         case "strong":
             return Inline(content, "strong")
         case "guilabel" | "menuselection":
