@@ -54,12 +54,15 @@ class Ingester:
             listing.notes.update(
                 f"option changed: {option} was {value!r}" for option, value in earlier if value != getattr(spec, option)
             )
-            return self._run(
+            report = self._run(
                 SourceRecord(spec=spec, undocumented=tuple(listing.undocumented)),
                 lambda text: text.sync(listing, progress, confirm_removals=confirm),
                 guard,
                 progress,
             )
+            if recorded is None and report.failed and not pages.page_ids(self.database, [spec.name]):
+                self.database.change_catalog({}, without=[f"source:{spec.name}"])  # its name stays free
+            return report
 
     def sync_recorded(
         self, name: str | None, progress: Progress, *, dry_run: bool = False, confirm: bool = False

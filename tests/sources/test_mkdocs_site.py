@@ -84,3 +84,22 @@ def test_snippets_are_included(tmp_path, markup, markdown):
 def test_an_edit_to_a_hidden_snippet_changes_its_page_s_stamp(tmp_path):
     before = site(tmp_path, {"a.md": '--8<-- "docs/.part.md"', ".part.md": "Old"})
     assert before.stamps != site(tmp_path, {".part.md": "New"}).stamps
+
+
+@pytest.mark.parametrize(
+    ("markup", "markdown"),
+    [
+        ("{* ../src/app.py hl[1] *}", "```python\none\ntwo\nthree\n```"),
+        ("{* src/app.py ln[1,3:3] *}", "```python\none\nthree\n```"),
+        ("```py\n{!> src/app.py[ln:2-3] !}\n```", "```py\ntwo\nthree\n```"),
+    ],
+)
+def test_code_is_included_as_fastapi_writes_it(tmp_path, markup, markdown):
+    write(tmp_path, {"src/app.py": "one\ntwo\nthree\n"})
+    assert site(tmp_path, {"a.md": markup}).pages["a"].markdown == markdown
+
+
+def test_nav_titles_a_page_that_has_no_title_of_its_own(tmp_path):
+    nav = "nav:\n- Start here: a.md\n- Short: b.md\n- Guides:\n  - g/index.md"
+    pages = site(tmp_path, {"a.md": "Text", "b.md": "# In full", "g/index.md": "Text"}, nav).pages
+    assert [page.title for page in pages.values()] == ["Start here", "In full", "Guides"]

@@ -31,6 +31,7 @@ for name, (origin, file_bytes) in json.load(sys.stdin).items():
 print(json.dumps(outcomes))
 """
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
+SUBSTITUTION_BOMB = "".join(f".. |a{n}| replace:: {f'|a{n + 1}| ' * 9}\n" for n in range(12)) + ".. |a12| replace:: x"
 MKDOCS, HUGO = {"mkdocs.yml": ""}, {"hugo.toml": ""}
 CASES = {
     "a 100 MB file": ({"a.md": ""}, "over the size limit of 2,000,000 bytes"),
@@ -58,6 +59,10 @@ CASES = {
         "limit of 200 includes",
     ),
     "large includes": (MKDOCS | {"a.md": '--8<-- "b"\n' * 150, "b": "x" * 1_900_000}, "includes are over the limit"),
+    "100,000 tags in Markdown": ({"a.md": "<b>a</b> " * 60_000}, "limit of 100,000 tags"),
+    "10,000 nested tags in Markdown": ({"a.md": "<div>" * 10_000 + "a" + "</div>" * 10_000}, "deeper than the limit"),
+    "1,000 nested MyST directives": ({"conf.py": "", "index.md": ":::{note}\n" * 1000}, "deeper than the limit"),
+    "a bomb of substitutions": ({"a.rst": f"|a0|\n\n{SUBSTITUTION_BOMB}"}, "limit"),
     "a long link used often": ({"a.md": "[a] " * 50_000 + "\n\n[a]: " + "x" * 100_000}, "past the limit"),
     "a long value used often": (
         {"a.mdx": f"---\na: {'x' * 500_000}\n---\n" + "{frontMatter.a}" * 50_000},

@@ -32,6 +32,7 @@ _TAB_SETS = (
     (".tabbed-set", ":scope > .tabbed-labels > label", ":scope > .tabbed-content > .tabbed-block"),
     (".vp-code-group", ":scope > .tabs > label", ":scope > .blocks > div"),
 )
+_MAX_TAB_PARTS = 200
 _RUNNING_TEXT = ("p", "li", "td", "th", "dt", "dd", "summary")
 _REFRESH = re.compile(r"""(?i)\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""")
 _MAX_REDIRECT_SECONDS = 10
@@ -170,11 +171,11 @@ def _label_tabs(soup: BeautifulSoup, content: Tag) -> None:
         for tabs in content.select(tab_set)
         for pair in zip(tabs.select(labels), tabs.select(panels), strict=False)
     ]
-    for row in reversed(content.select("[role=tablist]")):
-        holder = next((parent for parent in row.parents if parent.find(role="tabpanel")), None)
-        after = row.find_all_next(role="tabpanel", limit=100) if holder else []
-        panels = [panel for panel in after if panel.parent is after[0].parent]
-        for label, panel in zip(row.select("[role=tab]"), panels, strict=False):
+    parts = content.find_all(role=("tablist", "tabpanel"))
+    for number, row in enumerate(parts):
+        after = parts[number + 1 : number + _MAX_TAB_PARTS] if row["role"] == "tablist" else []
+        panels = [panel for panel in after if panel["role"] == "tabpanel" and panel.parent is after[0].parent]
+        for label, panel in zip(row.select("[role=tab]") if panels else [], panels, strict=False):
             named = (other for other in panels if other.get("id") and other["id"] == label.get("aria-controls"))
             pairs.append((label, next(named, panel)))
     for label, panel in pairs:

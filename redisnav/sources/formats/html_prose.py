@@ -23,7 +23,8 @@ class ProseConverter(HtmlConverter):
 
     def unroll_tables(self, content: Tag) -> None:
         for table in filter(self.holds_blocks, content.find_all("table")):
-            _unroll(table)
+            if not table.find_parent("pre"):
+                _unroll(table)
 
     def holds_blocks(self, table: Tag) -> bool:
         """Whether its cells hold sections or lines of code, which a Markdown table cannot."""

@@ -13,6 +13,7 @@ from redisnav.sources.formats.api_objects import FROM_SOURCE_CODE
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.elements import Element, Nesting, callout_label, indented
 from redisnav.sources.formats.fences import plain_fences
+from redisnav.sources.formats.raw_html import mentioned_tags
 from redisnav.sources.formats.tidy import tidy
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}+"|'(?:[^'\\\n]|\\.){0,2000}+'|`[^`]{0,50000}+`)"""
@@ -73,6 +74,7 @@ class Mdx:
     def _expand(self, text: str) -> str:
         nesting = Nesting(self._render)
         closed = set(re.findall(r"</([\w.-]*+)", text))
+        mentioned = mentioned_tags(text)
         position = 0
         while token := _TOKEN.search(text, position):
             nesting.text(text[position : token.start()])
@@ -82,6 +84,8 @@ class Mdx:
                 self._imports.update(_DEFAULT_IMPORT.findall(text, token.start(), position))
             elif token["expression"]:
                 nesting.text(self._expression(token))
+            elif token.start() in mentioned:
+                nesting.text(token[0])
             elif token["name"] is None or not (token["empty"] or "=" in token["props"] or token["name"] in closed):
                 nesting.text(token["escaped"] or token[0])  # `<T>` with no closing tag is a placeholder
             else:

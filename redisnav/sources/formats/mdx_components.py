@@ -10,9 +10,12 @@ from redisnav.sources.formats.elements import Element, callout_label, code_block
 
 _UNSEEN = {"head", "Head", "script", "style", "svg", "iframe", "BrowserOnly"}
 _CALLOUTS = {"Note", "Tip", "Info", "Warning", "Caution", "Danger", "Important"}
-_HTML = re.compile(r"a|b|strong|code|pre|sup|sub|del|summary|dl|dt|dd|caption|h[1-6]|table|thead|tbody|tfoot|tr|th|td")
+_HTML = re.compile(
+    r"a|b|strong|code|pre|sup|sub|del|summary|dl|dt|dd|caption|h[1-6]|table|thead|tbody|tfoot|tr|th|td|math|semantics|annotation"
+    r"|m(?:[ino]|row|text|su[bp]|subsup|frac|sqrt|root|over|under|underover|table|t[rd])"
+)
 _FIELD = re.compile(r"\w*(?:Field|Param|Parameter|Property|Prop|Option|Argument|Attribute)")
-_KEPT_ATTRIBUTES = ("href", "id", "colspan", "rowspan", "src", "alt")
+_KEPT_ATTRIBUTES = ("href", "id", "colspan", "rowspan", "src", "alt", "encoding")
 
 
 def render(element: Element) -> str:
@@ -48,7 +51,9 @@ def render(element: Element) -> str:
         case "img" | "Image" | "ThemedImage":
             return _opening_tag("img", element) if element.named.get("src") else element.argument("alt")
         case "br" | "hr":
-            return " "
+            return f"<{element.name}>"
+        case "p" if "\n" not in element.body:
+            return _html(element)
         case "li":
             return "- " + indented(element.body.strip(), Element("li", indent="  "))
         case name if _HTML.fullmatch(name):

@@ -94,13 +94,26 @@ def without_html(text: str) -> str:
     text = _COMMENT.sub(_comment, text)
     tags = [tag for tag in _paired(_tags(text)) if tag.is_markup]
     pieces: list[str] = []
-    position = 0
+    position, margin = 0, ""
     for index, tag in enumerate(tags):
-        if tag.start >= position:
-            last = tag.partner if tag.partner and not tag.is_closing and _is_one_piece(tag, tag.partner) else tag
-            pieces += [text[position : tag.start], _markdown(text, tags, index, last)]
-            position = last.end
+        if tag.start < position:
+            continue
+        between = text[position : tag.start]
+        opening = _LINE_OPENING.match(tag.before)
+        if opening and ("\n" in between or not pieces):
+            margin = re.sub(r"[^>\t]", " ", opening[0])  # that of the list item or the quotation around it
+        last = tag.partner if tag.partner and not tag.is_closing and _is_one_piece(tag, tag.partner) else tag
+        markdown = _markdown(text, tags, index, last)
+        if opening and opening[0] == tag.before != margin:
+            markdown = markdown.lstrip("\n")  # it is the first thing in a list item
+        pieces += [between, markdown.replace("\n", f"\n{margin}")]
+        position = last.end
     return "".join(pieces) + text[position:]
+
+
+def mentioned_tags(text: str) -> set[int]:
+    """Where the tags start that a sentence only mentions."""
+    return {tag.start for tag in _paired(_tags(text)) if tag.is_mentioned and not tag.is_markup}
 
 
 def _comment(comment: re.Match[str]) -> str:
@@ -162,11 +175,7 @@ def _markdown(text: str, tags: list[_Tag], index: int, last: _Tag) -> str:
     else:
         is_between_words = first.before.strip() and first.after.strip()
         markdown = " " if first.name in ("br", "hr") or (first.name not in _INLINE and is_between_words) else ""
-    opening = _LINE_OPENING.match(first.before)
-    margin = re.sub(r"[^>\t]", " ", opening[0]) if opening else ""
-    if opening and opening[0] == first.before and opening[0] != margin:
-        markdown = markdown.lstrip("\n")  # it is the first thing in a list item
-    return markdown.replace("\n", f"\n{margin}")
+    return markdown
 
 
 def _element(text: str, tags: list[_Tag], index: int, last: _Tag) -> str:

@@ -6,6 +6,7 @@ import textwrap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from docutils import nodes
@@ -27,6 +28,7 @@ from redisnav.sources.formats.sphinx.page import Project, SphinxPage
 
 MAX_LINES = 50_000
 MAX_LINE_LENGTH = 20_000
+MAX_SUBSTITUTIONS = 20_000
 _SETTINGS = {
     "_disable_config": True,
     "file_insertion_enabled": False,
@@ -67,16 +69,32 @@ def to_markdown(text: str, page: SphinxPage, *, has_prologue: bool = True) -> st
         source += f".. |{name}| replace:: {value}\n" if f".. |{name}|" not in source else ""
     try:
         with _sphinx_markup():
-            doctree = publish_doctree(source, settings_overrides={**_SETTINGS, "page": page})
-        check_tag_count(sum(1 for _ in doctree.findall(nodes.Element)))
+            doctree = publish_doctree(source, parser=_BoundedParser(), settings_overrides={**_SETTINGS, "page": page})
         _define_labels(doctree, page)
         return doctree_to_markdown(doctree, page.language)
     except RecursionError:
-        raise InvalidInput("it nests too deeply") from None
+        raise InvalidInput("it nests too deeply, or its substitutions form a cycle") from None
     except RedisnavError:
         raise
     except Exception as error:  # docutils has no one kind of error for a document that it cannot handle
         raise InvalidInput(f"docutils cannot read it ({type(error).__name__}: {error})") from None
+
+
+class _BoundedParser(rst.Parser):
+    """Refuses an outsize document before docutils expands its substitutions, which may stand for each other."""
+
+    def parse(self, inputstring: str, document: nodes.document) -> None:
+        super().parse(inputstring, document)
+        check_tag_count(2 * sum(1 for _ in document.findall(nodes.Element)))
+        definitions = {name.lower(): node for name, node in document.substitution_defs.items()}
+
+        @cache
+        def uses_in(node: nodes.Element | None) -> int:
+            used = node.findall(nodes.substitution_reference) if node is not None else ()
+            return sum(1 + uses_in(definitions.get(use["refname"].lower())) for use in used)
+
+        if uses_in(document) > MAX_SUBSTITUTIONS:
+            raise InvalidInput(f"it is over the limit of {MAX_SUBSTITUTIONS:,} substitutions")
 
 
 @contextmanager

@@ -43,15 +43,20 @@ def anchor_of(section: nodes.Element) -> str:
 
 
 def _keep_what_failed(doctree: nodes.document) -> None:
+    for element in list(doctree.findall(nodes.Element)):
+        if any(isinstance(child, nodes.system_message | nodes.problematic) for child in element.children):
+            element[:] = [kept for child in element.children for kept in _without_message(child)]
+
+
+def _without_message(node: nodes.Node) -> list[nodes.Node]:
     """docutils puts a block that it cannot parse, such as a ragged table, into its message about it."""
-    for message in list(doctree.findall(nodes.system_message)):
-        is_lost = message["level"] >= 3 and "Substitution" not in message.children[0].astext()
-        quoted = [child for child in message.children if isinstance(child, nodes.literal_block)]
-        message.parent.replace(message, quoted if is_lost else [])
-    for problem in list(doctree.findall(nodes.problematic)):
-        text = problem.astext()
-        name = re.fullmatch(r"`?([^`<]+?)\s*(?:<.*>)?`?__?", text, re.DOTALL)  # a link whose target is missing
-        problem.parent.replace(problem, nodes.Text(name[1] if name and text.startswith("`") else text))
+    if isinstance(node, nodes.system_message):
+        is_lost = node["level"] >= 3 and "Substitution" not in node.children[0].astext()
+        return [child for child in node.children if is_lost and isinstance(child, nodes.literal_block)]
+    if isinstance(node, nodes.problematic):
+        broken_link = re.fullmatch(r"`([^`<]+)(?:<[^`]*>)?`__?", node.astext())
+        return [nodes.Text(broken_link[1].strip() if broken_link else node.astext())]
+    return [node]
 
 
 def _field_as_item(field: Any) -> nodes.list_item:

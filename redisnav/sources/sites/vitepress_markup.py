@@ -21,7 +21,7 @@ _SNIPPET = re.compile(
     r"(?:\[(?P<title>.+)\])?\s*"
 )
 _REGION = re.compile(r"#(?:pragma )?(?:end ?)?region\b", re.IGNORECASE)
-_CONTAINER = re.compile(r"(?m)^([ \t>]*+):{3,}+ *+([\w-]*+) *+(.*?)(?:\{\w[^{}\n]*\})?[ \t]*+$")
+_CONTAINER = re.compile(r"(?m)^([ \t>]*+):{3,}+ *+([\w-]*+) *+(.{0,300}?)(?: ?\{\w[^{}\n]*\})?[ \t]*+$")
 _WITHOUT_LABEL = {"", "code-group", "raw", "v-pre"}
 _ALERT = re.compile(r"(?m)^([ \t]*+> *+)\[!(\w++)\](.*)")
 _FENCE_TITLE = re.compile(r"(?<=[ \w}])\[([^\[\]\"]++)\]")
@@ -41,7 +41,7 @@ _INLINE_PREFERENCE = re.compile(r"(?<=</span>)(?=<span class=\"(?:options|compos
 _DEMO = re.compile(r"(?ms)^( *+)<div class=\"demo\"[^<>]*+>$(.{0,3000}?)^\1</div>")
 _FRONT_MATTER_VALUE = re.compile(r"\{\{ *+\$frontmatter\.(\w++) *+\}\}")
 _LINK_ATTRIBUTES = re.compile(r"(?<=\))\{(?:[.#][\w-]++ *+|[\w-]++=\"[^\"\n]*+\" *+)++\}")
-_HEADING = re.compile(r"(?m)^(#{1,6} .{0,500}?)[ \t]*+(<Badge [^<>]*+/>|<Badge[^<>]*+>[^<>]*+</Badge>)[ \t]*+$")
+_HEADING = re.compile(r"(?m)^(#{1,6} .{0,500}?)[ \t]*+(<Badge [^<>]*/>|<Badge[^<>]*+>[^<>]*+</Badge>)[ \t]*+$")
 
 
 def to_markdown(document: Document, includes: Includes, root: str) -> str:

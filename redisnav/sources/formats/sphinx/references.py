@@ -10,6 +10,7 @@ from redisnav.sources.formats.document import Converted
 from redisnav.sources.formats.sphinx.page import REFERENCE_PREFIX, Reference, SphinxPage, Target
 
 Targets = Mapping[tuple[str, str], Target]
+_UNSETTLED = re.compile(rf"\]\({REFERENCE_PREFIX}\d+\)")
 
 
 def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callable[[Target], str]) -> Converted:
@@ -23,12 +24,18 @@ def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callabl
         target = _find(reference, targets)
         if not target:
             return f"[{link['text']}]({reference.fallback})" if reference.fallback else link["text"]
-        takes_title = reference.takes_title and target.title and page.includes.may_show(target.file)
+        # A section's anchor is made of its title, so it tells as much.
+        takes_title = reference.takes_title and target.title
+        if (takes_title or (target.anchor and reference.kind in ("label", "any"))) and not page.includes.may_show(
+            target.file
+        ):
+            takes_title, target = False, Target(target.file)
         href = link_to(target)
         text = re.sub(r"[\[\]]", r"\\\g<0>", target.title) if takes_title else link["text"]
         return f"[{text}]({href})" if href else text
 
-    markdown = LINK.sub(settle, markdown) if page.references else markdown
+    # What is left stood in a link that the text around it has broken.
+    markdown = _UNSETTLED.sub("]", LINK.sub(settle, markdown)) if page.references else markdown
     commands, page.includes.commands = _with_summaries(page.includes.commands, markdown), []
     return Converted(markdown, commands=commands)
 
