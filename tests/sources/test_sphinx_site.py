@@ -76,6 +76,13 @@ def test_myst_becomes_markdown(tmp_path, markup, markdown):
     assert site(tmp_path, {"a.md": markup}).pages["a"].markdown == markdown
 
 
+def test_a_file_reads_the_same_as_windows_saves_it(tmp_path):
+    text = f":orphan:\n:access: {{groups: ops}}\n\n{GUIDE}\n\n.. note::\n\n\tTabbed."
+    pages = site(tmp_path, {"a.rst": text, "b.RST": "\ufeff" + text.replace("\n", "\r\n")}).pages
+    assert pages["a"].markdown.startswith("# Flying") and pages["a"].markdown.endswith("**Note:**\n\nTabbed.")
+    assert (pages["b"].markdown, pages["b"].access.groups) == (pages["a"].markdown, ("ops",))
+
+
 def test_paths_urls_and_anchors_are_those_of_sphinx(tmp_path):
     reading = site(
         tmp_path, {"drafts/a.rst": "x", "_build/a.rst": "x", "use/index.rst": "A's b\n=====\n\nC\n-\n\nC\n-"}

@@ -101,14 +101,14 @@ class FrontMatter(dict[str, Any]):
 def declares_access(text: str, file: str = "") -> bool:
     """Whether the text seems to have front matter with rights in it, however badly it is written."""
     header = _LOOSE_HEADER.match(text[:_HEAD_CHARACTERS])
-    has_field = _is_rst(file) and _ACCESS_FIELD.search(text)
+    has_field = _may_be_rst(file) and _ACCESS_FIELD.search(text)
     return bool(has_field or (header and _ACCESS_KEY.search(re.sub("[{,]", "\n", header[1]))))
 
 
 def split_front_matter(text: str, file: str = "") -> tuple[FrontMatter, str]:
     """In reStructuredText, the fields that open the file are front matter too, and so is `:access:` anywhere."""
     front, body = _split_header(text)
-    if not _is_rst(file):
+    if not _may_be_rst(file):
         return front, body
     if written := _ACCESS_FIELD.findall(body):
         if len(written) > 1 or front.has_access:
@@ -118,14 +118,14 @@ def split_front_matter(text: str, file: str = "") -> tuple[FrontMatter, str]:
             front, body = FrontMatter(front, access=parse_yaml(value)), _ACCESS_FIELD.sub("", body)
         except InvalidInput as error:
             raise MalformedAccess(f"its :access: field is {error}") from None
-    if fields := _LEADING_FIELDS.match(body):
+    if file.lower().endswith(".rst") and (fields := _LEADING_FIELDS.match(body)):
         values = FrontMatter.of(dict(re.findall(r"(?m)^:([\w -]+): *(.*)", fields[1])))
         front, body = FrontMatter(values | front), body[fields.end() :]
     return front, body
 
 
-def _is_rst(file: str) -> bool:
-    return file.lower().endswith(".rst")
+def _may_be_rst(file: str) -> bool:
+    return file.lower().endswith((".rst", ".txt"))
 
 
 def _split_header(text: str) -> tuple[FrontMatter, str]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from hashlib import sha256
-from pathlib import PurePosixPath
 
 from redisnav import ids
 from redisnav.records import Command
 from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.sources.formats.table import suffix_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Document:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.file).suffix.lower()
+        return suffix_of(self.file)
 
     @property
     def digest(self) -> str:

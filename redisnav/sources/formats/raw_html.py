@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from bs4 import Tag
@@ -167,7 +168,10 @@ def _markdown(text: str, tags: list[_Tag], index: int, last: _Tag) -> str:
     first = tags[index]
     is_one_line = "|" in first.before or last.after.lstrip().startswith("|") or bool(re.match(r"#+ ", first.before))
     if first is not last or first.name == "img":
-        markdown = _RawConverter().fragment(_element(text, tags, index, last), first.before, last.after, is_one_line)
+        is_power = first.name in ("sup", "sub") and bool(first.before[-1:].strip())
+        markup = _element(text, tags, index, last)
+        convert = _convert_short if len(markup) < _NEARBY else _convert
+        markdown = convert(markup, is_power, is_one_line) + " " * (is_power and last.after[:1].isalnum())
     elif first.name == "input" and "checkbox" in (written := text[first.start : first.end]):
         markdown = "[x]" if re.search(r"\schecked\b", written) else "[ ]"
     elif first.name == "li" and not first.is_closing:
@@ -195,20 +199,22 @@ def _element(text: str, tags: list[_Tag], index: int, last: _Tag) -> str:
     return "".join(pieces).replace(f"\n{margin[0]}" if margin else "\n", "\n")
 
 
+def _convert(markup: str, is_power: bool, is_one_line: bool) -> str:
+    base = mask("x") * is_power  # a power needs something to follow
+    soup = parse_html(f"<body>{base}{markup}")
+    body, converter = soup.body or soup, _RawConverter()
+    for heading in body.find_all(HEADING):
+        settle_anchor(heading)
+    converter.unroll_tables(body)
+    markdown: str = converter.process_tag(body, {"_inline"} if is_one_line else set())  # type: ignore[attr-defined]
+    return (re.sub(r"\s+", " ", markdown) if is_one_line else markdown).removeprefix(base)
+
+
+_convert_short = lru_cache(maxsize=2048)(_convert)  # tables repeat the same few elements thousands of times
+
+
 class _RawConverter(ProseConverter):
     """The text between the tags is Markdown already."""
-
-    def fragment(self, markup: str, before: str, after: str, is_one_line: bool) -> str:
-        # A power needs to know that it follows its base.
-        base = mask("x") if before[-1:].strip() and markup[1:4].lower() in ("sup", "sub") else ""
-        soup = parse_html(f"<body>{base}{markup}")
-        body = soup.body or soup
-        for heading in body.find_all(HEADING):
-            settle_anchor(heading)
-        self.unroll_tables(body)
-        markdown: str = self.process_tag(body, {"_inline"} if is_one_line else set())  # type: ignore[attr-defined]
-        markdown = markdown.removeprefix(base) + " " * bool(base and after[:1].isalnum())
-        return re.sub(r"\s+", " ", markdown) if is_one_line else markdown
 
     def holds_blocks(self, table: Tag) -> bool:
         return super().holds_blocks(table) or bool(
