@@ -2,6 +2,8 @@
 
 RediSearch's own tokeniser lower-cases ASCII only and joins words across line ends. It is given
 finished terms instead, which also means that no user text can become query syntax.
+
+A term with an underscore is exact: an identifier (`maxmemory_policy`), a keyword (`with_`) or signs in hex (`c_2b2b`).
 """
 
 import re
@@ -19,6 +21,18 @@ _WORD = re.compile(r"[^\W_]+")
 _CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b")
 # Scripts that are written without spaces are searched one character at a time.
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff])")
+_HANGUL = re.compile(r"[\uac00-\ud7a3]+")
+_SIGNED_NAME = re.compile(r"\W*?(?:([a-z]{1,12})(\+\+|#)|(\.)([a-z]{2,12}))\W*")  # C++, C#, .NET
+_CAMEL_CASE = re.compile(r"\b(?=[A-Za-z0-9]{0,40}[a-z][A-Z])[A-Za-z0-9]{4,80}\b")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_OPERATOR = r"[-+*/%^~!?.:=<>&|@#$]{1,3}"
+_SYNTAX = "statement|keyword|clause|loop|block|operator|expression"
+# A common word or an operator counts only where it is plainly meant as code.
+_MEANT_AS_CODE = re.compile(
+    rf"(?:^|[`\"›]) ?([A-Za-z]{{2,7}}|{_OPERATOR}) ?(?=$|[`\"›])|\b([A-Z]{{2,7}})\b|\b([A-Za-z]{{2,7}}) (?:{_SYNTAX})"
+)
+_LONE_OPERATOR = re.compile(rf"(?<![^\s(])(?=\S\S){_OPERATOR}(?![^\s),])")
+_NOT_KEYWORDS = frozenset(["an", "the", "its", "my", "our", "your", "their", "these", "those", "that", "which", "what"])
 
 STOPWORDS = frozenset(
     _WORD.findall(
@@ -38,18 +52,52 @@ def terms(text: str, language: str) -> list[str]:
     return [term for word in words for term in (_cached if len(word) < _MAX_TERM else _terms_of)(word, language)]
 
 
+def code_terms(text: str) -> list[str]:
+    """The keywords and operators that `terms` drops, where the text means them as code: `with`, WHERE, `?.`."""
+    found = []
+    for match in _MEANT_AS_CODE.finditer(text):
+        word = match[match.lastindex or 0].lower()
+        if not word.isalpha():
+            found.append(_signs(word))
+        elif word in STOPWORDS and word not in _NOT_KEYWORDS:
+            found.append(f"{word}_")
+    return found
+
+
+def lone_operators(text: str) -> list[str]:
+    """The operators that stand between a question's words, as in "what does ?? do"."""
+    return [_signs(match[0]) for match in _LONE_OPERATOR.finditer(text)]
+
+
+def camel_case_parts(text: str, language: str) -> list[str]:
+    """The words inside camelCase names, so that "max retry delay" finds maxRetryDelayMs."""
+    return [term for name in _CAMEL_CASE.findall(text) for term in terms(" ".join(_HUMP.findall(name)), language)]
+
+
 def _terms_of(word: str, language: str) -> tuple[str, ...]:
     stem = _stemmer(language).stemWord
     found: list[str] = []
-    for compound in _COMPOUND.findall(_UNSPACED.sub(r" \1 ", _CONTRACTION.sub("", word))):
+    spaced = _HANGUL.sub(_syllable_pairs, _UNSPACED.sub(r" \1 ", _CONTRACTION.sub("", word)))
+    for compound in _COMPOUND.findall(spaced):
         parts = (compound,) if compound.isalnum() else _WORD.findall(compound)
         found += (stem(part[:_MAX_TERM]) for part in parts if part not in STOPWORDS)
         if len(parts) > 1:
             found.append("_".join(parts)[:_MAX_TERM])
+    if not word.isalnum() and len(word) < _MAX_TERM and (name := _SIGNED_NAME.fullmatch(word)):
+        found.append(f"{name[1] or name[4]}_{(name[2] or name[3]).encode().hex()}")
     return tuple(filter(None, found))
 
 
 _cached = lru_cache(maxsize=1 << 15)(_terms_of)
+
+
+def _signs(operator: str) -> str:
+    return f"op_{operator.encode().hex()}"
+
+
+def _syllable_pairs(word: re.Match[str]) -> str:
+    """Korean joins particles to the end of a word, so its first syllable and each pair of syllables are terms."""
+    return f" {word[0][0]} {' '.join(word[0][start : start + 2] for start in range(len(word[0]) - 1))} "
 
 
 def check_language(language: str) -> None:

@@ -20,6 +20,8 @@ class Section:
     trail: tuple[str, ...] = ()
     """The titles of the enclosing headings, then this one's."""
     blocks: list[Block] = field(default_factory=list)
+    heading: str = ""
+    """The heading as Markdown."""
 
 
 def sections(markdown: str, style: AnchorStyle = "github") -> list[Section]:
@@ -36,6 +38,7 @@ def sections(markdown: str, style: AnchorStyle = "github") -> list[Section]:
         anchor = _unique(explicit[1] if explicit else slug(title, style), taken, style)
         enclosing = [section for section in enclosing if section.level < block.level]
         found.append(Section(anchor, title, block.level, (*(section.title for section in enclosing), title)))
+        found[-1].heading = block.text
         enclosing.append(found[-1])
     return found
 

@@ -16,6 +16,8 @@ _MAX_NESTING = 10
 _ITEM_MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)]) ?")
 # Ever finer places to cut: after sentences, lines, words, and at last anywhere.
 _BREAKS = [re.compile(pattern) for pattern in (r"(?<=[.!?] )", r"(?<=\n)", r"(?<= )", "")]
+# Code is cut at an empty line if it has one, so that a comment stays with what it describes.
+_CODE_BREAKS = [re.compile(r"(?<=\n\n)(?=\S)"), re.compile(r"(?<=\n\n)(?!\n)"), *_BREAKS[1:]]
 
 
 def split(markdown: str, fits: Fits) -> list[str]:
@@ -28,7 +30,7 @@ def split_blocks(found: Sequence[Block], fits: Fits, depth: int = 0) -> list[str
         return [whole] if whole else []
     if len(found) == 1:
         return [piece for piece in _split_block(found[0], fits, depth) if piece.strip()]
-    middle = _middle(found)
+    middle = (len(found) + 1) // 2
     return split_blocks(found[:middle], fits, depth) + split_blocks(found[middle:], fits, depth)
 
 
@@ -49,6 +51,8 @@ def _start_of(block: Block, room: int) -> str:
     text = _source(block)
     closing = "\n" + text.rpartition("\n")[2] if block.kind == "fence" else ""
     head = text[: max(0, room - len(closing))]
+    if block.kind == "table" and head.count("\n") < 3:
+        return _start_of_first_row(text, room)
     if block.kind in ("fence", "table"):
         head = head.rpartition("\n")[0]
         return head + closing if head.count("\n") >= (1 if closing else 2) else ""
@@ -58,16 +62,15 @@ def _start_of(block: Block, room: int) -> str:
     return head.rpartition("`")[0] if head.count("`") % 2 else head
 
 
+def _start_of_first_row(table: str, room: int) -> str:
+    """Where not even one row fits under the header: as much of it as does, or else the header's words."""
+    header, rule, row = [*table.split("\n"), ""][:3]
+    start = row[: max(0, room - len(header) - len(rule) - 2)].rpartition(" ")[0]
+    return f"{header}\n{rule}\n{start}" if start.strip("| ") else header.replace("|", " ").strip()[: max(0, room)]
+
+
 def _source(block: Block) -> str:
     return f"{'#' * block.level} {block.text}" if block.level else block.text
-
-
-def _middle(found: Sequence[Block]) -> int:
-    """The halfway cut, moved so that a lead-in ("For example:") or a label stays with what follows."""
-    middle = (len(found) + 1) // 2
-    before = found[middle - 1].text
-    is_lead_in = before.endswith((":", "**")) or len(before) < 40
-    return middle - 1 if is_lead_in and middle > 1 else middle
 
 
 def _split_block(block: Block, fits: Fits, depth: int) -> list[str]:
@@ -108,7 +111,7 @@ def _framed(opening: str, body: str, closing: str, fits: Fits) -> list[str]:
     def frame(part: str) -> str:
         return opening + part.strip("\n") + closing
 
-    return [frame(part) for part in _halve(body, lambda part: fits(frame(part)), _BREAKS[1:]) if part.strip()]
+    return [frame(part) for part in _halve(body, lambda part: fits(frame(part)), _CODE_BREAKS) if part.strip()]
 
 
 def _halve(text: str, fits: Fits, breaks: Sequence[re.Pattern[str]]) -> list[str]:
