@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 _RESERVED = re.compile(r"[%:#~{},`\x00-\x1f\x7f-\x9f]|^\s|\s$")
+_LATER_ON_PDF_PAGE = re.compile(r"^(page=\d+)-\d+$")  # a viewer can only open the page
 _INDEX_NAMES = ("index", "_index")
 
 
@@ -40,17 +41,32 @@ def section_id(page: str, anchor: str) -> str:
     return f"{page}#{escape(anchor)}"
 
 
+def section_url(page_url: str, anchor: str) -> str:
+    anchor = _LATER_ON_PDF_PAGE.sub(r"\1", anchor)
+    return f"{page_url}#{quote(anchor, safe='/:,=')}" if anchor and page_url else page_url
+
+
 def chunk_id(section: str, position: int) -> str:
     return f"{section}~{position}"
 
 
 def command_name(text: str) -> str:
     """A command's name however it was typed: `client|kill` and "`Client  Kill`" are CLIENT KILL."""
-    return " ".join(text.replace("`", " ").replace("|", " ").upper().split()).removesuffix("()")
+    return written_name(text).upper()
+
+
+def written_name(text: str) -> str:
+    """A command's name in its own letter case, which tells `request` from `Request`."""
+    return " ".join(text.replace("`", " ").replace("|", " ").split()).removesuffix("()")
+
+
+def bare_name(text: str) -> str:
+    """A command's name without the signs around it, as in `--frozen` or `<Teleport>`."""
+    return command_name(text).strip("-.:<>")
 
 
 def command_id(name: str, source: str = "") -> str:
-    return _qualify(command_name(name), source)
+    return _qualify(name, source)
 
 
 def parse(identifier: str) -> Address:

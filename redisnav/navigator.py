@@ -34,6 +34,7 @@ from redisnav.settings import Settings
 from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
 from redisnav.store.database import Database
+from redisnav.store.migrations import migrate
 from redisnav.tables import read_records
 from redisnav.tools.registry import Registry
 
@@ -49,7 +50,7 @@ class Navigator:
 
     def __init__(self, redis_client: redis.Redis | None = None, *, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self._database = Database(self.settings, redis_client)
+        self._database = Database(self.settings, redis_client, migrate)
         self._corpus = Corpus(self._database, self.settings, Embedders(self.settings), Reranker(self.settings.reranker))
         self._ingester = Ingester(self._database, self.settings, self._corpus.embedders)
         self._checkers = configured_checkers(self.settings)
@@ -71,7 +72,7 @@ class Navigator:
     # Asking. Each method is the tool of its name, and takes that tool's other arguments as keywords.
 
     def search(self, query: str, *, caller: Caller = ANONYMOUS, **options: Any) -> SearchReply:
-        """Options: limit, max_tokens, rerank, explain, source, path, tag."""
+        """Options: also, limit, max_tokens, rerank, explain, source, path, tag."""
         return cast(SearchReply, self._run("search", caller, query=query, **options))
 
     def find_pages(self, query: str, *, caller: Caller = ANONYMOUS, **options: Any) -> SearchReply:

@@ -9,7 +9,7 @@ def configured_checkers(settings: Settings) -> dict[str, Checker]:
     if settings.confluence:
         from redisnav.access.confluence import confluence_checker
 
-        checkers["confluence"] = confluence_checker(settings.confluence, settings.live_check)
+        checkers["confluence"] = confluence_checker(settings.confluence, settings.live_check, settings.jira)
     if settings.gateway:
         from redisnav.access.gateway import GatewayChecker
 

@@ -40,14 +40,6 @@ def guarding_settings(policy: Policy) -> list[str]:
     return [name for name, part in (("rules", policy.rules), ("sources", policy.checker)) if part]
 
 
-def stored_fields(policy: Policy) -> dict[str, str]:
-    return {
-        "readers": ",".join(reader_tags(policy)),
-        "conditions": conditions_tag(policy),
-        "policy": policy_json(policy),
-    }
-
-
 @lru_cache(maxsize=4096)
 def parse_policy(text: str) -> Policy:
     return Policy.model_validate_json(text)

@@ -1,12 +1,11 @@
 """Looking for what should not be in an index, or is missing from it."""
 
-import json
-
 from pydantic import BaseModel
 
 from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
+from redisnav.store.views import Guarded, Linking
 
 
 class CheckReport(BaseModel):
@@ -28,7 +27,7 @@ class CheckReport(BaseModel):
 def check(database: Database) -> CheckReport:
     catalog = database.catalog()
     catalog.require_content(database.keys.namespace)
-    page_ids = [page for page, _ in pages.read_pages(database, pages.page_ids(database, catalog.sources), ["digest"])]
+    page_ids = list(pages.read_pages(database, pages.page_ids(database, catalog.sources), Guarded))
     expected = {key for page_id in page_ids for key in pages.all_keys(database, page_id)}
     stored = {entity: pages.stored_keys(database, entity) for entity in catalog.entities}
     found = set().union(*stored.values())
@@ -50,6 +49,6 @@ def check(database: Database) -> CheckReport:
 
 def _broken_links(database: Database, catalog: Catalog, page_ids: list[str]) -> dict[str, list[str]]:
     known = set(page_ids).union(*(database.text_hash(database.keys.aliases(name)) for name in catalog.sources))
-    stored = pages.read_pages(database, page_ids, ["links"])
-    broken = {page_id: sorted(set(json.loads(page["links"])) - known) for page_id, page in stored}
+    stored = pages.read_pages(database, page_ids, Linking)
+    broken = {page_id: sorted(set(page.links) - known) for page_id, page in stored.items()}
     return {page_id: targets for page_id, targets in broken.items() if targets}

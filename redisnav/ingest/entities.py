@@ -13,8 +13,9 @@ from redisnav.ingest.vectors import fill_vectors
 from redisnav.store import attached, indexes, pages
 from redisnav.store.entities import Entity
 from redisnav.store.locks import all_locks
-from redisnav.store.query import tags
-from redisnav.store.rows import INHERITED_FIELDS, Row
+from redisnav.store.query import tag, tags
+from redisnav.store.rows import Row
+from redisnav.store.written import Inherited
 
 MAX_FIELD_CHARACTERS = 100_000
 _MAX_PROBLEMS = 10
@@ -53,7 +54,7 @@ def unload_entity(ingester: Ingester, name: str) -> None:
 
 def _rows(ingester: Ingester, entity: Entity, records: list[Mapping[str, Any]]) -> list[Row]:
     page_ids = sorted({str(record.get("page_id", "")).strip() for record in records})
-    stored = dict(pages.read_pages(ingester.database, page_ids, INHERITED_FIELDS))
+    stored = pages.read_pages(ingester.database, page_ids, Inherited)
     rows: dict[tuple[str, str], Row] = {}
     problems = []
     for number, record in enumerate(records, start=1):
@@ -72,7 +73,7 @@ def _rows(ingester: Ingester, entity: Entity, records: list[Mapping[str, Any]]) 
     return list(rows.values())
 
 
-def _row(entity: Entity, record: Mapping[str, Any], stored: Mapping[str, dict[str, str]]) -> Row:
+def _row(entity: Entity, record: Mapping[str, Any], stored: Mapping[str, Inherited]) -> Row:
     given = {name: value for name, value in record.items() if value is not None and value != ""}
     if unknown := given.keys() - {"page_id", *entity.shown_fields}:
         raise InvalidInput(f"the schema has no {', '.join(sorted(unknown))}; it has {', '.join(entity.shown_fields)}")
@@ -81,7 +82,7 @@ def _row(entity: Entity, record: Mapping[str, Any], stored: Mapping[str, dict[st
     if (page_id := str(given.pop("page_id")).strip()) not in stored:
         raise InvalidInput(f"no page has the id {page_id!r}")
     fields = {name: _value(entity, name, value) for name, value in given.items()}
-    return Row(entity, page_id, str(given[entity.id_field]).strip(), {**stored[page_id], **fields})
+    return Row(entity, page_id, str(given[entity.id_field]).strip(), {**stored[page_id].encode(), **fields})
 
 
 def _value(entity: Entity, name: str, value: Any) -> str:
@@ -89,10 +90,10 @@ def _value(entity: Entity, name: str, value: Any) -> str:
     if len(text) > MAX_FIELD_CHARACTERS or text != text.encode(errors="replace").decode():
         raise InvalidInput(f"{name} must be valid text of at most {MAX_FIELD_CHARACTERS:,} characters")
     if name == entity.id_field:
-        return tags([text.strip()])
+        return tag(text.strip())
     if name in entity.tag_fields:
         values = map(str, value) if isinstance(value, list | tuple) else text.split(",")
-        return tags(filter(None, map(str.strip, values)))
+        return ",".join(tags(filter(None, map(str.strip, values))))
     if name in entity.numeric_fields:
         try:
             if math.isfinite(number := float(text)):

@@ -23,6 +23,7 @@ from redisnav.store.catalog import Catalog, SourceRecord
 from redisnav.store.database import Database
 from redisnav.store.entities import CHUNKS
 from redisnav.store.locks import Guard, namespace_lock, source_lock
+from redisnav.store.views import Guarded
 from redisnav.words import check_language
 
 FROM_PYTHON = "python"
@@ -93,7 +94,7 @@ class Ingester:
         return self._run_from_python(name, lambda text: text.update(entries, progress), progress)
 
     def delete(self, page_id: str) -> IngestReport:
-        if not ids.is_valid(page_id) or not list(pages.read_pages(self.database, [page_id], ["digest"])):
+        if not ids.is_valid(page_id) or not pages.read_pages(self.database, [page_id], Guarded):
             raise NotFound(f"No page has the id {page_id!r}.")
         return self._run_from_python(ids.source_of(page_id), lambda text: text.remove([page_id]), no_progress)
 
@@ -114,10 +115,13 @@ class Ingester:
         model = self.settings.model or catalog.model or DEFAULT_MODEL
         language = self.settings.language or catalog.language or DEFAULT_LANGUAGE
         check_language(language)
-        dims = self.embedders[model].embed(["dimensions"]).shape[1]
-        prefix = self.settings.passage_prefix or ""
-        is_new = (model, dims, prefix) != (catalog.model, catalog.dims, catalog.passage_prefix)
+        embedder, prefix = self.embedders[model], self.settings.passage_prefix or ""
+        dims = embedder.embed(["dimensions"]).shape[1]
+        is_renamed = (model, prefix) != (catalog.model, catalog.passage_prefix)
+        is_new = is_renamed or not catalog.accepts(dims, embedder.fingerprint)
         catalog = replace(catalog, model=model, dims=dims, language=language, passage_prefix=prefix)
+        if is_new or not catalog.fingerprint:
+            catalog = replace(catalog, fingerprint=embedder.fingerprint)
         return replace(catalog, vector_generation=catalog.vector_generation + is_new)
 
     def _run_from_python(self, name: str, write: Callable[[TextPass], None], progress: Progress) -> IngestReport:

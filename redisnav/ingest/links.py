@@ -1,10 +1,8 @@
 """What derives from many pages of a source: their standing, aliases, guides, and what the source is about."""
 
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.access import labels
@@ -13,7 +11,9 @@ from redisnav.settings import Settings
 from redisnav.store import pages
 from redisnav.store.catalog import SourceRecord
 from redisnav.store.database import Database
-from redisnav.store.rows import Standing, to_json
+from redisnav.store.records import to_json
+from redisnav.store.rows import Standing
+from redisnav.store.views import Named, PageNode
 
 _MAX_GUIDES = 6
 _MAX_SECTIONS = 12
@@ -22,36 +22,22 @@ _PRIOR_PAGES = 5  # of usual standing, added to each section so that a few links
 _INDEX_PAGE_LINKS = 150  # a page with more is a list of everything, and recommends nothing
 
 
-class _Node(NamedTuple):
-    title: str
-    commands: list[str]
-    links: list[str]
-    sketch: str
-    is_public: bool
-
-
 def rebuild_links(database: Database, source: SourceRecord, settings: Settings) -> SourceRecord:
     """Names come from public pages only. Standing is two numbers, and counts all pages, so rights alter no score."""
     name, keys = source.spec.name, database.keys
-    aliases: dict[str, str] = {}
-    graph: dict[str, _Node] = {}
-    guarded_by: set[str] = set()
-    wanted = ("title", "commands", "links", "sketch", "policy", "url", "aliases")
-    for page_id, page in pages.read_pages(database, pages.page_ids(database, [name]), wanted):
-        guarded_by.update(labels.guarding_settings(policy := labels.parse_policy(page["policy"])))
-        is_public = labels.is_public(policy, name, settings)
-        links = json.loads(page["links"])
-        links = links if len(links) < _INDEX_PAGE_LINKS else []
-        graph[page_id] = _Node(page["title"], json.loads(page["commands"]), links, page["sketch"], is_public)
-        aliases |= dict.fromkeys([*json.loads(page["aliases"]), *filter(None, [page["url"].rstrip("/")])], page_id)
+    graph = pages.read_pages(database, pages.page_ids(database, [name]), PageNode)
+    policies = {page_id: labels.parse_policy(node.policy) for page_id, node in graph.items()}
+    guarded_by = {setting for policy in policies.values() for setting in labels.guarding_settings(policy)}
+    aliases = {alias: page for page, node in graph.items() for alias in (*node.aliases, node.url.rstrip("/")) if alias}
     linked_from: defaultdict[str, list[str]] = defaultdict(list)
     for page_id, node in graph.items():
-        for target in {link if link in graph else aliases.get(link, "") for link in node.links} & graph.keys():
+        links = node.links if len(node.links) < _INDEX_PAGE_LINKS else ()
+        for target in {link if link in graph else aliases.get(link, "") for link in links} & graph.keys():
             linked_from[target].append(page_id)
     pages.replace_hash(database, keys.standing(name), _standing(graph, linked_from))
     pages.replace_hash(database, keys.aliases(name), aliases)
 
-    public = {page_id: node for page_id, node in graph.items() if node.is_public}
+    public = {page_id: node for page_id, node in graph.items() if labels.is_public(policies[page_id], name, settings)}
     recommended = {target: [page for page in origins if page in public] for target, origins in linked_from.items()}
     pages.replace_hash(database, keys.guides(name), _guides(database, graph, recommended))
     most_linked = sorted(public, key=lambda page: (bool(public[page].commands), -len(recommended.get(page, ()))))
@@ -70,7 +56,7 @@ def _section(page_id: str) -> str:
     return "/".join(ids.path_of(page_id).split("/")[:-1][:2])
 
 
-def _standing(graph: Mapping[str, _Node], linked_from: Mapping[str, list[str]]) -> dict[str, str]:
+def _standing(graph: Mapping[str, PageNode], linked_from: Mapping[str, list[str]]) -> dict[str, str]:
     sizes = Counter(map(_section, graph))
     from_outside: Counter[str] = Counter()
     for target, origins in linked_from.items():
@@ -89,14 +75,14 @@ def _standing(graph: Mapping[str, _Node], linked_from: Mapping[str, list[str]]) 
     }
 
 
-def _guides(database: Database, graph: Mapping[str, _Node], linked_from: Mapping[str, list[str]]) -> dict[str, str]:
+def _guides(database: Database, graph: Mapping[str, PageNode], linked_from: Mapping[str, list[str]]) -> dict[str, str]:
     """For each name of a command, its page and the guides that link there, so that a lookup is one round trip."""
-    linked = [(page_id, name) for page_id in sorted(linked_from) for name in graph[page_id].commands]
-    records = pages.read_fields(database, (database.keys.command(*command) for command in linked), ("names",))
+    linked = (database.keys.command(page, suffix) for page in sorted(linked_from) for suffix in graph[page].commands)
     by_name: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
-    for (page_id, _), record in zip(linked, records, strict=True):
+    for command in pages.read_records(database, linked, Named):
+        page_id = command.page_id
         # A guide is a page that is no command's own. Those that others link to come first.
         guides = [origin for origin in linked_from[page_id] if not graph[origin].commands]
-        for name in record["names"].split(","):
+        for name in command.names:
             by_name[name][page_id] = sorted(guides, key=lambda guide: -len(linked_from.get(guide, ())))[:_MAX_GUIDES]
     return {name: to_json(found) for name, found in by_name.items()}

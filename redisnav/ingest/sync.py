@@ -9,17 +9,18 @@ from importlib.metadata import version
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
+from redisnav.ingest.page_records import rights_of, whole_page
 from redisnav.ingest.report import IngestReport, Progress
-from redisnav.ingest.rows import page_rows
 from redisnav.models.embedder import Embedders
 from redisnav.records import ANONYMOUS, Access, Policy, SourceSpec
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing
 from redisnav.store import pages
-from redisnav.store.catalog import Catalog
+from redisnav.store.catalog import FORMAT, Catalog
 from redisnav.store.database import Database
 from redisnav.store.locks import Guard
 from redisnav.store.pages import ManifestEntry
+from redisnav.store.views import PageState
 
 _ALWAYS_REMOVABLE = 3  # in a small source, a few pages are a large share
 
@@ -44,9 +45,9 @@ class TextPass:
         self._source, self._origin = spec.name, spec.origin
         self._guard = guard
         self._rights = labels.rights_digest(spec.name, settings)
-        self._recipe = ids.digest(version("redisnav"), catalog.model, spec.model_dump_json(), self._rights)
+        self._recipe = ids.digest(version("redisnav"), str(FORMAT), catalog.model, spec.model_dump_json(), self._rights)
         self._manifest: dict[str, ManifestEntry] = {}
-        self._stored: dict[str, dict[str, str]] = {}
+        self._stored: dict[str, PageState] = {}
         self._closed_arrivals: set[str] = set()
         """The sketches of the pages that this run has added and that are not public."""
         self._has_written = False
@@ -66,7 +67,8 @@ class TextPass:
             allowed = 0
         if not listing.complete or (len(gone) > allowed and not confirm_removals):
             # A page that has moved behind a restriction must not stay open at its old address.
-            staying = [page for page in gone if self._stored.get(page, {}).get("sketch") not in self._closed_arrivals]
+            moved = {page_id for page_id, page in self._stored.items() if page.sketch in self._closed_arrivals}
+            staying = [page for page in gone if page not in moved]
             gone = sorted(set(gone).difference(staying))
             if listing.complete:
                 self.report.held_back = staying
@@ -101,7 +103,7 @@ class TextPass:
 
     def _read_stored(self, page_ids: list[str]) -> None:
         page_ids = [page_id for page_id in page_ids if ids.is_valid(page_id)]
-        self._stored = dict(pages.read_pages(self._database, page_ids, ("digest", "policy", "sketch")))
+        self._stored = pages.read_pages(self._database, page_ids, PageState)
 
     def _apply(self, entries: list[Entry], progress: Progress) -> set[str]:
         by_id: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -119,7 +121,7 @@ class TextPass:
         return set(by_id)
 
     def _apply_one(self, page_id: str, entry: Entry) -> None:
-        stored_digest = self._stored.get(page_id, {}).get("digest", "")
+        stored_digest = self._stored[page_id].digest if page_id in self._stored else ""
         stamp = entry.stamp and ids.digest(entry.stamp, self._recipe)
         if stamp and self._manifest.get(page_id) == ManifestEntry(entry.origin, stamp, stored_digest):
             self.report.unchanged += 1
@@ -129,12 +131,14 @@ class TextPass:
         try:
             access = (page := entry.load()).access
             own = Policy(own=access, confluence_space=page.confluence_space)
-            rows = page_rows(page, self._source, policy := labels.with_settings(own, page_id, self._settings), embedder)
+            whole = whole_page(
+                page, self._source, policy := labels.with_settings(own, page_id, self._settings), embedder
+            )
         except (RedisnavError, UnicodeEncodeError) as error:
             cause = error if isinstance(error, RedisnavError) else InvalidInput("its name or text is not valid Unicode")
             self._fail(entry.origin, page_id, cause if access == Access() else MalformedAccess(str(cause)))
             return
-        noted = ManifestEntry(entry.origin, stamp, rows[0].fields["digest"])
+        noted = ManifestEntry(entry.origin, stamp, whole.digest)
         if noted != self._manifest.get(page_id) and not self.report.dry_run:
             self._guard()
             pages.note_in_manifest(self._database, page_id, noted)
@@ -142,12 +146,14 @@ class TextPass:
             self.report.unchanged += 1
             return
         (self.report.changed if stored_digest else self.report.added).append(page_id)
-        if not stored_digest and rows[0].fields["sketch"] and not labels.admits(policy, ANONYMOUS, {}):
-            self._closed_arrivals.add(rows[0].fields["sketch"])
-        self._stored[page_id] = {name: rows[0].fields[name] for name in ("digest", "policy")}
+        if not stored_digest and whole.page.sketch and not labels.admits(policy, ANONYMOUS, {}):
+            self._closed_arrivals.add(whole.page.sketch)
+        self._stored[page_id] = PageState(
+            page_id=page_id, digest=whole.digest, policy=whole.inherited.policy, sketch=""
+        )
         if self._may_write():
             self._register(policy)
-            pages.write_page(self._database, self._catalog, rows)
+            pages.write_page(self._database, self._catalog, whole)
 
     def _fail(self, origin: str, page_id: str | None, error: RedisnavError) -> None:
         """The old copy stays, unless its rights may be wider than those now meant."""
@@ -159,14 +165,13 @@ class TextPass:
     def _bring_rights_up_to_date(self) -> None:
         """For stored pages that were not loaded anew: they failed, are held back, or came from Python."""
         for page_id, page in self._stored.items():
-            old = labels.parse_policy(page["policy"])
+            old = labels.parse_policy(page.policy)
             if (policy := labels.with_settings(old, page_id, self._settings)) != old:
                 self.report.changed.append(page_id)
                 if self._may_write():
                     self._register(policy)
-                    fields = labels.stored_fields(policy)
-                    digest = ids.digest(page["digest"], fields["policy"])
-                    pages.relabel_page(self._database, page_id, {**fields, "digest": digest})
+                    rights = rights_of(page_id, policy)
+                    pages.relabel_page(self._database, rights, ids.digest(page.digest, rights.policy))
         if not self.report.dry_run and (source := self._catalog.sources[self._source]).rights != self._rights:
             self._catalog = self._database.record_source(source.model_copy(update={"rights": self._rights}))
 

@@ -19,6 +19,7 @@ from redisnav.store import indexes, pages, snapshots
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
 from redisnav.store.locks import all_locks
+from redisnav.store.migrations import upgrade_records
 from redisnav.store.snapshots import Snapshot
 
 _MAX_LINE_BYTES = 200_000_000
@@ -65,7 +66,8 @@ def import_namespace(database: Database, settings: Settings, file: Path, progres
                 guard()
                 snapshots.restore(database, catalog, _snapshot(line))
                 progress("Importing", done, total)
-            _publish(database, settings, replace(catalog, generation=existing.generation))
+            upgraded = upgrade_records(database, replace(catalog, generation=existing.generation), guard)
+            _publish(database, settings, upgraded)
         except BaseException:
             with suppress(Unavailable):  # then the next holder of the lock undoes it
                 guard()

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from redisnav.ingest.report import Progress
 from redisnav.models.embedder import Embedder
 from redisnav.store import pages
-from redisnav.store.catalog import Catalog
+from redisnav.store.catalog import Catalog, fingerprint_field
 from redisnav.store.database import Database
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import pack_vector
@@ -56,6 +56,8 @@ def fill_vectors(
                 store(*under_way.pop(0))
         for group, embedding in under_way:
             store(group, embedding)
+    if done and not catalog.fingerprint:  # an index of format 1 takes today's model to be the one that built it
+        database.change_catalog(fingerprint_field(embedder.fingerprint))
     return chunks
 
 

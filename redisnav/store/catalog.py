@@ -11,7 +11,7 @@ from redisnav.records import Policy, Record, SourceSpec
 from redisnav.settings import Settings
 from redisnav.store.entities import BUILT_IN, Entity
 
-FORMAT = 1
+FORMAT = 2
 
 _SAME_WEIGHTS = 0.3  # the distance between fingerprints that rounding on other hardware stays well within
 
@@ -42,6 +42,7 @@ class SourceRecord(Record):
 class Catalog:
     revision: str = ""
     """Changes with every change to the catalog. Empty until something is ingested."""
+    format: int = FORMAT
     generation: int = 0
     vector_generation: int = 0
     model: str = ""
@@ -74,12 +75,13 @@ class Catalog:
 
         if "format" not in fields:
             return cls()
-        if fields["format"] != str(FORMAT):
+        if fields["format"] not in map(str, range(1, FORMAT + 1)):
             raise Conflict(
                 f"{holder} has data format {fields['format']}; this redisnav reads format {FORMAT}. Upgrade it."
             )
         return cls(
             revision=fields["revision"],
+            format=int(fields["format"]),
             generation=int(fields["generation"]),
             vector_generation=int(fields["vector_generation"]),
             model=fields["model"],
@@ -128,12 +130,12 @@ class Catalog:
 
     def index_fields(self) -> dict[str, str]:
         return {
-            "format": str(FORMAT),
+            "format": str(self.format),
             "generation": str(self.generation),
             "vector_generation": str(self.vector_generation),
             "model": self.model,
             "dims": str(self.dims),
-            "fingerprint": " ".join(map(str, self.fingerprint)),
+            **fingerprint_field(self.fingerprint),
             "language": self.language,
             "passage_prefix": self.passage_prefix,
         }
@@ -147,3 +149,7 @@ class Catalog:
             **{f"conditions:{tag}": one.model_dump_json(exclude_defaults=True) for tag, one in self.conditions.items()},
             **{f"entity:{name}": json.dumps(entity.schema) for name, entity in self.declared.items()},
         }
+
+
+def fingerprint_field(fingerprint: tuple[float, ...]) -> dict[str, str]:
+    return {"fingerprint": " ".join(map(str, fingerprint))}

@@ -1,5 +1,6 @@
 """One namespace of one Redis."""
 
+import copy
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ from redis.client import Pipeline
 
 from redisnav.errors import Busy
 from redisnav.settings import Settings
-from redisnav.store.catalog import Catalog, SourceRecord
+from redisnav.store.catalog import FORMAT, Catalog, SourceRecord
 from redisnav.store.connection import connect, translated_errors
 from redisnav.store.keys import Keys
 from redisnav.store.reads import Changed, Reads
@@ -23,7 +24,13 @@ _READ_ATTEMPTS = 8
 
 
 class Database:
-    def __init__(self, settings: Settings, application_client: redis.Redis | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        application_client: redis.Redis | None = None,
+        migrate: Callable[["Database"], None] | None = None,
+    ) -> None:
+        self._migrate = migrate
         self.keys = Keys(settings.namespace)
         self._connect = partial(connect, settings, application_client)
         self._connecting = threading.Lock()
@@ -56,8 +63,13 @@ class Database:
         return {name.decode(): value.decode() for name, value in self.call("HGETALL", key).items()}
 
     def catalog(self) -> Catalog:
-        """The catalog as it is now."""
+        """The catalog as it is now. Data in an older format is migrated first."""
         catalog = Catalog.parse(self.text_hash(self.keys.catalog), f"The namespace {self.keys.namespace}")
+        if catalog.format < FORMAT and self._migrate:
+            as_stored = copy.copy(self)
+            as_stored._migrate = None
+            self._migrate(as_stored)
+            catalog = as_stored.catalog()
         if not catalog.revision:
             self.call("FT._LIST")  # an empty server may be one that cannot search
         self._cached = catalog

@@ -10,8 +10,14 @@ class Keys:
     namespace: str
 
     def record(self, entity: Entity, page_id: str, name: str = "") -> str:
-        """The braces are a cluster hash tag: all that belongs to a page can change in one transaction."""
-        return f"{self.prefix(entity)}{{{page_id}}}{name}"
+        return self.prefixed(entity.prefix, page_id, name)
+
+    def prefixed(self, prefix: str, page_id: str, name: str) -> str:
+        """The braces are a cluster hash tag, so that all of a page can change in one transaction.
+
+        Some clusters take a later pair for the tag, so any in `name` are escaped, in lower case: ids use upper case.
+        """
+        return f"{self.namespace}:{prefix}:{{{page_id}}}" + name.replace("{", "%7b").replace("}", "%7d")
 
     def page(self, page_id: str) -> str:
         return self.record(PAGES, page_id)
@@ -74,4 +80,4 @@ RESERVED_PREFIXES = ("meta", "pending", "attached", "manifest", "standing", "ali
 def split_record_key(key: str) -> tuple[str, str]:
     """The page id in a record's key, and the name that follows it."""
     page_id, _, name = key.partition("{")[2].partition("}")
-    return page_id, name
+    return page_id, name.replace("%7b", "{").replace("%7d", "}")

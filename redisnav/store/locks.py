@@ -34,6 +34,11 @@ def namespace_lock(database: Database, *, patient: bool = False) -> Iterator[Gua
         yield guard
 
 
+def migration_lock(database: Database) -> AbstractContextManager[Guard]:
+    """A lock of its own, since a migration starts at the first read of the catalog, whatever lock is held then."""
+    return _lock(database, "migration", "An upgrade of the data", LOCK_SECONDS * 40)
+
+
 @contextmanager
 def all_locks(database: Database) -> Iterator[Guard]:
     with ExitStack() as stack:

@@ -13,10 +13,13 @@ from redisnav.store.connection import translated_errors
 from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import Entity
 from redisnav.store.keys import split_record_key
-from redisnav.store.reads import Fields
-from redisnav.store.rows import INHERITED_FIELDS, Row, parts_of, search_words, text_to_embed, to_json
+from redisnav.store.records import Stored, chunk_ids, to_json
+from redisnav.store.rows import Row, search_words, text_to_embed
+from redisnav.store.views import PageParts
+from redisnav.store.written import Rights, WholePage
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Stored)
 _CLOSED = {"readers": NOBODY, "policy": to_json({"own": {"labels": [NO_AI]}})}
 
 
@@ -47,30 +50,35 @@ def page_ids(database: Database, sources: Iterable[str]) -> list[str]:
     return sorted(key.decode() for name in sources for key in database.call("HKEYS", database.keys.manifest(name)))
 
 
-def read_fields(database: Database, keys: Iterable[str], names: Sequence[str]) -> Iterator[Fields]:
-    """The named fields of each hash, a few hundred hashes at a time. A missing hash has none."""
+def read_records(database: Database, keys: Iterable[str], view: type[S]) -> Iterator[S]:
+    """The records that exist under these keys."""
+    return (
+        view.decode(*split_record_key(key), 0, values) for key, values in _hashes(database, keys, view.field_names())
+    )
+
+
+def read_pages(database: Database, pages: Iterable[str], view: type[S]) -> dict[str, S]:
+    """The pages that exist, by id."""
+    return {page.page_id: page for page in read_records(database, map(database.keys.page, pages), view)}
+
+
+def _hashes(database: Database, keys: Iterable[str], names: Sequence[str]) -> Iterator[tuple[str, list[bytes | None]]]:
+    """Each existing hash's key and named fields, read a few hundred at a time."""
     for batch in batched(keys, 200):
         with database.pipeline() as pipeline:
             for key in batch:
                 pipeline.hmget(key, list(names))
             replies = pipeline.execute()
-        for values in replies:
-            yield {name: value.decode() for name, value in zip(names, values, strict=True) if value is not None}
-
-
-def read_pages(database: Database, pages: Sequence[str], names: Sequence[str]) -> Iterator[tuple[str, Fields]]:
-    """The pages that exist, with the named fields."""
-    found = zip(pages, read_fields(database, map(database.keys.page, pages), names), strict=True)
-    return ((page_id, fields) for page_id, fields in found if fields)
+        yield from ((key, values) for key, values in zip(batch, replies, strict=True) if any(values))
 
 
 def record_keys(database: Database, page_id: str) -> list[str]:
     """The keys of a stored page, its chunks and its commands."""
-    return [
-        database.keys.record(entity, page_id, name)
-        for _, page in read_pages(database, [page_id], ("outline", "commands"))
-        for entity, name in parts_of(page_id, page)
-    ]
+    keys = database.keys
+    if not (page := read_pages(database, [page_id], PageParts).get(page_id)):
+        return []
+    commands = (keys.command(page_id, suffix) for suffix in page.commands)
+    return [keys.page(page_id), *map(keys.chunk, chunk_ids(page_id, page.outline)), *commands]
 
 
 def attached_keys(database: Database, page_id: str) -> list[str]:
@@ -97,12 +105,12 @@ def reusable_vectors(database: Database, catalog: Catalog, keys: Sequence[str]) 
         return {digest.decode(): vector for digest, vector in pipeline.execute() if digest and vector}
 
 
-def write_page(database: Database, catalog: Catalog, rows: Sequence[Row]) -> None:
+def write_page(database: Database, catalog: Catalog, whole: WholePage) -> None:
     """Replace a page in one transaction. A record whose embedded text is unchanged keeps its vector."""
-    page_id, keys = rows[0].page_id, database.keys
+    page_id, keys = whole.page.page_id, database.keys
     old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)
     vectors = reusable_vectors(database, catalog, old_keys)
-    hashes = {keys.record(row.entity, page_id, row.name): to_hash(row, catalog, vectors) for row in rows}
+    hashes = {keys.record(row.entity, page_id, row.name): to_hash(row, catalog, vectors) for row in whole.rows()}
     if attached or not all(catalog.vector_field in fields for fields in hashes.values()):
         database.call("SADD", keys.pending, page_id)
     indexes.count_rewrites(database, len(old_keys) + len(attached))
@@ -111,7 +119,7 @@ def write_page(database: Database, catalog: Catalog, rows: Sequence[Row]) -> Non
         for key, fields in hashes.items():
             set_fields(transaction, key, fields)
         for key in attached:
-            set_fields(transaction, key, {name: rows[0].fields[name] for name in INHERITED_FIELDS})
+            set_fields(transaction, key, whole.inherited.encode())
 
 
 def to_hash(row: Row, catalog: Catalog, vectors: Mapping[str, bytes]) -> dict[str, str | bytes]:
@@ -121,9 +129,9 @@ def to_hash(row: Row, catalog: Catalog, vectors: Mapping[str, bytes]) -> dict[st
     return {**row.fields, **search_words(row.entity, row.fields, catalog.language), "embedded": embedded, **vector}
 
 
-def relabel_page(database: Database, page_id: str, fields: Mapping[str, str]) -> None:
-    """Set fields that all of a page's records share, in one transaction."""
-    keys = all_keys(database, page_id)
+def relabel_page(database: Database, rights: Rights, digest: str) -> None:
+    """Give all of a page's records other rights, in one transaction."""
+    keys, fields = all_keys(database, rights.page_id), {**rights.encode(), "digest": digest}
     indexes.count_rewrites(database, len(keys))
     with database.pipeline(transaction=True) as transaction:
         for key in keys:
@@ -163,8 +171,10 @@ def read_rows(
     rows: list[Row] = []
     for entity in filter(names_of, catalog.entities):
         own = [key for key in keys if key.startswith(database.keys.prefix(entity))]
-        found = zip(own, read_fields(database, own, ["page_id", *names_of(entity)]), strict=True)
-        rows += (Row(entity, *split_record_key(key), fields) for key, fields in found if fields)
+        names = ["page_id", *names_of(entity)]
+        for key, values in _hashes(database, own, names):
+            fields = {name: value.decode() for name, value in zip(names, values, strict=True) if value is not None}
+            rows.append(Row(entity, *split_record_key(key), fields))
     return rows
 
 

@@ -23,8 +23,8 @@ def tag(value: str) -> str:
     return _NOT_IN_TAGS.sub(lambda match: quote(match[0], safe=""), value) or "%"
 
 
-def tags(values: Iterable[str]) -> str:
-    return ",".join(map(tag, dict.fromkeys(values)))
+def tags(values: Iterable[str]) -> list[str]:
+    return list(map(tag, dict.fromkeys(values)))
 
 
 def pack_vector(vector: NDArray[np.float32]) -> bytes:

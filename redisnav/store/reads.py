@@ -1,7 +1,7 @@
 """Reads that share one round trip."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import redis
 
@@ -10,27 +10,16 @@ from redisnav.store.connection import translated_errors
 from redisnav.store.entities import PAGES, Entity
 from redisnav.store.keys import Keys, split_record_key
 from redisnav.store.query import Filter
+from redisnav.store.records import Stored
 from redisnav.store.round_trip import round_trip
 
 T = TypeVar("T")
-Fields = dict[str, str]
+S = TypeVar("S", bound=Stored)
+_GONE: tuple[list[Any], ...] = ([None], [[]])  # the fields of a record that was deleted during the query
 
 
 class Changed(Exception):
     """What was being read changed midway. The whole read should start again."""
-
-
-class Match(NamedTuple):
-    page_id: str
-    name: str
-    """What follows the page id in the key: `#anchor~0` for a chunk, the name of a command."""
-    score: float
-    fields: Fields
-    vector: bytes | None = None
-
-    @property
-    def id(self) -> str:
-        return self.page_id + self.name
 
 
 class Later(Generic[T]):
@@ -65,51 +54,57 @@ class Reads:
                     raise reply
                 later.value = parse(reply)
 
-    def matching(
-        self, entity: Entity, where: Filter, limit: int, fields: Sequence[str] = (), offset: int = 0
-    ) -> Later[list[Match]]:
+    def matching(self, entity: Entity, where: Filter, limit: int, view: type[S], offset: int = 0) -> Later[list[S]]:
         """Records that pass `where`, best first by BM25 if it has terms."""
+        names = self._names(view)
 
-        def parse(reply: list[Any]) -> list[Match]:
-            rows = zip(*[iter(reply[1:])] * (3 if fields else 2), strict=True)
-            return [_match(row[0], float(row[1]), row[2] if fields else []) for row in rows if row[-1] is not None]
+        def parse(reply: list[Any]) -> list[S]:
+            rows = zip(*[iter(reply[1:])] * (3 if names else 2), strict=True)
+            return [
+                _found(view, names, key, float(score), _pairs(*row)) for key, score, *row in rows if row not in _GONE
+            ]
 
-        returned = ("RETURN", len(fields), *fields) if fields else ("NOCONTENT",)
+        returned = ("RETURN", len(names), *names) if names else ("NOCONTENT",)
         options = (*returned, "VERBATIM", "WITHSCORES", "SCORER", "BM25STD", "LIMIT", offset, limit)
         return self._search(entity, where, str(where), options, parse, [])
 
-    def nearest(
-        self, entity: Entity, vector: bytes | None, where: Filter, limit: int, fields: Sequence[str] = ()
-    ) -> Later[list[Match]]:
+    def nearest(self, entity: Entity, vector: bytes | None, where: Filter, limit: int, view: type[S]) -> Later[list[S]]:
         """The records closest to `vector`, scored by cosine similarity. With no vector, there are none."""
+        names = self._names(view)
 
-        def parse(reply: list[Any]) -> list[Match]:
-            found = [_match(key, 0, row) for key, row in zip(reply[1::2], reply[2::2], strict=True) if row]
-            return [match._replace(score=1 - float(match.fields.pop("distance"))) for match in found]
+        def parse(reply: list[Any]) -> list[S]:
+            rows = ((key, _pairs(row)) for key, row in zip(reply[1::2], reply[2::2], strict=True) if row)
+            return [_found(view, names, key, 1 - float(values[b"distance"]), values) for key, values in rows]
 
         query = f"({where})=>[KNN {limit} @{self._catalog.vector_field} $vector AS distance]"
-        returned = ("RETURN", len(fields) + 1, "distance", *fields)
+        returned = ("RETURN", len(names) + 1, "distance", *names)
         options = ("PARAMS", 2, "vector", vector, *returned, "SORTBY", "distance", "LIMIT", 0, limit)
         return self._search(entity, where if vector else ~Filter(), query, options, parse, [])
 
     def count(self, entity: Entity, where: Filter) -> Later[int]:
         return self._search(entity, where, str(where), ("VERBATIM", "LIMIT", 0, 0), lambda reply: int(reply[0]), 0)
 
-    def fields(self, key: str, names: Sequence[str]) -> Later[Fields]:
-        """Those of the named fields that the hash has."""
-        return self._queue(("HMGET", key, *names), lambda reply: _present(names, reply)) if names else _ready({})
+    def entries(self, key: str, names: Sequence[str]) -> Later[dict[str, str]]:
+        """The entries that a look-up table, such as a source's aliases, has for these names."""
 
-    def record(self, key: str, names: Sequence[str]) -> Later[list[Match]]:
+        def parse(reply: list[bytes | None]) -> dict[str, str]:
+            return {name: value.decode() for name, value in zip(names, reply, strict=True) if value is not None}
+
+        return self._queue(("HMGET", key, *names), parse) if names else _ready({})
+
+    def record(self, key: str, view: type[S]) -> Later[list[S]]:
         """One record by its key, in the form that queries give: a list that is empty if there is none."""
 
-        def parse(reply: list[bytes | None]) -> list[Match]:
-            fields = _present(names, reply)
-            return [Match(*split_record_key(key), 0, fields)] if fields else []
+        def parse(reply: list[bytes | None]) -> list[S]:
+            return [view.decode(*split_record_key(key), 0, reply)] if any(reply) else []
 
-        return self._queue(("HMGET", key, *names), parse)
+        return self._queue(("HMGET", key, *self._names(view)), parse)
 
     def pending_pages(self) -> Later[int]:
         return self._queue(("SCARD", self._keys.pending), int)
+
+    def _names(self, view: type[Stored]) -> list[bytes]:
+        return [(self._catalog.vector_field if name == "vector" else name).encode() for name in view.field_names()]
 
     def _search(
         self, entity: Entity, where: Filter, query: str, options: Sequence[Any], parse: Callable[[Any], T], nothing: T
@@ -132,15 +127,9 @@ def _ready(value: T) -> Later[T]:
     return later
 
 
-def _present(names: Sequence[str], values: list[bytes | None]) -> Fields:
-    return {name: value.decode() for name, value in zip(names, values, strict=True) if value is not None}
+def _pairs(row: Sequence[bytes] = ()) -> dict[bytes, bytes]:
+    return dict(zip(row[::2], row[1::2], strict=True))
 
 
-def _match(key: bytes, score: float, row: list[bytes]) -> Match:
-    fields, vector = {}, None
-    for name, value in zip(row[::2], row[1::2], strict=True):
-        if name.startswith(b"vector_"):
-            vector = value
-        else:
-            fields[name.decode()] = value.decode()
-    return Match(*split_record_key(key.decode()), score, fields, vector)
+def _found(view: type[S], names: Sequence[bytes], key: bytes, score: float, values: dict[bytes, bytes]) -> S:
+    return view.decode(*split_record_key(key.decode()), score, map(values.get, names))

@@ -86,6 +86,7 @@ def restore(database: Database, catalog: Catalog, snapshot: Snapshot) -> None:
     with database.pipeline(transaction=True) as transaction:
         for name, fields in snapshot.records.items():
             vector = {catalog.vector_field: snapshot.vectors[name]} if name in snapshot.vectors else {}
-            set_fields(transaction, f"{keys.namespace}:{name}", {**fields, **vector})
-            if name.partition(":")[0] not in (entity.prefix for entity in BUILT_IN):
-                transaction.sadd(keys.attached(page_id), name)
+            prefix = name.partition(":")[0]
+            set_fields(transaction, key := keys.prefixed(prefix, *split_record_key(name)), {**fields, **vector})
+            if prefix not in (entity.prefix for entity in BUILT_IN):
+                transaction.sadd(keys.attached(page_id), key.partition(":")[2])

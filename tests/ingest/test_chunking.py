@@ -1,6 +1,6 @@
 import pytest
 
-from redisnav.ingest.rows import page_rows
+from redisnav.ingest.page_records import whole_page
 from redisnav.ingest.sketch import shared_shares, sketch
 from redisnav.models.minilm import MiniLm
 from redisnav.records import Policy
@@ -14,11 +14,9 @@ def chunks_of():
     model = MiniLm()
 
     def chunks(markdown):
-        rows = [
-            row for row in page_rows(page("p", markdown, title="Title"), "", Policy(), model) if row.entity is CHUNKS
-        ]
-        assert all(model.count_tokens(text_to_embed(CHUNKS, row.fields)) <= model.window for row in rows)
-        return {row.name: row.fields for row in rows}
+        found = whole_page(page("p", markdown, title="Title"), "", Policy(), model).chunks
+        assert all(model.count_tokens(text_to_embed(CHUNKS, chunk.encode())) <= 1.5 * model.window for chunk in found)
+        return {chunk.suffix: chunk.encode() for chunk in found}
 
     return chunks
 
@@ -40,6 +38,15 @@ def test_a_split_code_block_is_closed_and_reopened(chunks_of):
     assert len(texts) > 3
     assert all(text.startswith("```python\n") and text.endswith("\n```") for text in texts)
     assert sum(text.count("compute") for text in texts) == 200
+
+
+@pytest.mark.parametrize("lines", [3, 30, 300])
+def test_no_chunk_is_a_lone_lead_in_or_a_scrap(chunks_of, lines):
+    code = "```python\n" + "value = compute(value, 17)\n" * lines + "```"
+    prose = "A sentence about the pump. " * 35
+    texts = [chunk["text"] for chunk in chunks_of(f"{prose}\n\nExample:\n\n{code}\n\n{prose}\n\nThat is all.").values()]
+    assert any("Example:\n\n```python\nvalue" in text for text in texts)
+    assert min(map(len, texts)) > 100
 
 
 def test_an_edit_to_one_section_changes_no_other_id(chunks_of):

@@ -110,6 +110,37 @@ def test_a_model_that_changes_its_dimensions_is_caught(open_docs, endpoint):
     assert page_ids(docs.search("snapshot"))[0] == "backups"
 
 
+def test_other_weights_behind_the_same_name_are_caught_until_a_reindex(open_docs, endpoint, monkeypatch):
+    monkeypatch.setattr("redisnav.models.endpoint._FINGERPRINT_SECONDS", 0)
+    docs = open_docs(**endpoint.settings)
+    docs.put_pages(PAGES)
+    assert open_docs(**endpoint.settings, query_prefix="q: ", passage_prefix="p: ").search("snapshot").notices == {}
+    endpoint.first_dim = 128
+    for action in (lambda: docs.put_pages([page("new", "A zebra.")]), lambda: docs.search("snapshot")):
+        with pytest.raises(Conflict, match=r"no longer the model.*reindex"):
+            action()
+    open_docs(**endpoint.settings).reindex()
+    reply = docs.search("how do I protect connections from eavesdroppers?")
+    assert (page_ids(reply)[0], reply.notices, docs.check().ok) == ("tls", {}, True)
+
+
+@pytest.mark.parametrize("by_reindex", [False, True])
+def test_an_index_without_a_fingerprint_gets_one_and_keeps_its_vectors(open_docs, endpoint, client, by_reindex):
+    open_docs(**endpoint.settings).put_pages(PAGES)
+    docs = open_docs(**endpoint.settings)
+    assert client.hdel(f"{docs.settings.namespace}:meta", "fingerprint")
+    endpoint.batches.clear()
+    assert docs.search("nightly copy").notices == {}
+    if by_reindex:
+        docs.reindex()
+    else:
+        docs.put_pages([page("new", "A zebra.")])
+    assert "snapshot" not in str(endpoint.batches)
+    endpoint.first_dim = 128
+    with pytest.raises(Conflict, match="no longer the model"):
+        open_docs(**endpoint.settings).search("snapshot")
+
+
 def test_searches_go_on_while_the_model_changes(open_docs, endpoint, client):
     follower = open_docs(embeddings=endpoint.settings["embeddings"])
     follower.put_pages(PAGES + [page(f"filler{number}", f"Filler {number}.") for number in range(80)])

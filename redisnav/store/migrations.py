@@ -1,0 +1,73 @@
+"""Bringing a namespace that an earlier release wrote to today's format.
+
+Every step can be repeated, and the format's number changes last, so a migration that is killed starts again and ends
+as a clean one would. It needs neither a source nor a model: policies, chunks and vectors stay as they are.
+"""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from redisnav.errors import Unavailable
+from redisnav.store import indexes, pages
+from redisnav.store.catalog import FORMAT, Catalog
+from redisnav.store.database import Database, set_fields
+from redisnav.store.keys import split_record_key
+from redisnav.store.locks import Guard, migration_lock
+from redisnav.store.rows import search_words
+
+_log = logging.getLogger(__name__)
+
+
+def migrate(database: Database) -> None:
+    """Upgrade the namespace, or wait for the process that is doing so."""
+    namespace = database.keys.namespace
+    try:
+        with migration_lock(database) as guard:
+            if (catalog := database.catalog()).format == FORMAT:
+                return
+            _log.warning("Upgrading the namespace %s to data format %s. This happens once.", namespace, FORMAT)
+            indexes.require_right_to_drop(database)
+            indexes.switch_generation(database, upgrade_records(database, catalog, guard))
+    except Unavailable as error:
+        raise Unavailable(f"The namespace {namespace} must be upgraded to data format {FORMAT}. {error}") from error
+
+
+def upgrade_records(database: Database, catalog: Catalog, guard: Guard) -> Catalog:
+    """Rewrite the records that `catalog` describes. Return the catalog for which to build the indexes."""
+    if catalog.format < 2:
+        for entity in catalog.entities:
+            for keys in pages.batched(sorted(pages.stored_keys(database, entity)), 200):
+                guard()
+                _renew_words(database, catalog, [_escape_key(database, key) for key in keys])
+    return replace(catalog, format=FORMAT)
+
+
+def _escape_key(database: Database, key: str) -> str:
+    """Format 1 left braces in the name after a key's hash tag, which some clusters take for another tag."""
+    namespace, prefix, _ = key.split(":", 2)
+    page_id, suffix = split_record_key(key)
+    escaped = database.keys.prefixed(prefix, page_id, suffix)
+    if escaped != key:
+        members = [name.removeprefix(f"{namespace}:") for name in (key, escaped)]
+        is_attached = database.call("SISMEMBER", database.keys.attached(page_id), members[0])
+        with database.pipeline(transaction=True) as transaction:
+            transaction.rename(key, escaped)
+            if is_attached:
+                transaction.srem(database.keys.attached(page_id), members[0])
+                transaction.sadd(database.keys.attached(page_id), members[1])
+    return escaped
+
+
+def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> None:
+    """Format 2 also has terms for keywords, signs, the parts of camelCase names, and Korean."""
+
+    def with_words(names: Iterable[str]) -> list[str]:
+        return [field for name in names for field in (name, f"{name}_words")]
+
+    rows = pages.read_rows(database, catalog, keys, lambda entity: with_words(entity.text_fields))
+    with database.pipeline() as pipeline:
+        for row in rows:
+            words = search_words(row.entity, row.fields, catalog.language)
+            if not words.items() <= row.fields.items():
+                set_fields(pipeline, database.keys.record(row.entity, row.page_id, row.name), words)

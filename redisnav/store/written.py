@@ -1,0 +1,109 @@
+"""The records that are written for a page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from redisnav import ids
+from redisnav.store.entities import CHUNKS, COMMANDS, PAGES
+from redisnav.store.records import Anchors, Objects, Outline, Stored, Strings, Tags, to_json
+from redisnav.store.rows import Row
+
+
+@dataclass(kw_only=True)
+class Rights(Stored):
+    """A page's policy, and the tags by which a query filters on it."""
+
+    readers: Tags
+    conditions: str
+    policy: str
+
+
+@dataclass(kw_only=True)
+class Inherited(Rights):
+    """What every record copies from its page."""
+
+    source: str
+    paths: Tags
+    tags: Tags
+
+    def encode(self) -> dict[str, str]:
+        return {"page_id": self.page_id, **super().encode()}
+
+
+@dataclass(kw_only=True)
+class StoredPage(Stored):
+    place: str
+    title: str
+    summary: str
+    url: str
+    text: str
+    outline: Outline
+    commands: Strings
+    """The suffixes of its commands' keys."""
+    links: Strings
+    sketch: str
+    aliases: Strings
+
+
+@dataclass(kw_only=True)
+class StoredChunk(Stored):
+    place: str
+    title: str
+    heading: str
+    url: str
+    text: str
+    links: Strings
+
+
+@dataclass(kw_only=True)
+class StoredOpening(StoredChunk):
+    """The first chunk under a heading that names one thing, such as an option."""
+
+    names: Tags
+    defines: Anchors
+    """Each name as it is written, with the anchor of its heading."""
+
+
+@dataclass(kw_only=True)
+class StoredCommand(Stored):
+    name: str
+    names: Tags
+    aliases: Strings = ()
+    anchor: str
+    url: str
+    opening: str
+    """The id of the chunk that starts to describe it."""
+    syntax: str
+    summary: str
+    arguments: Objects
+    complexity: str
+    since: str
+    group: str
+    acl_categories: Tags
+    deprecated_since: str
+    replaced_by: str
+
+
+@dataclass(frozen=True)
+class WholePage:
+    """A page with its chunks and commands, which are written in one transaction."""
+
+    inherited: Inherited
+    page: StoredPage
+    chunks: Sequence[StoredChunk]
+    commands: Sequence[StoredCommand]
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes if any of the records does. Each of them carries it, so a reader notices a page that changed."""
+        return ids.digest(to_json(self.inherited.encode()), *(to_json([row.name, row.fields]) for row in self._own))
+
+    def rows(self) -> list[Row]:
+        shared = {**self.inherited.encode(), "digest": self.digest}
+        return [Row(row.entity, row.page_id, row.name, {**shared, **row.fields}) for row in self._own]
+
+    @cached_property
+    def _own(self) -> list[Row]:
+        kinds = ((PAGES, [self.page]), (CHUNKS, self.chunks), (COMMANDS, self.commands))
+        return [Row(entity, one.page_id, one.suffix, one.encode()) for entity, records in kinds for one in records]
