@@ -12,7 +12,7 @@ export const MODES = new Map(
       label: "Search",
       action: "Search",
       prompt: "Ask the documentation a question",
-      purpose: "The best passage of each of the best pages, with the route and the signals that chose it.",
+      purpose: "The passages that answer it, with the route and the signals that chose them.",
       render: searchView,
     },
     research: {

@@ -9,9 +9,10 @@ import { commandLink, readLink } from "./places.js";
 import { callTool } from "./server.js";
 import { commandLine, curlLine, recordLine, shellPanel, wordsLine } from "./shell.js";
 
-export async function searchView({ q: query, path, source, tag, limit, rerank }, { namespace, signal }) {
+export async function searchView({ q: query, also = "", path, source, tag, limit, rerank }, { namespace, signal }) {
   const options = { limit: Number(limit) || undefined, rerank: rerank ? true : undefined, explain: true };
-  const given = { query, path, source, tag, ...options };
+  const hints = also.split(";").map((hint) => hint.trim()).filter(Boolean);
+  const given = { query, also: hints.length ? hints : undefined, path, source, tag, ...options };
   const started = performance.now();
   const reply = await callTool("search", given, signal);
   const milliseconds = Math.round(performance.now() - started);
@@ -20,6 +21,7 @@ export async function searchView({ q: query, path, source, tag, limit, rerank },
   return columns(
     [
       el("h1.verdict", verdict(reply), el("span.quiet", ` ${counted(hits.length, "page")} in ${milliseconds} ms`)),
+      reply.missing && el("p.quiet", `No passage has: ${reply.missing.join(", ")}`),
       notices(reply),
       deniedPages(reply),
       hits.map((hit, index) => hitCard(hit, index + 1, hits)),
@@ -56,7 +58,17 @@ function hitCard(hit, rank, hits) {
     hit.command?.name && commandNote(hit),
     renderMarkdown(hit.text, linksOf(hit, knownIds)),
     hit.truncated && el("p", readLink(hit.id, "Read the whole passage")),
+    (hit.more ?? []).map((passage) => furtherPassage(passage, linksOf(hit, knownIds))),
     signals(hit, hits),
+  );
+}
+
+function furtherPassage({ id, heading, text, truncated }, links) {
+  return el(
+    "section.more",
+    el("h3", readLink(id.replace(/~\d+$/, ""), heading ?? "More of this section")),
+    renderMarkdown(text, links),
+    truncated && el("p", readLink(id, "Read the whole passage")),
   );
 }
 

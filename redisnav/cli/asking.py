@@ -16,6 +16,7 @@ commands = Typer()
 @commands.command()
 def search(
     question: str,
+    also: Annotated[list[str] | None, Option("--also", help="Another search for the same need. Up to four.")] = None,
     limit: Limit = None,
     max_tokens: MaxTokens = None,
     rerank: Annotated[bool, Option("--rerank", help="Also score with a cross-encoder.")] = False,
@@ -29,7 +30,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the passages that answer a question."""
-    options = {"limit": limit, "max_tokens": max_tokens, "source": source, "path": path, "tag": tag}
+    options = {"also": also, "limit": limit, "max_tokens": max_tokens, "source": source, "path": path, "tag": tag}
     _ask("search", caller_from(user, groups, email), as_json, query=question, rerank=rerank, explain=explain, **options)
 
 

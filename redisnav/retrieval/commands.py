@@ -2,22 +2,26 @@
 
 import difflib
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from redisnav import ids
 from redisnav.errors import NotFound, Unavailable
 from redisnav.markdown.split import shorten
+from redisnav.retrieval.quoting import shown_text
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
-from redisnav.store.entities import COMMANDS
+from redisnav.store.entities import CHUNKS, COMMANDS
 from redisnav.store.query import Filter, tag
-from redisnav.store.reads import Match
+from redisnav.store.reads import Reads
+from redisnav.store.records import Stored
+from redisnav.store.views import CommandFacts, Definition, Guarded, WholeCommand
 
-FACTS = ("syntax", "summary", "complexity", "since", "group", "deprecated_since", "replaced_by")
-_FIELDS = (*FACTS, "name", "url", "arguments", "acl_categories", "policy")
-_MAX_NAMESAKES = 20
+_NAMESAKES_A_SOURCE = 20
+_MAX_NAMESAKES = 5000
 _MAX_COMPARED = 10_000
+_SUMMARY_CHARACTERS = 500
 
 
 class CommandRecord(Part):
@@ -72,6 +76,48 @@ class CommandReply(Reply):
         return self.model_copy(update={"results": [command.shortened(characters) for command in self.results]})
 
 
+class Namesake(NamedTuple):
+    """A command, or a heading that names one thing, that has the name that was asked for."""
+
+    record: WholeCommand | Definition
+    name: str
+    anchor: str | None
+    """A heading's, since reading it by its name gives only its section."""
+
+
+def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Callable[[], list[Namesake]]:
+    """Queue a lookup. Call the result once the reads are sent: it puts the exact letter case first."""
+    name, written = ids.command_name(typed), ids.written_name(typed)
+    named = where & Filter.any_of("names", [name])
+    limit = min(_NAMESAKES_A_SOURCE * len(reader.catalog.sources), _MAX_NAMESAKES)
+    commands, headings = (
+        reads.matching(COMMANDS, named, limit, WholeCommand),
+        reads.matching(CHUNKS, named, limit, Definition),
+    )
+
+    def namesakes() -> list[Namesake]:
+        found = [Namesake(command, command.name, None) for command in commands.value]
+        found += (
+            Namesake(chunk, defined, anchor or None)
+            for chunk in headings.value
+            for defined, anchor in chunk.defines.items()
+            if name in (ids.command_name(defined), ids.bare_name(defined))
+        )
+        return sorted(found, key=order)
+
+    def order(one: Namesake) -> tuple[bool, bool, str, str]:
+        aliases = one.record.aliases if isinstance(one.record, WholeCommand) else ()
+        is_exact = written in map(ids.written_name, (one.name, *aliases))
+        return not is_exact, isinstance(one.record, Definition), ids.source_of(one.record.page_id), one.record.id
+
+    return namesakes
+
+
+def facts_of(command: CommandFacts) -> dict[str, str]:
+    names = ("syntax", "summary", "complexity", "since", "group", "deprecated_since", "replaced_by")
+    return {name: getattr(command, name) for name in names}
+
+
 def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
     prefix, _, rest = typed.strip().partition(":")
     if prefix and rest and prefix in reader.catalog.sources and source in (None, prefix):
@@ -84,33 +130,47 @@ def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
         if not record.links_are_stale and not record.is_checked_live(reader.settings)
     ]
     with reader.reads() as reads:
-        found = reads.matching(COMMANDS, where & Filter.any_of("names", [name]), _MAX_NAMESAKES, _FIELDS)
-        linking = [reads.fields(reader.keys.guides(source_name), [tag(name)]) for source_name in settled]
+        found = find_named(reads, reader, typed, where)
+        linking = [reads.entries(reader.keys.guides(source_name), [tag(name)]) for source_name in settled]
     guides = {page: found for one in linking for text in one.value.values() for page, found in json.loads(text).items()}
-    if matches := reader.admit(sorted(found.value, key=lambda match: (ids.source_of(match.page_id), match.id))):
-        return CommandReply(results=[_record(match, guides) for match in matches], notices=reader.notices)
+    namesakes = found()
+    opened = {record.id for record in reader.admit(one.record for one in namesakes)}
+    if namesakes := _without_mentions([one for one in namesakes if one.record.id in opened]):
+        spellings = {(ids.source_of(one.record.page_id), ids.written_name(one.name)) for one in namesakes}
+        cases = Counter((source, spelling.upper()) for source, spelling in spellings)
+        return CommandReply(results=[_record(one, cases, guides) for one in namesakes], notices=reader.notices)
     if reader.gate.unchecked:
         raise Unavailable(COULD_NOT_CHECK)
     return _explain_absence(reader, name, where)
 
 
-def _record(match: Match, guides: Mapping[str, list[str]]) -> CommandRecord:
-    fields = match.fields
+def _without_mentions(namesakes: list[Namesake]) -> list[Namesake]:
+    """Where a source has a command of that name, its headings only mention it."""
+    declaring = {ids.source_of(one.record.page_id) for one in namesakes if isinstance(one.record, WholeCommand)}
+    return [
+        one
+        for one in namesakes
+        if isinstance(one.record, WholeCommand) or ids.source_of(one.record.page_id) not in declaring
+    ]
+
+
+def _record(found: Namesake, cases: Mapping[tuple[str, str], int], guides: Mapping[str, list[str]]) -> CommandRecord:
+    """The id has the name in upper case, unless another name in its source differs from it only in case."""
+    record, source, name = found.record, ids.source_of(found.record.page_id), ids.written_name(found.name)
+    identifier = ids.command_id(name if cases[source, name.upper()] > 1 else name.upper(), source)
+    place = {"id": identifier, "name": found.name, "page_id": record.page_id, "url": record.url}
+    if isinstance(record, Definition):
+        summary = shorten(text := shown_text(record), _SUMMARY_CHARACTERS)
+        return CommandRecord.model_validate({**place, "summary": summary, "truncated": summary != text})
+    details = {"arguments": record.arguments, "acl_categories": record.acl_categories}
     return CommandRecord.model_validate(
-        {
-            **fields,
-            "id": ids.command_id(match.name, ids.source_of(match.page_id)),
-            "page_id": match.page_id,
-            "arguments": json.loads(fields["arguments"]),
-            "acl_categories": fields["acl_categories"].split(",") if fields["acl_categories"] else [],
-            "guides": guides.get(match.page_id, []),
-        }
+        {**place, **facts_of(record), **details, "guides": guides.get(record.page_id, [])}
     )
 
 
 def _explain_absence(reader: Reader, name: str, where: Filter) -> CommandReply:
     with reader.reads() as reads:
-        known = reads.matching(COMMANDS, where, _MAX_COMPARED)
+        known = reads.matching(COMMANDS, where, _MAX_COMPARED, Stored)
     for source in reader.catalog.sources.values():
         if name in map(ids.command_name, source.undocumented):
             # The list belongs to no page, so it is told only to those who may read one of the source's commands.
@@ -118,13 +178,13 @@ def _explain_absence(reader: Reader, name: str, where: Filter) -> CommandReply:
             if _readable(reader, siblings[:3]):
                 notice = f"{name} is a command, but it is undocumented: this documentation has no page for it."
                 return CommandReply(results=[], notices={"undocumented": notice})
-    by_name = {match.name: match for match in known.value}
+    by_name = {match.suffix: match for match in known.value}
     close = difflib.get_close_matches(name, by_name, n=5)
-    similar = [match.name for match in _readable(reader, [by_name[other] for other in close])]
+    similar = [match.suffix for match in _readable(reader, [by_name[other] for other in close])]
     advice = f"Did you mean {', '.join(similar)}?" if similar else "Use search to find one by what it does."
     raise NotFound(f"No command is named {name!r}. {advice}")
 
 
-def _readable(reader: Reader, commands: Sequence[Match]) -> list[Match]:
-    open_pages = reader.pages((command.page_id for command in commands), ())
+def _readable(reader: Reader, commands: Sequence[Stored]) -> list[Stored]:
+    open_pages = reader.pages((command.page_id for command in commands), Guarded)
     return [command for command in commands if command.page_id in open_pages]

@@ -8,9 +8,8 @@ from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.results import DeniedResult
 from redisnav.store.entities import PAGES
 from redisnav.store.query import Filter, any_term
-from redisnav.store.reads import Match
+from redisnav.store.views import PageTitle
 
-_FIELDS = ("policy", "title", "url", "title_words")
 _MAX_TITLES = 20
 
 
@@ -23,19 +22,19 @@ def denied_results(
         return []
     closed = scope & Filter.any_of("source", sources) & ~reader.visible & ~Filter.any_of("readers", [NOBODY])
     with reader.reads() as reads:
-        refused = [reads.record(reader.keys.page(page_id), _FIELDS) for page_id in refused_live]
-        titled = reads.matching(PAGES, any_term(question.terms, "title_words") & closed, _MAX_TITLES, _FIELDS)
+        refused = [reads.record(reader.keys.page(page_id), PageTitle) for page_id in refused_live]
+        titled = reads.matching(PAGES, any_term(question.terms, "title_words") & closed, _MAX_TITLES, PageTitle)
     # Ordered here, not by BM25, which counts a word in the hidden text too.
     by_title = sorted(titled.value, key=lambda page: (-_overlap(question, page), page.page_id))
     pages = [*(page for one in refused for page in one.value), *(p for p in by_title if _overlap(question, p) >= 0.5)]
     reader.admit(pages)
     return [
-        DeniedResult(page_id=page.page_id, title=page.fields["title"], url=page.fields["url"])
+        DeniedResult(page_id=page.page_id, title=page.title, url=page.url)
         for page in pages
-        if reader.gate.may_name(page.page_id, page.fields["policy"])
+        if reader.gate.may_name(page.page_id, page.policy)
     ][:limit]
 
 
-def _overlap(question: Question, page: Match) -> float:
-    title = set(page.fields["title_words"].split())
+def _overlap(question: Question, page: PageTitle) -> float:
+    title = set(page.title_words)
     return len(title.intersection(question.terms)) / (min(len(title), len(question.terms)) or 1)

@@ -1,33 +1,34 @@
 """From an id as an agent gives it to the page that it names."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from redisnav import ids
 from redisnav.errors import Forbidden, NotFound, Unavailable
+from redisnav.retrieval.commands import find_named
 from redisnav.retrieval.question import search_terms
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
-from redisnav.store.entities import COMMANDS, PAGES
-from redisnav.store.query import Filter, any_term
-from redisnav.store.reads import Fields
+from redisnav.store.entities import PAGES
+from redisnav.store.query import any_term
+from redisnav.store.views import Guarded, PageHead
 
 _MAX_COMPARED = 700
 
 
-def locate(reader: Reader, identifier: str, names: Sequence[str] = ()) -> tuple[ids.Address, Fields]:
-    """The address and the named fields of the page. A hidden page gives the same error as an absent one."""
+def locate(reader: Reader, identifier: str) -> tuple[ids.Address, PageHead]:
+    """The address and the page. A hidden page gives the same error as an absent one."""
     for address in _meanings(reader, identifier.strip()):
         with reader.reads() as reads:
-            found = reads.fields(reader.keys.page(address.page_id), ("policy", "title", "url", *names))
-        if not (page := found.value):
+            found = reads.record(reader.keys.page(address.page_id), PageHead)
+        if not (page := next(iter(found.value), None)):
             continue
-        if reader.gate.admit({address.page_id: page["policy"]}):
+        if reader.gate.admit({address.page_id: page.policy}):
             return address, page
         if address.page_id in reader.gate.unchecked:
             raise Unavailable(COULD_NOT_CHECK)
-        if reader.gate.may_name(address.page_id, page["policy"]):
-            raise Forbidden(f"The page {page['title']} ({page['url']}) is closed to you. Ask for access.")
+        if reader.gate.may_name(address.page_id, page.policy):
+            raise Forbidden(f"The page {page.title} ({page.url}) is closed to you. Ask for access.")
     similar = _similar_ids(reader, identifier)
     advice = f"Similar ids: {', '.join(similar)}." if similar else "Take an id from search or find_pages."
     raise NotFound(f"No page has the id {identifier!r}. {advice}")
@@ -40,21 +41,20 @@ def _meanings(reader: Reader, identifier: str) -> Iterator[ids.Address]:
     source, path = ids.source_of(address.page_id), ids.path_of(address.page_id)
     tidied = ids.page_id(unquote(path).removesuffix(".md"), source)
     spellings = (address.page_id.rstrip("/"), tidied)
-    named = Filter.any_of("names", [ids.command_name(identifier), ids.command_name(path)])
     with reader.reads() as reads:
-        aliases = [reads.fields(reader.keys.aliases(name), spellings) for name in reader.catalog.sources]
-        commands = reads.matching(COMMANDS, reader.visible & named, 20)
+        aliases = [reads.entries(reader.keys.aliases(name), spellings) for name in reader.catalog.sources]
+        by_name = [find_named(reads, reader, name, reader.visible) for name in dict.fromkeys([identifier, path])]
     for page_id in (tidied, *(target for found in aliases for target in found.value.values())):
         yield address._replace(page_id=page_id)
-    for command in commands.value:
-        if source not in reader.catalog.sources or ids.source_of(command.page_id) == source:
-            yield ids.Address(command.page_id)
+    for named in (one for found in by_name for one in found()):
+        if source not in reader.catalog.sources or ids.source_of(named.record.page_id) == source:
+            yield ids.Address(named.record.page_id, named.anchor)
 
 
 def _similar_ids(reader: Reader, identifier: str) -> list[str]:
     words = any_term(search_terms(identifier, reader), "place_words")
     with reader.reads() as reads:
-        found = reads.matching(PAGES, reader.visible & words.optional(), _MAX_COMPARED, ("policy",))
+        found = reads.matching(PAGES, reader.visible & words.optional(), _MAX_COMPARED, Guarded)
     by_id = {match.page_id: match for match in found.value}
     close = difflib.get_close_matches(ids.parse(identifier[:200]).page_id.lower(), by_id, n=5, cutoff=0.6)
     return [match.page_id for match in reader.admit(by_id[page_id] for page_id in close)][:3]

@@ -1,20 +1,22 @@
-"""Command names in a question, and whether the question is about one of them."""
+"""The names of commands and headings in a question, and whether the question is about one of them."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from redisnav import ids
-from redisnav.retrieval.question import Question, Rarity
-from redisnav.store.reads import Match
+from redisnav.retrieval.question import Question, Rarity, all_terms
+from redisnav.store.query import tag
+from redisnav.store.views import CommandFacts, Defining
 from redisnav.words import terms
 
 _WORD = re.compile(r"[A-Za-z0-9_.:/{}$@-]+|[^\W\x00-\x7f]+")
+_ORDINARY_WORD = re.compile(r"[A-Z]?[a-z]+")
 _MAX_WORDS = 120
-_MAX_NAME_WORDS = 3
+_MAX_NAME_WORDS = 4
 _FEW_PAGES = 0.002  # a word on a smaller share of the pages is probably in another language
 # Words that ask about a command without saying anything of the task.
-_ASKING = (
+ASKING = (
     "command function method operation endpoint class syntax signature argument parameter option flag usage use "
     "example explain describe mean work return reply complexity documentation docs tell show please exactly "
     "команда делает синтаксис аргумент пример работает зачем нужен такое"
@@ -30,8 +32,25 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Mention:
-    command: Match
+    named: CommandFacts | Defining
     phrase: Phrase
+    is_plain_lookup: bool = field(default=False, compare=False)
+    """The question has this name, which is no ordinary word, and otherwise only words that ask."""
+
+    @property
+    def name(self) -> str:
+        spellings = [self.named.name] if isinstance(self.named, CommandFacts) else self.named.defines
+        return next((name for name in spellings if self.phrase.text in name), next(iter(spellings)))
+
+    @property
+    def is_exact(self) -> bool:
+        """The letter case is the same too."""
+        return self.phrase.text in self.name
+
+    @property
+    def opening(self) -> str:
+        """The id of the chunk that starts to describe it."""
+        return self.named.opening if isinstance(self.named, CommandFacts) else self.named.id
 
 
 def phrases(text: str) -> dict[str, Phrase]:
@@ -43,31 +62,42 @@ def phrases(text: str) -> dict[str, Phrase]:
             typed = text[first.start() : words[end - 1].end()].strip(".:-")
             if not typed or re.search(r"[,;?!()\"]", typed):
                 break
-            is_quoted = text[: first.start()].endswith("`")
+            is_quoted = text[: first.start()].endswith(("`", "<")) or first[0].startswith(("--", "$"))
             is_code = is_quoted or (typed.isupper() and not text.isupper()) or bool(re.search(r"\w[._/]\w", typed))
             if is_code or ids.command_name(typed) not in found:
                 found[ids.command_name(typed)] = Phrase(typed, range(start, end), is_code)
     return found
 
 
-def mentions(found: dict[str, Phrase], commands: Iterable[Match]) -> list[Mention]:
-    """Where names overlap, the longer one is meant: CLIENT KILL, not CLIENT."""
-    every = [Mention(c, found[name]) for c in commands for name in c.fields["names"].split(",") if name in found]
+def mentions(found: dict[str, Phrase], commands: Sequence[CommandFacts], headings: Sequence[Defining]) -> list[Mention]:
+    """Where names overlap, the longer one is meant: CLIENT KILL, not CLIENT. A command hides a heading of its name."""
+    by_tag = {tag(name): phrase for name, phrase in found.items()}
+    declared = {(ids.source_of(command.page_id), name) for command in commands for name in command.names}
+    every = [Mention(command, by_tag[name]) for command in commands for name in command.names if name in by_tag]
+    every += (
+        Mention(heading, by_tag[name])
+        for heading in headings
+        for name in heading.names
+        if name in by_tag and (ids.source_of(heading.page_id), name) not in declared
+    )
     return [one for one in every if not any(_is_inside(one.phrase.words, other.phrase.words) for other in every)]
 
 
 def subject(question: Question, found: Sequence[Mention], rarity: Rarity, language: str) -> list[Mention]:
     """The command that the question is about and nothing else: "What does COPY do?", not "how do I copy a key?"."""
-    asking = set(terms(_ASKING, language))
+    asking = set(terms(ASKING, language))
     # The longest name first, and "GET" before "command" in "the GET command".
     for mention in sorted(
         found, key=lambda m: (asking.issuperset(terms(m.phrase.text, language)), -len(m.phrase.text))
     ):
-        rest = set(question.terms) - asking - set(terms(mention.phrase.text, language))
+        rest = set(question.terms) - asking - set(all_terms(mention.phrase.text, language))
         known = [term for term in rest if rarity.pages_with[term] > _FEW_PAGES * rarity.pages]
         names_another = any(other.phrase.looks_like_code and other.phrase != mention.phrase for other in found)
         if not rest or (not names_another and _is_foreign(len(known), len(rest), mention.phrase)):
-            return [namesake for namesake in found if namesake.phrase == mention.phrase]
+            is_plain = not rest and not _ORDINARY_WORD.fullmatch(mention.phrase.text)
+            namesakes = [replace(one, is_plain_lookup=is_plain) for one in found if one.phrase == mention.phrase]
+            exact = {one.named.page_id for one in namesakes if one.is_exact}
+            return [one for one in namesakes if one.is_exact or one.named.page_id not in exact]
     return []
 
 

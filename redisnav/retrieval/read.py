@@ -1,6 +1,5 @@
 """Reading a page, a section or a chunk, in parts that fit a budget."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -11,8 +10,9 @@ from redisnav.models.tokens import count_tokens, fits
 from redisnav.retrieval.locate import locate
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply, too_small
-from redisnav.store.reads import Changed, Fields
-from redisnav.store.rows import OutlineEntry, chunk_ids, neighbours, parse_outline
+from redisnav.store.reads import Changed
+from redisnav.store.records import OutlineEntry, chunk_ids, neighbours
+from redisnav.store.views import ChunkText, PageTitle
 
 P = TypeVar("P", bound=Part)
 _END = ""
@@ -44,6 +44,8 @@ class ReadReply(Reply):
     previous: Omittable[str | None] = None
     """The chunk before what the id names."""
     next: Omittable[str | None] = None
+    section: Omittable[str | None] = None
+    """When a chunk is only part of its section: the id that reads all of it."""
     outline: Omittable[list[Heading]] = []
     """The page's sections, as many as the budget allows. Only the first part has it."""
     links: Omittable[list[Link]] = []
@@ -55,6 +57,8 @@ class ReadReply(Reply):
         yield self.text
         if self.next_cursor:
             yield f"There is more: read again with the cursor {self.next_cursor}"
+        if self.section:
+            yield f"This is one passage. For its whole section, read {self.section}"
         if self.outline:
             yield "Sections:\n" + "\n".join(f"- {heading.id}" for heading in self.outline)
         if self.links:
@@ -78,28 +82,30 @@ class Step(NamedTuple):
     """Text that is given whole or not at all, and where reading goes on after it."""
 
     text: str
-    links: list[str]
+    links: Sequence[str]
     after: Cursor
 
 
 def read(reader: Reader, identifier: str, cursor: str | None, budget: int) -> ReadReply:
-    address, page = locate(reader, identifier, ("outline", "digest"))
-    outline = parse_outline(page["outline"])
+    address, page = locate(reader, identifier)
+    outline = list(page.outline)
     named, span = _span(address, outline)
-    start = _parse_cursor(cursor, page["digest"][:8], len(span))
+    start = _parse_cursor(cursor, page.digest[:8], len(span))
     wanted = span[start.chunk :][: 2 + budget // 20]
     with reader.reads() as reads:
-        found = [reads.fields(reader.keys.chunk(chunk), ("text", "url", "links", "digest")) for chunk in wanted]
-    chunks = [chunk.value for chunk in found]
-    if any(chunk.get("digest") != page["digest"] for chunk in chunks):
+        found = [reads.record(reader.keys.chunk(chunk), ChunkText) for chunk in wanted]
+    chunks = [chunk for one in found for chunk in one.value if chunk.digest == page.digest]
+    if len(chunks) < len(wanted):
         raise Changed
     headings = _headings_before(address, outline)
-    texts = [headings.get(chunk_id, "") + chunk["text"] for chunk_id, chunk in zip(wanted, chunks, strict=True)]
+    texts = [headings.get(chunk_id, "") + chunk.text for chunk_id, chunk in zip(wanted, chunks, strict=True)]
     last_headings = headings.get(_END, "").rstrip()
     if last_headings and texts and wanted[-1] == span[-1]:
         texts[-1] += f"\n\n{last_headings}"
-    place = chunks[0]["url"] if chunks and address.anchor else page["url"]
-    empty = ReadReply(id=named, page_id=address.page_id, title=page["title"], url=place, text="")
+    place = chunks[0].url if chunks and address.anchor else page.url
+    empty = ReadReply(id=named, page_id=address.page_id, title=page.title, url=place, text="")
+    if address.position is not None and (section := _span(address._replace(position=None), outline))[1] != span:
+        empty = empty.model_copy(update={"section": section[0]})
     if span:
         before, _ = neighbours(span[0], outline)
         empty = empty.model_copy(update={"previous": before, "next": neighbours(span[-1], outline)[1]})
@@ -174,18 +180,18 @@ def _parse_cursor(text: str | None, version: str, chunks: int) -> Cursor:
     return Cursor(version, *map(int, numbers))
 
 
-def _whole_chunks(texts: Sequence[str], chunks: Sequence[Fields], start: Cursor) -> Iterator[Step]:
+def _whole_chunks(texts: Sequence[str], chunks: Sequence[ChunkText], start: Cursor) -> Iterator[Step]:
     for position, (text, chunk) in enumerate(zip(texts, chunks, strict=True), start=start.chunk):
-        yield Step(text, json.loads(chunk["links"]), Cursor(start.version, position + 1))
+        yield Step(text, chunk.links, Cursor(start.version, position + 1))
 
 
-def _pieces(text: str, chunk: Fields, start: Cursor) -> list[Step]:
+def _pieces(text: str, chunk: ChunkText, start: Cursor) -> list[Step]:
     """Always cut at the same places, so that a cursor holds whatever the next budget is."""
     # A table's header is repeated in each piece, so there must be room for it and a row.
     longest_row = max((len(line) for line in text.split("\n") if line.startswith("|")), default=0)
     pieces = split(text, lambda piece: len(piece) <= max(_PIECE_CHARACTERS, 4 * longest_row + 4)) or [""]
     cursors = [*(start._replace(piece=end) for end in range(1, len(pieces))), Cursor(start.version, start.chunk + 1)]
-    steps = [Step(piece, json.loads(chunk["links"]), after) for piece, after in zip(pieces, cursors, strict=True)]
+    steps = [Step(piece, chunk.links, after) for piece, after in zip(pieces, cursors, strict=True)]
     return steps[min(start.piece, len(steps) - 1) :]
 
 
@@ -198,7 +204,7 @@ def _sections(page_id: str, outline: list[OutlineEntry], tokens: int) -> list[He
 
 def _links(reader: Reader, steps: Sequence[Step]) -> list[Link]:
     targets = list(dict.fromkeys(target for step in steps for target in step.links))[:_MAX_LINKS]
-    return [Link(page_id=page_id, title=page["title"]) for page_id, page in reader.pages(targets, ("title",)).items()]
+    return [Link(page_id=page_id, title=page.title) for page_id, page in reader.pages(targets, PageTitle).items()]
 
 
 def _within(parts: Sequence[P], tokens: int) -> list[P]:

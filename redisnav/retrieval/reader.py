@@ -1,6 +1,6 @@
 """One caller's view of a namespace during one request. All reads start here, and so pass the gate."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -16,9 +16,11 @@ from redisnav.settings import Settings
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
 from redisnav.store.query import Filter
-from redisnav.store.reads import Fields, Match, Reads
+from redisnav.store.reads import Reads
+from redisnav.store.views import Guarded
 
 R = TypeVar("R", bound=Reply)
+G = TypeVar("G", bound=Guarded)
 
 COULD_NOT_CHECK = "Your rights on some pages could not be checked, so they are left out. Try again later."
 _OUT_OF_ROUNDS = "Many of the best matches are closed to you, and the search ran out of rounds. Narrow the query."
@@ -98,30 +100,29 @@ class Reader:
             known = ", ".join(f'"{name}"' for name in self.catalog.sources)
             raise InvalidInput(f"No source is named {source!r}. The sources are: {known}.")
 
-    def admit(self, matches: Iterable[Match]) -> list[Match]:
-        """Those that the caller may read. Each must have its `policy`."""
-        matches = list(matches)
-        self.gate.admit({match.page_id: match.fields["policy"] for match in matches})
-        return [match for match in matches if self.gate.is_open(match.page_id, match.fields["policy"])]
+    def admit(self, records: Iterable[G]) -> list[G]:
+        """Those that the caller may read."""
+        records = list(records)
+        self.gate.admit({record.page_id: record.policy for record in records})
+        return [record for record in records if self.gate.is_open(record.page_id, record.policy)]
 
-    def pages(self, page_ids: Iterable[str], names: Sequence[str]) -> dict[str, Fields]:
+    def pages(self, page_ids: Iterable[str], view: type[G]) -> dict[str, G]:
         """Those of the pages that exist and that the caller may read."""
         with self.reads() as reads:
-            found = {page_id: reads.fields(self.keys.page(page_id), ("policy", *names)) for page_id in page_ids}
-        matches = (Match(page_id, "", 0, page.value) for page_id, page in found.items() if page.value)
-        return {match.page_id: match.fields for match in self.admit(matches)}
+            found = [reads.record(self.keys.page(page_id), view) for page_id in dict.fromkeys(page_ids)]
+        return {page.page_id: page for page in self.admit(page for one in found for page in one.value)}
 
     def rounds(self, limit: int) -> Iterator[tuple[int, Filter]]:
         """How many candidates to take in each access round, and where from. Stop asking once enough are open."""
         live = self.settings.live_check
         for widening in range(live.rounds):
-            size = min(limit * live.overfetch * 2**widening, live.max_candidates) if self._checks_live else limit
+            size = min(limit * live.overfetch * 2**widening, live.max_candidates) if self.checks_live else limit
             yield size, self.visible & ~Filter.any_of("page_id", sorted(self.gate.refused | self.gate.unchecked))
         self.notice("out_of_rounds", _OUT_OF_ROUNDS)
 
-    def first_open(self, limit: int, fetch: Callable[[Filter, int], list[Match]]) -> list[Match]:
+    def first_open(self, limit: int, fetch: Callable[[Filter, int], list[G]]) -> list[G]:
         """The best `limit` records that the caller may read. `fetch` takes a filter and how many to return."""
-        admitted: list[Match] = []
+        admitted: list[G] = []
         for size, allowed in self.rounds(limit):
             found = fetch(allowed, size)
             admitted = self.admit(found)
@@ -130,7 +131,7 @@ class Reader:
         return admitted[:limit]
 
     @property
-    def _checks_live(self) -> bool:
+    def checks_live(self) -> bool:
         return bool(self.settings.confluence or self.settings.gateway) or any(
             source.is_checked_live(self.settings) for source in self.catalog.sources.values()
         )

@@ -11,7 +11,7 @@ from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.store.entities import BUILT_IN, COMMANDS, Entity
 from redisnav.store.query import Filter, any_term, pack_vector
-from redisnav.store.reads import Match
+from redisnav.store.views import Shown, shown
 
 
 class EntityRecord(Part):
@@ -52,10 +52,10 @@ def get_record(reader: Reader, entity: Entity, identifier: str) -> RecordsReply:
         if entity in BUILT_IN:
             page_id = ids.parse(identifier).page_id
             key = reader.keys.record(entity, page_id, identifier.removeprefix(page_id))
-            found = reads.record(key, _fields(entity))
+            found = reads.record(key, shown(entity))
         else:
             where = reader.visible & Filter.any_of(entity.id_field, [identifier])
-            found = reads.matching(entity, where, 20, _fields(entity))
+            found = reads.matching(entity, where, 20, shown(entity))
     if matches := reader.admit(found.value):
         return _reply(reader, entity, matches)
     if reader.gate.unchecked:
@@ -69,10 +69,10 @@ def list_records(
     for name, value in tags.items():
         scope &= Filter.any_of(name, [value])
     # One more than asked for, since only a further record that the caller may read justifies a next_offset.
-    admitted: list[tuple[int, Match]] = []
+    admitted: list[tuple[int, Shown]] = []
     for size, _ in reader.rounds(limit + 1):
         with reader.reads() as reads:
-            found = reads.matching(entity, reader.visible & scope, size, _fields(entity), offset)
+            found = reads.matching(entity, reader.visible & scope, size, shown(entity), offset)
         opened = reader.admit(found.value)
         admitted += ((place, match) for place, match in enumerate(found.value, offset) if match in opened)
         offset += size
@@ -85,9 +85,9 @@ def list_records(
 def search_text(reader: Reader, entity: Entity, query: str, scope: Filter, limit: int) -> RecordsReply:
     words = any_term(search_terms(query, reader))
 
-    def fetch(allowed: Filter, size: int) -> list[Match]:
+    def fetch(allowed: Filter, size: int) -> list[Shown]:
         with reader.reads() as reads:
-            found = reads.matching(entity, words & allowed & scope, size, _fields(entity))
+            found = reads.matching(entity, words & allowed & scope, size, shown(entity))
         return found.value
 
     return _reply(reader, entity, reader.first_open(limit, fetch))
@@ -96,9 +96,9 @@ def search_text(reader: Reader, entity: Entity, query: str, scope: Filter, limit
 def search_vectors(reader: Reader, entity: Entity, query: str, scope: Filter, limit: int) -> RecordsReply:
     vector = pack_vector(embed_query(query, reader)[0]) if query.strip() else None
 
-    def fetch(allowed: Filter, size: int) -> list[Match]:
+    def fetch(allowed: Filter, size: int) -> list[Shown]:
         with reader.reads() as reads:
-            found = reads.nearest(entity, vector, allowed & scope, size, _fields(entity))
+            found = reads.nearest(entity, vector, allowed & scope, size, shown(entity))
             pending = reads.pending_pages()
         reader.notice_pending(pending.value)
         return found.value
@@ -106,23 +106,19 @@ def search_vectors(reader: Reader, entity: Entity, query: str, scope: Filter, li
     return _reply(reader, entity, reader.first_open(limit, fetch))
 
 
-def _fields(entity: Entity) -> list[str]:
-    return list(dict.fromkeys(["policy", *entity.shown_fields]))
-
-
-def _reply(reader: Reader, entity: Entity, matches: list[Match]) -> RecordsReply:
+def _reply(reader: Reader, entity: Entity, matches: list[Shown]) -> RecordsReply:
     records = [
         EntityRecord(
             id=_id(entity, match),
             page_id=match.page_id,
-            fields={name: match.fields[name] for name in entity.shown_fields if match.fields.get(name)},
+            fields=match.fields,
         )
         for match in matches
     ]
     return RecordsReply(results=records, notices=reader.notices)
 
 
-def _id(entity: Entity, match: Match) -> str:
+def _id(entity: Entity, match: Shown) -> str:
     if entity is COMMANDS:
-        return ids.command_id(match.name, ids.source_of(match.page_id))
-    return match.id if entity in BUILT_IN else match.name
+        return ids.command_id(match.suffix, ids.source_of(match.page_id))
+    return match.id if entity in BUILT_IN else match.suffix

@@ -3,9 +3,24 @@
 import json
 from collections.abc import Iterator
 from typing import Any, Self
+from urllib.parse import unquote
 
+from redisnav import ids
 from redisnav.markdown.split import shorten
 from redisnav.retrieval.replies import Omittable, Part, Reply
+
+_CUT = "\n[…]"
+
+
+class Passage(Part):
+    id: str
+    heading: Omittable[str] = ""
+    """Its nearest heading. It is left out if the passage is in the same section as the result's own."""
+    text: str
+    truncated: Omittable[bool] = False
+
+    def as_text(self) -> str:
+        return f"### {self.heading or '…'}\nid: {self.id}\n\n{self.text}{_CUT if self.truncated else ''}"
 
 
 class Hit(Part):
@@ -15,9 +30,11 @@ class Hit(Part):
     heading: Omittable[str] = ""
     url: str
     text: str
-    """Verbatim Markdown."""
+    """The page's best passage, as Markdown. Links to indexed pages are shown by their text; `read` has the targets."""
     truncated: Omittable[bool] = False
-    """The text was cut to fit max_tokens; read(id) gives all of it."""
+    """Part of the passage is left out; read(id) gives all of it."""
+    more: Omittable[list[Passage]] = []
+    """The page's further passages, best first."""
     command: Omittable[dict[str, str]] = {}
     """On the page of a command that the query names: its name, syntax and other facts."""
     previous: Omittable[str | None] = None
@@ -29,14 +46,25 @@ class Hit(Part):
     via: Omittable[list[str]] = []
     """With explain: the pages whose best passages link here."""
 
+    def passages(self) -> list[Passage]:
+        """Its own, then those in `more`."""
+        return [Passage(id=self.id, heading=self.heading, text=self.text, truncated=self.truncated), *self.more]
+
+    def url_of(self, passage: Passage) -> str:
+        """The address of the section that one of its passages is in."""
+        page, anchor = self.url.partition("#")[0], ids.parse(passage.id).anchor
+        if anchor == ids.parse(self.id).anchor:
+            return self.url
+        return ids.section_url(page, unquote(anchor or ""))
+
     def shortened(self, characters: int) -> "Hit":
         if not characters:
             return Hit(id=self.id, page_id=self.page_id, title=self.title, url=self.url, text="", truncated=True)
         text = shorten(self.text, characters)
         facts = {name: fact for name, fact in self.command.items() if len(fact) <= characters}
-        return self.model_copy(
-            update={"text": text, "command": facts, "truncated": self.truncated or text != self.text}
-        )
+        more = [passage for passage in self.more if len(passage.text) <= characters]
+        is_cut = self.truncated or text != self.text
+        return self.model_copy(update={"text": text, "command": facts, "truncated": is_cut, "more": more})
 
     def as_text(self) -> str:
         lines = [
@@ -49,7 +77,8 @@ class Hit(Part):
             else "",
             f"linked from: {', '.join(self.via)}" if self.via else "",
         ]
-        return "\n".join([*filter(None, lines), "", self.text + ("\n[…]" if self.truncated else "")])
+        own = "\n".join([*filter(None, lines), "", self.text + (_CUT if self.truncated else "")])
+        return "\n\n".join([own, *(passage.as_text() for passage in self.more)])
 
 
 class DeniedResult(Part):
@@ -69,6 +98,8 @@ class SearchReply(Reply):
     """Pages that exist but are closed to the caller, who may ask for access."""
     sufficient: bool
     """True when the results are enough evidence to stop searching."""
+    missing: Omittable[list[str]] = []
+    """When they are not: the question's words that the results lack."""
     next_call: Omittable[NextCall | None] = None
     route: Omittable[list[str]] = []
     """With explain: the steps that led to the results."""
@@ -78,15 +109,20 @@ class SearchReply(Reply):
         yield from [hit.as_text() for hit in self.results] or ["No results."]
         yield "\n".join(f"Closed to you, ask for access: {page.title} {page.url}" for page in self.denied_results)
         advice = self.next_call and f"{self.next_call.tool} {json.dumps(self.next_call.arguments, ensure_ascii=False)}"
-        yield f"sufficient: {str(self.sufficient).lower()}" + (f". Try next: {advice}" if advice else "")
+        lacks = f". The results lack: {', '.join(self.missing)}" if self.missing else ""
+        yield f"sufficient: {str(self.sufficient).lower()}{lacks}" + (f". Try next: {advice}" if advice else "")
 
     def given_ids(self) -> list[str]:
         named = (*(page for hit in self.results for page in hit.via), *(page.page_id for page in self.denied_results))
-        return [*(hit.id for hit in self.results), *named]
+        return [*(passage.id for hit in self.results for passage in hit.passages()), *named]
 
     def lengths(self) -> list[int]:
-        return [len(text) for hit in self.results for text in (hit.text, *hit.command.values())]
+        return [
+            len(text) for hit in self.results for text in (*(one.text for one in hit.passages()), *hit.command.values())
+        ]
 
     def shortened(self, characters: int) -> Self:
         update: dict[str, Any] = {"results": [hit.shortened(characters) for hit in self.results]}
-        return self.model_copy(update=update if characters else {**update, "next_call": None, "route": []})
+        return self.model_copy(
+            update=update if characters else {**update, "missing": [], "next_call": None, "route": []}
+        )

@@ -1,126 +1,155 @@
-"""Search in one call: route, hop, rank, quote."""
+"""Search in one call: gather, admit, rank, pack, judge."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 
-from redisnav.errors import ModelUnavailable
-from redisnav.markdown.inline import plain_text
-from redisnav.retrieval.commands import FACTS
+from redisnav.retrieval.admit import admit
+from redisnav.retrieval.commands import facts_of
 from redisnav.retrieval.denied import denied_results
-from redisnav.retrieval.evidence import Evidence, best_of_each_page, gather
-from redisnav.retrieval.mentions import subject
-from redisnav.retrieval.passages import Passage, best_passages, fuse
-from redisnav.retrieval.question import Question
-from redisnav.retrieval.ranking import Ranked, best_first, rank
+from redisnav.retrieval.evidence import Evidence
+from redisnav.retrieval.gather import Texts, gather, gather_texts
+from redisnav.retrieval.packing import Offer, Wishes, pack
+from redisnav.retrieval.question import parse_question
+from redisnav.retrieval.quoting import hit_of
+from redisnav.retrieval.ranking import RankedPage, Ranking, rank
 from redisnav.retrieval.reader import Reader
+from redisnav.retrieval.rerank import RERANKED_PAGES, rerank
 from redisnav.retrieval.results import Hit, SearchReply
-from redisnav.retrieval.verdict import is_sufficient, next_call
-from redisnav.store.query import Filter
+from redisnav.retrieval.verdict import Case, judge, next_call
+from redisnav.settings import DEFAULT_MODEL
 
-RERANKED_PAGES = 20
-RERANK_WEIGHT = 0.3
-_NO_ANSWER = -3  # below this logit, the cross-encoder sees no answer, and its order says little
+_TOKENS_AN_OFFER = 100  # so that about twice as many passages are weighed as will fit
+_MAX_OFFERS = 100
+_VERDICT_TOKENS = 60  # kept free for `missing` and `next_call`
 
 
 @dataclass(frozen=True)
-class SearchOptions:
+class SearchRequest:
+    query: str
     limit: int
+    max_tokens: int
+    also: Sequence[str] = ()
+    fills_limit: bool = True
+    """Give `limit` pages, even where the budget would be better spent on fewer."""
+    source: str | None = None
+    path: str | None = None
+    tag: str | None = None
     rerank: bool = False
     explain: bool = False
     summaries: bool = False
-    """Each page's summary in place of its best passage."""
+    """Each page's summary in place of its passages."""
 
 
-def search(reader: Reader, query: str, scope: Filter, options: SearchOptions) -> SearchReply:
-    question = Question.parse(query, reader)
-    evidence, ranked, refused = _open_pages(reader, question, scope, options.limit)
-    about = subject(question, evidence.mentions, evidence.rarity, reader.catalog.language)
-    pinned = {mention.command.page_id for mention in about}
-    ranked = _pinned_first(ranked, pinned)[: max(options.limit, RERANKED_PAGES if options.rerank else 0)]
-    fused = best_of_each_page(fuse(evidence.similar_chunks, evidence.matching_chunks))
-    chosen = {page_id: chunk.id for page_id, chunk in fused.items()}
-    chosen |= {m.command.page_id: m.command.fields["opening"] for m in about}
-    quoted = best_passages(reader, question, [one.page for one in ranked], chosen)
-    passages = {passage.chunk.page_id: passage for passage in quoted}
-    if options.rerank:
-        ranked = _pinned_first(_rerank(reader, question, ranked, quoted), pinned)[: options.limit]
-    best = [passages[one.page.page_id] for one in ranked]
-    similarity = evidence.similar_chunks[0].score if evidence.similar_chunks else None
-    sufficient = bool(pinned) or is_sufficient(question, best, evidence.rarity, similarity, reader.catalog)
-    return SearchReply(
-        results=[_hit(evidence, one, passage, options) for one, passage in zip(ranked, best, strict=True)],
-        denied_results=denied_results(reader, question, scope, options.limit, refused),
-        sufficient=sufficient,
-        next_call=None if sufficient else next_call(query, best, bool(scope.clauses)),
-        route=list(_route(evidence, pinned, options)) if options.explain else [],
-        notices=reader.notices,
+def search(reader: Reader, request: SearchRequest) -> SearchReply:
+    language, scope = reader.catalog.language, reader.scope(request.source, request.path, request.tag)
+    question, *hints = (parse_question(reader, text, reader.visible & scope) for text in (request.query, *request.also))
+    evidence, refused = admit(
+        reader,
+        request.limit,
+        lambda allowed, size: gather(reader, question, hints, allowed & scope, size),
+        partial(rank, language=language),
     )
+    ranking = rank(evidence, language)
+    texts = gather_texts(reader, question, *_shortlist(ranking, request))
+    if request.rerank:
+        ranking = rerank(reader, question.text, ranking, texts)
+    denied = denied_results(reader, question, scope, request.limit, refused)
+    route = list(_route(evidence, ranking, request)) if request.explain else []
+    reply = SearchReply(results=[], denied_results=denied, sufficient=False, route=route, notices=reader.notices)
 
-
-def _open_pages(
-    reader: Reader, question: Question, scope: Filter, limit: int
-) -> tuple[Evidence, list[Ranked], list[str]]:
-    """The evidence from pages that the caller may read, their ranking, and the best pages that were refused."""
-    gate = reader.gate
-    refused: list[str] = []
-    for size, allowed in reader.rounds(limit):
-        evidence = gather(reader, question, allowed & scope, size)
-        ranked = rank(evidence)
-        named_first = chain((one for one in ranked if one.page.page_id in evidence.named), ranked)
-        best = list({one.page.page_id: one.page for one in named_first}.values())[:size]
-        admitted = gate.admit({page.page_id: page.fields["policy"] for page in best})
-        refused += (page.page_id for page in best[:limit] if page.page_id in gate.refused and page.bm25)
-        if (opened := evidence.only(gate.is_open)) is not evidence:
-            ranked = rank(opened)  # so that no closed page has a say in the order
-        if len(admitted) == len(best) or len(best) < size or min(len(admitted), len(ranked)) >= limit:
+    tokens = request.max_tokens - reply.tokens() - _VERDICT_TOKENS
+    for _ in range(2):  # again, if the verdict took more than was kept free for it
+        hits = _results(evidence, ranking, texts, request, language, tokens)
+        case = Case(hits, evidence.asked, evidence.rarity, language)
+        judged = _with_verdict(reply, case, ranking, request, reader.catalog.model)
+        if (excess := judged.tokens() - request.max_tokens) <= 0:
             break
-    return opened, ranked, refused
+        tokens -= excess + _VERDICT_TOKENS
+    return judged
 
 
-def _pinned_first(ranked: list[Ranked], pinned: set[str]) -> list[Ranked]:
-    return sorted(ranked, key=lambda one: one.page.page_id not in pinned)
+def _with_verdict(reply: SearchReply, case: Case, ranking: Ranking, request: SearchRequest, model: str) -> SearchReply:
+    is_lookup = any(one.is_plain_lookup for one in ranking.subjects)
+    sufficient, missing, notices = judge(case, has_default_model=model == DEFAULT_MODEL, is_lookup=is_lookup)
+    can_widen = bool(request.path or request.tag)
+    advice = next_call(case.asked.question.text, case.hits, missing, request.source, can_widen=can_widen)
+    verdict = {"sufficient": sufficient, "missing": missing, "next_call": None if sufficient else advice}
+    return reply.model_copy(update={"results": case.hits, "notices": reply.notices | notices, **verdict})
 
 
-def _rerank(reader: Reader, question: Question, ranked: list[Ranked], passages: Sequence[Passage]) -> list[Ranked]:
-    texts = [plain_text(". ".join(p.chunk.fields[name] for name in ("title", "heading", "text"))) for p in passages]
-    try:
-        logits = reader.corpus.reranker.score(question.text, texts, reader.settings.rerank_deadline)
-    except ModelUnavailable as error:
-        reader.notice("not_reranked", f"Reranking was skipped. {error}")
-        return ranked
-    if skipped := len(ranked) - len(logits):
-        reader.notice(
-            "not_reranked", f"Reranking met its deadline, and skipped the last {skipped} of {len(ranked)} pages."
-        )
-    scored = zip(ranked, logits, strict=False)
-    reranked = [
-        Ranked(one.page, {**one.shares, "cross_encoder": RERANK_WEIGHT * max(logit, _NO_ANSWER)})
-        for one, logit in scored
+def _shortlist(ranking: Ranking, request: SearchRequest) -> tuple[list[str], dict[str, str]]:
+    """The chunks whose text is worth fetching, best first, and the digest of each page that may be quoted."""
+    required = RERANKED_PAGES if request.rerank else request.limit if request.fills_limit else 1
+    pages = ranking.pages[: max(request.limit, required)] if request.fills_limit or request.rerank else ranking.pages
+    digests = {page.page_id: page.candidate.page.digest for page in pages}
+    chunks = [
+        (chunk_id, page_id) for chunk_id in ranking.passages if (page_id := chunk_id.partition("#")[0]) in digests
     ]
-    return best_first(reranked) + ranked[len(logits) :]
+    wanted = {page.page_id for page in pages[: max(required, request.limit * request.fills_limit)]}
+    offers = 0 if request.summaries else min(request.max_tokens // _TOKENS_AN_OFFER + 4, _MAX_OFFERS)
+    firsts = {page_id: chunk_id for chunk_id, page_id in reversed(chunks) if page_id in wanted}
+    chosen = [chunk for place, chunk in enumerate(chunks) if place < offers or firsts.get(chunk[1]) == chunk[0]]
+    wanted |= {page_id for _, page_id in chosen}
+    return [chunk_id for chunk_id, _ in chosen], {page_id: digests[page_id] for page_id in wanted}
 
 
-def _hit(evidence: Evidence, ranked: Ranked, passage: Passage, options: SearchOptions) -> Hit:
-    page_id, page = ranked.page.page_id, passage.page
-    summary = Hit(id=page_id, page_id=page_id, title=page["title"], url=page["url"], text=page["summary"])
-    details: dict[str, object] = {"score": round(ranked.score, 2)}
-    if (mention := evidence.named.get(page_id)) and not options.summaries:
-        facts = mention.command.fields
-        details["command"] = {name: facts[name] for name in ("name", *FACTS) if facts[name] and name != "group"}
-    if options.explain:
-        shares = {name: round(share, 2) for name, share in ranked.shares.items() if round(share, 2)}
-        details |= {"signals": shares, "via": list(evidence.votes.get(page_id, ()))[:3]}
-    return (summary if options.summaries else passage.hit()).model_copy(update=details)
+def _results(
+    evidence: Evidence, ranking: Ranking, texts: Texts, request: SearchRequest, language: str, tokens: int
+) -> list[Hit]:
+    pages = {page.page_id: page for page in ranking.pages[: request.limit if request.fills_limit else None]}
+    if request.summaries:
+        heads = (texts.pages[page_id] for page_id in pages)
+        summaries = (Hit(id=one.id, page_id=one.id, title=one.title, url=one.url, text=one.summary) for one in heads)
+        return [hit.model_copy(update={"score": round(pages[hit.page_id].score, 2)}) for hit in summaries]
+
+    def result(offer: Offer) -> Hit:
+        hit = hit_of(offer.chunk, texts.pages[offer.chunk.page_id], offer.text, truncated=offer.is_cut)
+        return hit.model_copy(update=_details(evidence, pages[hit.page_id], request.explain))
+
+    openings = {one.opening for one in ranking.subjects}
+    offers = [
+        Offer(chunk, ranking.passages.get(chunk.id, 0)) for chunk in texts.chunks.values() if chunk.page_id in pages
+    ]
+    offers.sort(key=lambda offer: (offer.chunk.id not in openings, -offer.chance))
+    required = list(pages)[: request.limit if request.fills_limit else 1]
+    wishes = Wishes(_wanted_terms(evidence, ranking), language, required, request.limit, tokens)
+    hits = {hit.page_id: hit for hit in pack(offers, wishes, result)} if offers else {}
+    return [hits[page_id] for page_id in pages if page_id in hits]
 
 
-def _route(evidence: Evidence, pinned: set[str], options: SearchOptions) -> Iterator[str]:
-    for mention in evidence.mentions:
-        role = "the question is about it, so it comes first" if mention.command.page_id in pinned else "one signal"
-        yield f"command {mention.command.name} by TAG: {role}"
+def _wanted_terms(evidence: Evidence, ranking: Ranking) -> dict[str, float]:
+    """The rarity of the question's terms, and of each hint's as far as it is trusted."""
+    shares = dict(evidence.shares)
+    for hint, trust in zip(evidence.hinted, ranking.trust, strict=True):
+        for term, share in evidence.rarity.shares(hint.question.terms).items():
+            shares[term] = shares.get(term, 0) + share * trust / len(ranking.trust)
+    return shares
+
+
+def _details(evidence: Evidence, page: RankedPage, explain: bool) -> dict[str, object]:
+    details: dict[str, object] = {"score": round(page.score, 2)}
+    if page.page_id in evidence.commands:
+        command, _ = evidence.commands[page.page_id]
+        details["command"] = {"name": command.name} | {k: v for k, v in facts_of(command).items() if v and k != "group"}
+    if explain:
+        shares = {name: round(share, 2) for name, share in page.shares.items() if round(share, 2)}
+        details |= {"signals": shares, "via": list(evidence.votes.get(page.page_id, ()))[:3]}
+    return details
+
+
+def _route(evidence: Evidence, ranking: Ranking, request: SearchRequest) -> Iterator[str]:
+    roles = {
+        one.name: "the question is about it, so it comes first" if one in ranking.subjects else "one signal"
+        for one in evidence.mentions
+        if one in ranking.subjects or one.named.page_id in evidence.commands
+    }
+    yield from (f"command {name} by TAG: {role}" for name, role in roles.items())
     yield f"chunks and pages by BM25 on: {' '.join(evidence.question.terms)}"
     if evidence.question.vector:
         yield "chunks and pages by KNN"
+    for hint, trust in zip(evidence.hinted, ranking.trust, strict=True):
+        yield f"also {hint.question.text!r}, trusted at {trust:.2f}"
     if linked := sum(page.is_only_linked for page in evidence.candidates):
         yield f"links from the best passages led to {linked} more pages"
-    yield f"{len(evidence.candidates)} pages ranked" + (", then reranked" if options.rerank else "")
+    yield f"{len(evidence.candidates)} pages ranked" + (", then reranked" if request.rerank else "")

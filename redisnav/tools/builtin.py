@@ -1,5 +1,6 @@
 """The five tools that every index has."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -9,11 +10,16 @@ from redisnav.retrieval.commands import CommandReply, get_command
 from redisnav.retrieval.read import ReadReply, read
 from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.results import SearchReply
-from redisnav.retrieval.search import SearchOptions, search
+from redisnav.retrieval.search import SearchRequest, search
 from redisnav.retrieval.search_chunks import search_chunks
+from redisnav.tools.about import ALSO_ADVICE
 from redisnav.tools.tool import Arguments, Id, Query, Scoped, Tool, Word
 
 _TOKENS_A_RESULT = 400
+MAX_HINTS = 4
+MAX_HINT_CHARACTERS = 2000
+
+Hint = Annotated[str, Field(max_length=MAX_HINT_CHARACTERS)]
 
 
 class FindPages(Scoped):
@@ -27,8 +33,10 @@ class FindPages(Scoped):
 
 class Search(Scoped):
     query: Query
+    also: Annotated[list[Hint], Field(max_length=MAX_HINTS)] | None = None
+    """More searches for the same need: likely names, other wordings, or the parts of a compound question."""
     limit: int = Field(default=5, ge=1, le=50)
-    """How many pages; each gives its best passage."""
+    """Exactly this many pages. Leave it out for the best passages, from up to five."""
     rerank: bool = False
     """Also score with a cross-encoder. Much slower."""
     explain: bool = False
@@ -68,11 +76,14 @@ class Read(Arguments):
 
 def builtin_tools(corpus: Corpus) -> list[Tool]:
     def run_search(given: Search | FindPages, gate: Gate) -> SearchReply:
-        options = SearchOptions(given.limit, summaries=True)
+        budget = given.max_tokens or given.default_budget()
+        request = SearchRequest(given.query, given.limit, budget, source=given.source, path=given.path, tag=given.tag)
         if isinstance(given, Search):
-            options = SearchOptions(given.limit, given.rerank, given.explain)
+            also = list(dict.fromkeys(hint for hint in given.also or () if hint.strip()))
+            fills_limit = "limit" in given.model_fields_set
+            request = replace(request, also=also, fills_limit=fills_limit, rerank=given.rerank, explain=given.explain)
         return corpus.read(
-            gate, lambda r: search(r, given.query, r.scope(given.source, given.path, given.tag), options)
+            gate, lambda reader: search(reader, replace(request, summaries=isinstance(given, FindPages)))
         )
 
     def run_search_chunks(given: SearchChunks, gate: Gate) -> SearchReply:
@@ -92,12 +103,12 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
     return [
         Tool(
             "search",
-            "Start here. Searches the documentation with a whole question, and returns the best passage of each of "
-            "the best pages, verbatim and with a URL to cite. Stop searching when `sufficient` is true.",
+            "Start here. Searches the documentation with a whole question, or a pasted error, and returns the passages "
+            f"that answer it, with URLs to cite. {ALSO_ADVICE} Stop searching when `sufficient` is true.",
             Search,
             SearchReply,
             run_search,
-            example={"query": "How do I retry a failed job?", "limit": 3},
+            example={"query": "How do I retry a failed job?", "also": ["max-attempts backoff"]},
         ),
         Tool(
             "find_pages",
@@ -117,8 +128,8 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
         ),
         Tool(
             "get_command",
-            "Looks up a command, API operation or class by its exact name: syntax, arguments, its page, and the "
-            "guides that use it.",
+            "Looks up a command, option, setting, API operation or class by its exact name: syntax, "
+            "arguments, its page, and the guides that use it.",
             GetCommand,
             CommandReply,
             run_get_command,
@@ -126,7 +137,8 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
         ),
         Tool(
             "read",
-            "Reads a page, a section or a chunk by its id, with its outline and links. Long text comes in parts.",
+            "Reads a page, a section or a passage by its id, with its outline and links. For a passage's whole "
+            "section, leave the ~N off its id. Long text comes in parts.",
             Read,
             ReadReply,
             run_read,

@@ -1,18 +1,20 @@
 """What a tool is, and the arguments that many share."""
 
+import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from redisnav.access.gate import Gate
 from redisnav.retrieval.replies import Reply
 from redisnav.tools.schemas import openai_function, plain_schema
 
-MAX_QUERY_CHARACTERS = 2000
+MAX_QUERY_CHARACTERS = 20_000
 
-Query = Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS, description="A question or keywords.")]
+Query = Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS, description="A question, keywords, or a pasted error.")]
 Id = Annotated[str, Field(min_length=1, max_length=2000)]
 Word = Annotated[str, Field(max_length=1000)]
 OnProgress = Callable[[str], Awaitable[None]]
@@ -27,6 +29,22 @@ class Arguments(BaseModel):
 
     max_tokens: Annotated[int, Field(ge=1, le=100_000)] | None = None
     """A bound on the whole reply."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any) -> Any:
+        """Models send null or "" for an optional argument that they do not mean, and a list as its JSON text."""
+        if not isinstance(given, dict):
+            return given
+        optional = {field.alias or name: field for name, field in cls.model_fields.items() if not field.is_required()}
+        meant = {}
+        for name, value in given.items():
+            if name in optional and isinstance(value, str) and "list[" in str(optional[name].annotation):
+                value = _as_list(value, wrap=name == "also")
+            # An empty source is the unnamed one.
+            if name not in optional or value not in (None, "", []) or (name, value) == ("source", ""):
+                meant[name] = value
+        return meant
 
     def default_budget(self) -> int:
         return 4000
@@ -65,3 +83,10 @@ class Tool:
 
     def as_openai_function(self) -> dict[str, Any]:
         return openai_function(self.name, self.description, self.arguments)
+
+
+def _as_list(text: str, *, wrap: bool) -> object:
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(text), list):
+            return parsed
+    return [text] if wrap else text

@@ -79,8 +79,8 @@ def test_a_cursor_is_refused_once_the_page_has_changed(docs):
 @pytest.mark.parametrize(
     ("tool", "arguments"),
     [
-        ("search", {"query": "how do I retry a job", "explain": True}),
-        ("search", {"query": "What does JOB.ADD do?"}),
+        ("search", {"query": "how do I retry a job", "explain": True, "limit": 5}),
+        ("search", {"query": "What does JOB.ADD do?", "limit": 5}),
         ("find_pages", {"query": "jobs"}),
         ("search_chunks", {"query": "quantum weather"}),
         ("get_command", {"name": "job.add"}),

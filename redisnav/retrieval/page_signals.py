@@ -5,16 +5,18 @@ The weights are fitted by benchmarks/fit_ranking.py. No signal knows anything of
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from redisnav.retrieval.evidence import CHUNKS_READ, Candidate, Evidence, best_of_each_page
+from redisnav.models.embedder import Vectors
+from redisnav.retrieval.evidence import Candidate, Evidence, best_of_each_page
+from redisnav.retrieval.question import covered
 from redisnav.store.query import unpack_vectors
-from redisnav.store.reads import Match
+from redisnav.store.views import ChunkMatch
 
 Values = NDArray[np.float64]
 _LEADERS = 10
@@ -22,7 +24,7 @@ _COVERING_CHUNKS = 30
 
 
 @dataclass(frozen=True)
-class Field:
+class PageField:
     """The candidates side by side, with what several signals need."""
 
     evidence: Evidence
@@ -30,28 +32,20 @@ class Field:
     def each(self, value: Callable[[Candidate], float]) -> Values:
         return np.array([value(page) for page in self.evidence.candidates], float)
 
-    def best_chunk(self, ranking: list[Match]) -> Values:
+    def best_chunk(self, ranking: list[ChunkMatch]) -> Values:
         """Where the ranking was cut off, a page with no chunk in it may have come just after the last."""
         best = best_of_each_page(ranking)
-        floor = ranking[-1].score if len(ranking) >= CHUNKS_READ else 0
+        floor = ranking[-1].score if len(ranking) >= self.evidence.asked.depth else 0
         return self.each(lambda page: best[page.page_id].score if page.page_id in best else floor)
 
     @cached_property
     def similarities(self) -> Values:
-        """A row for each page; a column for the whole question, then one for each of its phrases."""
-        pages, asked = self.evidence.candidates, self.evidence.question.vectors
-        known = [page.vector for page in pages if page.vector]
-        if asked is None or not known:
-            return np.zeros((len(pages), 1))
-        found = unpack_vectors(known) @ asked.T
-        table = np.tile(np.median(found, axis=0).astype(float), (len(pages), 1))  # for vectors that are still to come
-        table[[bool(page.vector) for page in pages]] = found
-        return table
+        return similarities([one.page.vector for one in self.evidence.candidates], self.evidence.question.vectors)
 
     @cached_property
     def leaders(self) -> list[tuple[Candidate, float]]:
         """The pages that lead on their own text, each with its chance of being the answer."""
-        meaning = 2 * self.best_chunk(self.evidence.similar_chunks) + self.similarities[:, 0]
+        meaning = 2 * self.best_chunk(self.evidence.asked.similar) + self.similarities[:, 0]
         score = 4 * meaning + passage_words(self) + 2 * page_words(self)
         best = np.argsort(-score)[:_LEADERS]
         odds = np.exp(score[best] - score.max())
@@ -60,95 +54,108 @@ class Field:
         ]
 
 
-def passage_meaning(field: Field) -> Values:
+def passage_meaning(field: PageField) -> Values:
     """How near the page's chunks are to the question: a soft maximum, so that several near ones add up."""
-    ranking, nearness = field.evidence.similar_chunks, defaultdict[str, float](float)
+    ranking, nearness = field.evidence.asked.similar, defaultdict[str, float](float)
     for chunk in ranking:
         nearness[chunk.page_id] += math.exp(20 * (chunk.score - ranking[0].score))
     return np.log1p(50 * field.each(lambda page: nearness[page.page_id]))
 
 
-def passage_rank(field: Field) -> Values:
+def passage_rank(field: PageField) -> Values:
     """The page's rank by its nearest chunk, which means as much when all similarities are close together."""
-    ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.similar_chunks))}
+    ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.asked.similar))}
     last = len(ranks) + 20
     return field.each(lambda page: math.log((last + 3) / (ranks.get(page.page_id, last) + 3)))
 
 
-def phrase_meaning(field: Field) -> Values:
+def phrase_meaning(field: PageField) -> Values:
     """How far the title and summary stand out for any one phrase: a question of three steps wants three pages."""
     phrases = field.similarities[:, 1:] if field.similarities.shape[1] > 1 else field.similarities
     fifth_best = np.sort(phrases, axis=0)[-min(5, len(phrases))]
     return np.asarray((phrases - fifth_best).max(axis=1))
 
 
-def passage_words(field: Field) -> Values:
+def passage_words(field: PageField) -> Values:
     """The BM25 score of the page's best chunk, as a share of the best of all."""
-    return _share_of_best(field.best_chunk(field.evidence.matching_chunks))
+    return share_of_best(field.best_chunk(field.evidence.asked.matching))
 
 
-def passage_coverage(field: Field) -> Values:
+def passage_coverage(field: PageField) -> Values:
     """One passage holds nearly all that the question says. Only such a clear match by words outweighs meaning."""
-    rarity, best = field.evidence.rarity, defaultdict[str, float](float)
-    for chunk in field.evidence.matching_chunks[:_COVERING_CHUNKS]:
-        best[chunk.page_id] = max(best[chunk.page_id], rarity.covered_by(set(chunk.fields["text_words"].split())))
+    shares, best = field.evidence.shares, defaultdict[str, float](float)
+    for chunk in field.evidence.asked.matching[:_COVERING_CHUNKS]:
+        best[chunk.page_id] = max(best[chunk.page_id], covered(shares, set(chunk.text_words)))
     return field.each(lambda page: best[page.page_id]) ** 3
 
 
-def page_words(field: Field) -> Values:
+def page_words(field: PageField) -> Values:
     """The BM25 score of the whole page, in which its title, summary and path weigh more."""
-    return _share_of_best(field.each(lambda page: page.bm25))
+    return share_of_best(field.each(lambda one: one.page.score))
 
 
-def whole_identifier(field: Field) -> Values:
+def whole_identifier(field: PageField) -> Values:
     """The page has an identifier of the question whole, and not only its parts. A rare one counts for more."""
-    holders, shares = field.evidence.holders, field.evidence.rarity.shares
+    holders, shares = field.evidence.holders, field.evidence.shares
     return field.each(lambda page: sum(shares.get(term, 0) for term in holders if page.page_id in holders[term]))
 
 
-def named_command(field: Field) -> Values:
+def named_command(field: PageField) -> Values:
     """The question names the page's command, written as code."""
-    named = field.evidence.named
-    return field.each(lambda page: page.page_id in named and named[page.page_id].phrase.looks_like_code)
+    named = field.evidence.commands
+    return field.each(lambda page: page.page_id in named and named[page.page_id][1])
 
 
-def passage_links(field: Field) -> Values:
+def passage_links(field: PageField) -> Values:
     """The best passages link to the page. That tells most where the page's own summary is far from the question."""
     votes = field.each(lambda page: sum(field.evidence.votes.get(page.page_id, {}).values()))
     distance = field.similarities[:, 0].max() - field.similarities[:, 0]
     return np.asarray(votes / (votes + 0.7) * (0.2 + distance))
 
 
-def guide_links(field: Field) -> Values:
+def guide_links(field: PageField) -> Values:
     """The leading guides link to the page: a guide names the commands that its task needs."""
     votes: dict[str, float] = {}
     for guide, chance in field.leaders:
-        for target in [] if guide.is_command else guide.links:
-            votes[target] = votes.get(target, 0) + chance / len(guide.links) ** 0.25
+        for target in [] if guide.page.commands else guide.page.links:
+            votes[target] = votes.get(target, 0) + chance / len(guide.page.links) ** 0.25
     return np.sqrt(field.each(lambda page: votes.get(page.page_id, 0)))
 
 
-def links_to_leaders(field: Field) -> Values:
+def links_to_leaders(field: PageField) -> Values:
     """The page links to the leading pages, so it is about the same thing."""
     chances = {page.page_id: chance for page, chance in field.leaders}
-    return np.sqrt(field.each(lambda page: sum(chances[target] for target in chances.keys() & page.links)))
+    return np.sqrt(field.each(lambda page: sum(chances[target] for target in chances.keys() & page.page.links)))
 
 
-def section_standing(field: Field) -> Values:
+def section_standing(field: PageField) -> Values:
     """The rest of the site refers to the page's section, as it does to a core and not to a side product."""
     return field.each(lambda page: page.standing.section)
 
 
-def near_copy(field: Field) -> Values:
+def near_copy(field: PageField) -> Values:
     """Other pages have much of this guide's text. Command pages share their wording by design."""
-    return field.each(lambda page: 0 if page.is_command else page.standing.shared_text)
+    return field.each(lambda page: 0 if page.page.commands else page.standing.shared_text)
 
 
-def _share_of_best(scores: Values) -> Values:
+def similarities(packed: Sequence[bytes | None], asked: Vectors | None) -> Values:
+    """A row for each record; a column for the whole question, then one for each of its phrases."""
+    known = [vector for vector in packed if vector]
+    if asked is None or not known:
+        return np.zeros((len(packed), 1))
+    found = (unpack_vectors(known) @ asked.T).astype(float)
+    if len(known) == len(packed):
+        return found
+    table = np.tile(np.median(found, axis=0), (len(packed), 1))  # for vectors that are still to come
+    table[[bool(vector) for vector in packed]] = found
+    return table
+
+
+def share_of_best(scores: Values) -> Values:
     return scores / (scores.max() or 1)
 
 
-WEIGHTS: dict[Callable[[Field], Values], float] = {
+WEIGHTS: dict[Callable[[PageField], Values], float] = {
     passage_meaning: 0.16,
     passage_rank: 0.42,
     phrase_meaning: 4.48,

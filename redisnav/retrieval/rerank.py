@@ -1,0 +1,43 @@
+"""Ordering the best pages again, by a cross-encoder's score for the best passage of each."""
+
+import math
+
+from redisnav.errors import ModelUnavailable
+from redisnav.markdown.inline import plain_text
+from redisnav.retrieval.evidence import best_of_each_page
+from redisnav.retrieval.gather import Texts
+from redisnav.retrieval.ranking import RankedPage, Ranking, best_first, normalised
+from redisnav.retrieval.reader import Reader
+
+RERANKED_PAGES = 20
+_WEIGHT = 0.3
+_NO_ANSWER = -3  # below this logit, the cross-encoder sees no answer, and its order says little
+
+
+def rerank(reader: Reader, question: str, ranking: Ranking, texts: Texts) -> Ranking:
+    best = best_of_each_page(texts.chunks.values())
+    pages = [page for page in ranking.pages if page.page_id in best]
+    passages = (best[page.page_id] for page in pages)
+    try:
+        logits = reader.corpus.reranker.score(
+            question,
+            [plain_text(f"{one.title}. {one.heading}. {one.text}") for one in passages],
+            reader.settings.rerank_deadline,
+        )
+    except ModelUnavailable as error:
+        reader.notice("not_reranked", f"Reranking was skipped. {error}")
+        return ranking
+    if skipped := len(pages) - len(logits):
+        reader.notice(
+            "not_reranked", f"Reranking met its deadline, and skipped the last {skipped} of {len(pages)} pages."
+        )
+    gains = {page.page_id: _WEIGHT * max(logit, _NO_ANSWER) for page, logit in zip(pages, logits, strict=False)}
+    scored = [RankedPage(p.candidate, {**p.shares, "cross_encoder": gains[p.page_id]}) for p in pages[: len(logits)]]
+    least = min(gains.values(), default=0)
+    odds = {
+        chunk: chance * math.exp(gains.get(chunk.partition("#")[0], least))
+        for chunk, chance in ranking.passages.items()
+    }
+    return ranking._replace(
+        pages=best_first(scored, ranking.subjects) + pages[len(logits) :], passages=normalised(odds)
+    )
