@@ -1,17 +1,18 @@
-"""An answer without a model: verbatim quotes from the evidence."""
+"""An answer without a model: the passages that the searches packed, with their code."""
 
 import textwrap
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from itertools import chain
 
 from redisnav.errors import Unavailable
 from redisnav.research.parts import issue_keys, parts_of
-from redisnav.research.quotes import best_quote
+from redisnav.research.quotes import best_quote, start_of
 from redisnav.research.replies import Answer, Citation
 from redisnav.research.steps import Call, Source
+from redisnav.retrieval.verdict import OFF_TOPIC
 
 MAX_PAGES = 5
-_MAX_SCORE_GAP = 3.5  # scores are log odds, so a page further behind is under a thirtieth as likely as the first
+_PASSAGES_A_PART = 2
 _NOT_FOUND = "Nothing that you may read answers this question."
 _DENIED = "Sources on this question exist, but they are closed to you."
 _COULD_NOT_LOOK = "Some sources could not be read, or your rights on them could not be checked."
@@ -26,26 +27,34 @@ def brief(calls: Sequence[Call], language: str) -> Answer:
 
 
 def quotes(calls: Sequence[Call], language: str) -> list[Citation]:
-    """The issues that were fetched, then a passage from each page. The searches take turns, so every part is heard."""
+    """The issues that were fetched, the passages for the whole question, and the best for each later search."""
     issues = [source for call in calls if call.tool in ("jira_issue", "jira_sla") for source in call.sources]
-    rankings = [_passages(call) for call in calls if call.sufficient]
-    passages: dict[str, tuple[Source, str]] = {}
-    for source, query in filter(None, chain(*zip_longest(*rankings))):
-        passages.setdefault(source.page_id, (source, query))
+    first, *later = [_passages(call) for call in calls if not call.is_jira and OFF_TOPIC not in call.notices] or [[]]
     room = max(1, MAX_PAGES - len({issue.id for issue in issues}))
-    chosen = [*((issue, "") for issue in issues), *list(passages.values())[:room]]
-    return [cite(source, best_quote(source.text, query, language)) for source, query in chosen]
+    passages: dict[str, Source] = {}
+    for source in chain(first, *(found[:_PASSAGES_A_PART] for found in later)):
+        if len({source.page_id, *(one.page_id for one in passages.values())}) <= room:
+            passages[source.id] = max(passages.get(source.id, source), source, key=lambda one: len(one.text))
+    return [
+        *(cite(issue, best_quote(issue.text, "", language)) for issue in issues),
+        *(cite(source, source.text) for source in passages.values()),
+    ]
 
 
 def as_markdown(citations: Sequence[Citation]) -> str:
+    def place(citation: Citation) -> str:
+        return " › ".join(filter(None, [citation.title, citation.heading]))
+
     return "\n\n".join(
-        f"**{citation.title}** [{number}]\n\n{textwrap.indent(citation.quote, '> ', lambda _: True)}"
+        f"**{place(citation)}** [{number}]\n\n{textwrap.indent(citation.quote, '> ', lambda _: True)}"
         for number, citation in enumerate(citations, start=1)
     )
 
 
 def cite(source: Source, quote: str) -> Citation:
-    return Citation(id=source.id, page_id=source.page_id, title=source.title, url=source.url, quote=quote)
+    return Citation(
+        id=source.id, page_id=source.page_id, title=source.title, heading=source.heading, url=source.url, quote=quote
+    )
 
 
 def no_answer(calls: Sequence[Call]) -> Answer:
@@ -60,21 +69,24 @@ def no_answer(calls: Sequence[Call]) -> Answer:
 def with_limits(answer: Answer, calls: Sequence[Call]) -> Answer:
     """The answer, and what the evidence behind it lacked."""
     denied = {page.page_id: page for call in calls for page in call.denied_results}
-    notices = {code: text for call in calls for code, text in call.notices.items()}
+    notices = {code: text for call in calls for code, text in call.notices.items() if code != OFF_TOPIC}
     if any(call.could_not_look for call in calls):
         notices["could_not_check"] = _COULD_NOT_LOOK
     return answer.model_copy(update={"denied_results": list(denied.values()), "notices": notices | answer.notices})
 
 
 def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
+    """Name what was asked and found too little. A part that only gives background is not asked."""
     parts = parts_of(calls[0].query)  # the first call searches for the whole question
-    missed = [call.query for call in calls[1:] if call.query in parts and not call.sufficient]
-    listed = " ".join(f"“{part}”" for part in missed if not issue_keys(part))
-    return {"open_parts": f"Searched for alone, these parts found too little: {listed}"} if listed else {}
+    asked = [part for part in parts if not part.endswith(".")] or parts
+    missed = [call for call in calls if call.query in asked and not call.sufficient and not issue_keys(call.query)]
+    listed = " ".join(
+        f"“{start_of(call.query, 200)}”" + (f" (no passage has: {', '.join(call.missing)})" if call.missing else "")
+        for call in missed
+    )
+    return {"open_parts": f"These passages may not answer: {listed}"} if listed else {}
 
 
-def _passages(call: Call) -> list[tuple[Source, str]]:
+def _passages(call: Call) -> list[Source]:
     """Summaries and a command's facts are left out: they are not the page's own words."""
-    passages = [source for source in call.sources if source.id != source.page_id and source.text.strip()]
-    least = (passages[0].score or 0) - _MAX_SCORE_GAP if passages else 0
-    return [(source, call.query) for source in passages if source.score is None or source.score >= least]
+    return [source for source in call.sources if call.query and source.id != source.page_id and source.text.strip()]

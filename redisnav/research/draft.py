@@ -2,34 +2,13 @@
 
 from contextlib import suppress
 
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from redisnav.research.steps import Turn
 from redisnav.retrieval.replies import Part
+from redisnav.tools.schemas import openai_function
 
 ANSWER = "answer"
-ANSWER_TOOL = {
-    "type": "function",
-    "function": {
-        "name": ANSWER,
-        "description": "Gives the final answer. Leave both arguments empty if the sources do not answer the question.",
-        "parameters": {
-            "type": "object",
-            "properties": {
-                "text": {"type": "string", "description": "Markdown, in which [1] marks the first citation's claim."},
-                "citations": {
-                    "type": "array",
-                    "items": {
-                        "type": "object",
-                        "properties": {"id": {"type": "string"}, "quote": {"type": "string"}},
-                        "required": ["id", "quote"],
-                    },
-                },
-            },
-            "required": ["text", "citations"],
-        },
-    },
-}
 
 
 class Quotation(Part):
@@ -40,6 +19,18 @@ class Quotation(Part):
 class Draft(Part):
     text: str
     citations: list[Quotation] = []
+
+
+class _AnswerArguments(BaseModel):
+    text: str = Field(description="Markdown, in which [1] marks the first citation's claim.")
+    citations: list[Quotation]
+
+
+ANSWER_TOOL = openai_function(
+    ANSWER,
+    "Gives the final answer. Leave both arguments empty if the sources do not answer the question.",
+    _AnswerArguments,
+)
 
 
 def draft_in(turn: Turn) -> Draft | None:

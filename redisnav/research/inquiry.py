@@ -12,6 +12,7 @@ from redisnav.records import Caller
 from redisnav.research.parts import SLA, issue_keys, parts_of
 from redisnav.research.quotes import start_of
 from redisnav.research.steps import Call, Step, Turn, call_from
+from redisnav.tools.builtin import MAX_HINT_CHARACTERS
 from redisnav.tools.registry import Registry, parse_arguments
 from redisnav.tools.tool import OnProgress, Tool
 
@@ -45,8 +46,11 @@ class Inquiry:
 
     async def gather(self) -> None:
         """The steps that need no model: search for the question and each part, and fetch the issues it names."""
-        for query in dict.fromkeys([self.question, *parts_of(self.question)]):
-            if (found := await self.call("search", json.dumps({"query": query}, ensure_ascii=False))).error:
+        parts = [part for part in parts_of(self.question) if part != self.question]
+        whole = {"query": self.question, "also": [start_of(part, MAX_HINT_CHARACTERS) for part in parts]}
+        # Each part is also searched alone, since only that says whether it has an answer.
+        for arguments in (whole, *({"query": part} for part in parts)) if parts else ({"query": self.question},):
+            if (found := await self.call("search", json.dumps(arguments, ensure_ascii=False))).error:
                 raise RedisnavError(found.text)
         wanted = ["jira_issue", "jira_sla"] if SLA.search(self.question) else ["jira_issue"]
         for key in issue_keys(self.question)[:_MAX_NAMED_ISSUES]:

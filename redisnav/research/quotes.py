@@ -1,21 +1,40 @@
-"""Choosing and finding quotes. Whatever these functions return is a slice of the text that they were given."""
+"""Choosing and finding quotes."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from redisnav.markdown.blocks import block_tokens
+from redisnav.markdown.compact import without_padding, without_targets
+from redisnav.markdown.excerpts import GAP
 from redisnav.markdown.inline import plain_text
 from redisnav.words import terms
 
 QUOTE_CHARACTERS = 600
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
+_BETWEEN_PIECES = re.compile(rf"{re.escape(GAP)}|\n(?=\||[-*+] |\d+[.)] )")
 
 
 def find_quote(quote: str, text: str) -> str | None:
-    """The quote as the text has it. Only the white space between its words may differ."""
-    found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
-    return found[0] if found and any(map(str.isalnum, quote)) else None
+    """The quote as the text has it, or None. White space may differ.
+
+    A quote from a search's shortened passage is found too: it may lack link targets, table padding, rows, list items,
+    and whatever a gap's mark stands for.
+    """
+    if not any(map(str.isalnum, quote)):
+        return None
+    if found := re.search(r"\s+".join(map(re.escape, quote.split())), text):
+        return found[0]
+    rest = _bare(text)
+    for part in _BETWEEN_PIECES.split(quote):
+        if _bare(part) not in rest:
+            return None
+        rest = rest.partition(_bare(part))[2] if _bare(part) else rest
+    return quote
+
+
+def _bare(markdown: str) -> str:
+    return " ".join(without_targets(without_padding(markdown), lambda _: True).split())
 
 
 def best_quote(text: str, question: str, language: str) -> str:

@@ -17,9 +17,10 @@ class Citation(Part):
     """As a tool gave it: a chunk's id, the id that was read, or a Jira issue's key."""
     page_id: str
     title: str
+    heading: Omittable[str] = ""
     url: str
     quote: str
-    """Verbatim."""
+    """As the tool gave it."""
 
 
 class Removal(Part):

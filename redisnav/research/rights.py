@@ -9,6 +9,7 @@ from redisnav.records import Caller
 from redisnav.research.inquiry import DOCUMENTATION_TOOLS
 from redisnav.research.steps import Call, Step
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Corpus, Reader
+from redisnav.store.views import Guarded
 
 if TYPE_CHECKING:
     from redisnav.atlassian.jira import Jira
@@ -26,7 +27,7 @@ def may_still_read(steps: Sequence[Step], gate: Gate, corpus: Corpus, jira: "Jir
 
 
 def _may_read_pages(pages: set[str], gate: Gate, corpus: Corpus) -> bool:
-    opened = corpus.database.consistently(lambda catalog: Reader(corpus, catalog, gate).pages(pages, ()))
+    opened = corpus.database.consistently(lambda catalog: Reader(corpus, catalog, gate).pages(pages, Guarded))
     if gate.unchecked:
         raise Unavailable(COULD_NOT_CHECK)
     return opened.keys() == pages

@@ -21,6 +21,7 @@ class Source(Part):
     id: str
     page_id: str
     title: str
+    heading: str = ""
     url: str = ""
     text: str = ""
     score: float | None = None
@@ -35,6 +36,7 @@ class Call(Part):
     query: str = ""
     sources: list[Source] = []
     sufficient: bool = False
+    missing: list[str] = []
     denied_results: list[DeniedResult] = []
     notices: dict[str, str] = {}
     error: str = ""
@@ -101,7 +103,9 @@ def _sources(reply: Reply) -> Iterator[Source]:
     match reply:
         case SearchReply():
             for hit in reply.results:
-                yield Source.model_validate(dict(hit))
+                yield from (
+                    Source.model_validate({**dict(hit), **dict(one), "url": hit.url_of(one)}) for one in hit.passages()
+                )
                 if hit.command:
                     yield Source.model_validate({**dict(hit), "id": hit.page_id, "text": _lines(hit.command)})
         case ReadReply():

@@ -16,12 +16,17 @@ from redisnav.tools.tool import MAX_QUERY_CHARACTERS, Arguments, OnProgress, Too
 LongWork = Callable[[Any, Gate, OnProgress], Awaitable[Reply]]
 
 
-class Ask(Arguments):
+class _Researching(Arguments):
+    def default_budget(self) -> int:
+        return 8000  # an answer of quotes holds each of them twice
+
+
+class Ask(_Researching):
     question: Annotated[str, StringConstraints(pattern=r"\S", max_length=MAX_QUERY_CHARACTERS)]
     """The whole question, in the user's words."""
 
 
-class OfRun(Arguments):
+class OfRun(_Researching):
     run_id: Annotated[str, Field(max_length=100)]
 
 

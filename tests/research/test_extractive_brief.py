@@ -10,18 +10,18 @@ from research_support import ACCOUNTANT, ANALYST, PAGES, PAY_QUESTION, RETRY_QUE
 
 from redisnav import InvalidInput, RedisnavError
 from redisnav.research.parts import issue_keys, parts_of
-from redisnav.research.quotes import best_quote
+from redisnav.research.quotes import best_quote, find_quote
 from standins.gateway import AccessGateway
 from support import environment, run_cli
 
 
-def test_without_a_model_the_answer_is_verbatim_quotes_from_five_pages_at_most(sample):
+def test_without_a_model_the_answer_is_quotes_from_five_pages_at_most(sample):
     reply = sample.research("How do I retry a failed job, and how do I restore a backup?")
     assert (reply.status, reply.outcome, reply.extractive) == ("completed", "answered", True)
     pages = [citation.page_id for citation in reply.citations]
-    assert {"guides/retries", "operate/backups"} <= set(pages) and len(pages) <= 5
+    assert {"guides/retries", "operate/backups"} <= set(pages) and len(set(pages)) <= 5
     for citation in reply.citations:
-        assert citation.quote and citation.quote in sample.read(citation.id).text
+        assert find_quote(citation.quote, sample.read(citation.id).text)
         assert citation.url in reply.as_text()
 
 
@@ -75,7 +75,7 @@ def test_max_tokens_cuts_text_but_keeps_each_citation_verbatim(sample):
         sample.research("How do I retry a failed job?", max_tokens=5)
 
 
-@pytest.mark.parametrize("question", ["", " \n", "x" * 2001])
+@pytest.mark.parametrize("question", ["", " \n", "x" * 20_001])
 def test_an_empty_or_endless_question_is_refused(handbook, question):
     with pytest.raises(InvalidInput, match="question"):
         handbook.research(question)
@@ -132,6 +132,11 @@ def test_a_quote_is_always_a_slice_of_its_text(pieces):
 
 
 def test_pages_far_behind_the_best_are_not_quoted(sample):
-    assert [citation.page_id for citation in sample.research("How do I restore a snapshot?").citations] == [
-        "operate/backups"
-    ]
+    citations = sample.research("How do I restore a snapshot?").citations
+    assert {citation.page_id for citation in citations} == {"operate/backups"}
+
+
+def test_the_answer_keeps_the_code_of_its_passages(sample):
+    assert (
+        "> ```sh\n> tidewheel snapshot --output backup.tw\n> ```" in sample.research("How do I take a snapshot?").answer
+    )
