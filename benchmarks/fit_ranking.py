@@ -15,12 +15,12 @@ import numpy as np
 
 from redisnav import Caller, Navigator, Settings
 from redisnav.navigator import registry_of
-from redisnav.retrieval.evidence import gather
+from redisnav.retrieval.gather import gather
 from redisnav.retrieval.mentions import subject
-from redisnav.retrieval.question import Question
-from redisnav.retrieval.ranking import measure
+from redisnav.retrieval.page_signals import WEIGHTS
+from redisnav.retrieval.question import parse_question
+from redisnav.retrieval.ranking import measure_pages
 from redisnav.retrieval.reader import Reader
-from redisnav.retrieval.signals import WEIGHTS
 
 FOLDS = 5
 RIDGE = 0.02
@@ -58,16 +58,16 @@ def load_cases(namespace, file):
     with Navigator(settings=Settings(namespace=namespace)) as docs:
         reader = Reader(docs._corpus, docs._database.catalog(), registry_of(docs).gate(Caller()))
         for golden in map(json.loads, Path(file).read_text().splitlines()):
-            question = Question.parse(golden["question"], reader)
-            evidence = gather(reader, question, reader.visible, 10)
+            question = parse_question(reader, golden["question"], reader.visible)
+            evidence = gather(reader, question, [], reader.visible, 10)
             about = subject(question, evidence.mentions, evidence.rarity, reader.catalog.language)
-            pinned = {mention.command.page_id for mention in about}
+            pinned = {mention.named.page_id for mention in about}
             gains = dict.fromkeys(golden["related"], 1) | dict.fromkeys(golden["primary"], 2)
             pages = [page.page_id for page in evidence.candidates]
             cases.append(
                 Case(
                     golden["group"],
-                    measure(evidence),
+                    measure_pages(evidence),
                     np.array([gains.get(page, 0) for page in pages]),
                     np.array([page in pinned for page in pages]),
                     np.array(sorted(gains.values(), reverse=True)),

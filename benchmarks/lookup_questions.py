@@ -14,6 +14,7 @@ from collections import defaultdict
 from redisnav import Settings
 from redisnav.store import pages
 from redisnav.store.database import Database
+from redisnav.store.written import StoredPage
 from redisnav.words import STOPWORDS
 
 EACH = 100
@@ -50,8 +51,8 @@ def _words(sentence):
 
 if __name__ == "__main__":
     database = Database(Settings(namespace=sys.argv[1]))
-    stored = pages.read_pages(database, pages.page_ids(database, database.catalog().sources), ["text"])
-    texts, chance = {page_id: page["text"] for page_id, page in stored}, random.Random(0)
+    stored = pages.read_pages(database, pages.page_ids(database, database.catalog().sources), StoredPage)
+    texts, chance = {page_id: page.text for page_id, page in stored.items()}, random.Random(0)
     for number, (group, text, primary) in enumerate(
         [*identifier_questions(texts, chance), *sentence_questions(texts, chance)]
     ):

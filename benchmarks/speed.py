@@ -28,6 +28,7 @@ from redisnav import Navigator
 from redisnav.store import pages
 from redisnav.store.entities import CHUNKS, COMMANDS
 from redisnav.store.query import Filter, any_term, pack_vector
+from redisnav.store.records import Stored
 from redisnav.store.rows import text_to_embed
 from redisnav.words import terms
 
@@ -66,9 +67,9 @@ def search_rows(docs):
     def floor(question):
         vector = pack_vector(embedder.embed_query(question)[0])
         with database.reads(catalog) as reads:
-            reads.nearest(CHUNKS, vector, Filter(), 30)
+            reads.nearest(CHUNKS, vector, Filter(), 30, Stored)
         with database.reads(catalog) as reads:
-            reads.matching(CHUNKS, any_term(terms(question, catalog.language)), 30)
+            reads.matching(CHUNKS, any_term(terms(question, catalog.language)), 30, Stored)
 
     with server(docs) as (url, process), httpx.Client(base_url=url) as http:
 
@@ -121,7 +122,8 @@ def baseline_rows(docs, served, embedded_a_second):
 
     baseline = Baseline(docs)
     keys = random.Random(0).sample(sorted(pages.stored_keys(docs._database, CHUNKS)), 1500)
-    texts = [text_to_embed(CHUNKS, fields) for fields in pages.read_fields(docs._database, keys, CHUNKS.text_fields)]
+    rows = pages.read_rows(docs._database, docs._database.catalog(), keys, lambda entity: entity.text_fields)
+    texts = [text_to_embed(CHUNKS, row.fields) for row in rows]
     baseline.search("warm up")
     _, slow = p50_p95([seconds(baseline.search, question) for question in QUESTIONS[::5]])
     rate = len(texts) / seconds(baseline.model.encode, texts)

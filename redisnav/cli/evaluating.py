@@ -27,8 +27,11 @@ def evaluate(
     fresh: Annotated[bool, Option("--fresh", help="Replace the run that is in the folder.")] = False,
     retry_failed: Annotated[bool, Option("--retry-failed", help="On resuming, ask failed questions again.")] = False,
     fail_under: Annotated[
-        list[str] | None, Option(help="Exit with 1 below this nDCG@5, or below MEASURE=NUMBER. Repeatable.")
+        list[str] | None, Option(help="Exit with 1 below this headline score, or below MEASURE=NUMBER. Repeatable.")
     ] = None,
+    max_tokens: Annotated[int | None, Option(min=1, help="The budget of a reply.  [default: 2000 for spans]")] = None,
+    also: Annotated[str | None, Option(help="The questions' field that holds the searches for `also`.")] = None,
+    source_field: Annotated[str | None, Option(help="The questions' field that names the source to search.")] = None,
     rerank: Annotated[bool, Option("--rerank", help="search: also score with a cross-encoder.")] = False,
     flat_tools: Annotated[bool, Option("--flat-tools", help="agent: offer passage search alone.")] = False,
     steps: Annotated[int | None, Option(min=1, help="agent: tool calls for a question.  [default: 16]")] = None,
@@ -49,16 +52,19 @@ def evaluate(
     email: Email = None,
     as_json: Json = False,
 ) -> None:
-    """Score a target's retrieval on questions whose pages are known."""
+    """Score a target's retrieval on questions whose pages or answers are known."""
     from redisnav.evaluation import harness
     from redisnav.evaluation.adapter import TargetOptions
     from redisnav.evaluation.check import check_adapter
     from redisnav.evaluation.golden import read_golden
+    from redisnav.evaluation.scores import ANSWER, PAGE_HEADLINE, PAGE_MEASURES
     from redisnav.evaluation.summary import parse_floors
 
-    golden, floors, caller = read_golden(questions), parse_floors(fail_under or ()), caller_from(user, groups, email)
-    if floors and (check or not any(question.is_answerable for question in golden)):
-        raise InvalidInput("--fail-under needs a whole run, of questions that have primary pages.")
+    golden, caller = read_golden(questions, also, source_field), caller_from(user, groups, email)
+    has_answers, has_pages = any(one.answers for one in golden), any(one.primary for one in golden)
+    floors = parse_floors(fail_under or (), ANSWER if has_answers else PAGE_HEADLINE)
+    if any(check or not (has_pages if name in PAGE_MEASURES else has_answers) for name in floors):
+        raise InvalidInput("--fail-under needs a whole run, of questions that have primary pages or answers to match.")
     options = TargetOptions(
         target=target,
         rerank=rerank,
@@ -72,6 +78,9 @@ def evaluate(
         pattern=pattern,
         header=tuple(header or ()),
         strip_prefix=tuple(strip_prefix or ()),
+        max_tokens=max_tokens,
+        also=also,
+        source_field=source_field,
     )
     if check:
         with Navigator() as docs:
@@ -116,9 +125,10 @@ def compare(
 
 
 def _show_summary(summary: "Summary", out: Path) -> None:
-    from redisnav.evaluation.report import cost_table, rate_lines, score_table
+    from redisnav.evaluation.report import answer_table, cost_table, rate_lines, score_table
 
-    show("\n\n".join(filter(None, [score_table(summary), cost_table(summary), "\n".join(rate_lines(summary))])))
+    tables = (table(summary) for table in (answer_table, score_table, cost_table))
+    show("\n\n".join(filter(None, [*tables, "\n".join(rate_lines(summary))])))
     show_list("Failed, and scored 0", [f"{id}: {why}" for id, why in summary.failures.items()])
     show_list("Labels that name no indexed page", summary.unknown_labels)
     show_list("Notes", summary.notes)

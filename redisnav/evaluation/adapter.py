@@ -1,7 +1,7 @@
 """A target as the harness sees it, and the options that choose one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
@@ -26,6 +26,14 @@ class TargetOptions:
     pattern: str | None = None
     header: Sequence[str] = ()
     strip_prefix: Sequence[str] = ()
+    max_tokens: int | None = field(default=None, repr=False)
+    also: str | None = field(default=None, repr=False)
+    source_field: str | None = field(default=None, repr=False)
+
+    def fingerprint(self) -> str:
+        """The same as in runs that were made before the last three options existed, unless one is given."""
+        later = (self.max_tokens, self.also, self.source_field)
+        return repr(self) + (repr(later) if any(later) else "")
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Adapter:
     version: str = ""
     """What else tells this target from another of its name."""
     secrets: Sequence[str] = ()
-    raw: Callable[[str], str] | None = None
+    raw: Callable[[Question], str] | None = None
     """The reply to a question, before anything is taken from it."""
 
     def redact(self, text: str) -> str:

@@ -66,6 +66,7 @@ class Agent:
                 errors.append(explain(error))
             return RetrievalTrace(
                 page_ids=walk.ranking(),
+                text="\n\n".join(walk.read),
                 tool_calls=walk.calls,
                 errors=errors,
                 notices=walk.notices,
@@ -85,6 +86,7 @@ class Walk(Conversation):
         self._is_out_of_steps = False
         self.calls: list[ToolCall] = []
         self.seen: list[str] = []
+        self.read: list[str] = []
         self.notices: list[str] = []
         self.tokens = 0
 
@@ -127,6 +129,7 @@ class Walk(Conversation):
         fields, text = reply.model_dump(), reply.as_text()
         self.calls.append(ToolCall(tool=name, arguments=arguments))
         self.seen += [result["page_id"] for result in fields.get("results", [fields])]
+        self.read.append(text)
         self.tokens += count_tokens(text)
         return text
 

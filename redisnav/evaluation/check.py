@@ -38,13 +38,13 @@ class Check(Observation):
 
 def check_adapter(docs: Navigator, golden: Sequence[Question], options: TargetOptions, caller: Caller) -> Check:
     if not (answerable := [question for question in golden if question.is_answerable]):
-        raise InvalidInput("A check needs questions that have primary pages.")
+        raise InvalidInput("A check needs questions that have primary pages or answers.")
     spread = answerable[:: max(1, len(answerable) // _QUESTIONS)][:_QUESTIONS]
     pages, raw = PageMap(docs, caller, options.strip_prefix), ""
     with open_target(docs, caller, options) as adapter:
         rows = [Harness(adapter, pages).ask(pages.relabel(question)) for question in spread]
         with suppress(Exception):  # the first row has the same error
-            raw = adapter.redact(adapter.raw(spread[0].question)) if adapter.raw else ""
+            raw = adapter.redact(adapter.raw(spread[0])) if adapter.raw else ""
     warnings = [*_warnings(rows), *(f"A label is unknown: {label}" for label in pages.unknown_labels(spread))]
     return Check(raw=raw[:_MAX_RAW_CHARACTERS], rows=rows, problems=list(_problems(rows)), warnings=warnings)
 
@@ -55,7 +55,11 @@ def _problems(rows: Sequence[Row]) -> Iterator[str]:
         return
     results = [page for row in rows for page in row.page_ids]
     unmapped = [page for row in rows for page in row.unmapped]
-    if not results:
+    if any(row.answers for row in rows) and not any(row.text for row in rows):
+        yield "No reply has any text in which to look for the answers. Give the trace its `text`."
+    elif not any(row.primary for row in rows):
+        return
+    elif not results:
         yield "No question got a result. Make --results or --pattern select each result's id, URL or path."
     elif 2 * len(unmapped) > len(results):
         yield f"Most results name no indexed page, such as {unmapped[0]}. Select another field, or give --strip-prefix."
@@ -66,7 +70,7 @@ def _problems(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _warnings(rows: Sequence[Row]) -> Iterator[str]:
-    if 0 < (most := max(len(row.page_ids) for row in rows)) < DEPTH:
+    if any(row.primary for row in rows) and 0 < (most := max(len(row.page_ids) for row in rows)) < DEPTH:
         yield f"No question got more than {most} distinct pages. Ask the target for more: {DEPTH} are scored."
     if unmapped := sum(len(row.unmapped) for row in rows):
         yield f"{unmapped} results name no indexed page, and will count as wrong."

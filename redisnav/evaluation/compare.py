@@ -8,7 +8,7 @@ import numpy as np
 from redisnav.errors import InvalidInput
 from redisnav.evaluation.folder import RunFolder
 from redisnav.evaluation.markup import bullets, literal, section, table
-from redisnav.evaluation.scores import HEADLINE, MEASURES, Row
+from redisnav.evaluation.scores import MEASURES, Row, headline
 from redisnav.evaluation.summary import by_group
 from redisnav.evaluation.trace import Observation
 
@@ -47,7 +47,7 @@ class Comparison(Observation):
             f"# Comparison on {self.questions} questions",
             bullets([f"baseline: {literal(self.baseline)}", f"candidate: {literal(self.candidate)}"]),
             overall,
-            section(f"{HEADLINE} by group", groups if self.groups else ""),
+            section(f"{headline(self.overall)} by group", groups if self.groups else ""),
         ]
         return "\n\n".join(filter(None, blocks))
 
@@ -62,17 +62,19 @@ def compare(baseline: Path, candidate: Path) -> Comparison:
         )
     if not (rows := sorted(before.values(), key=lambda row: row.id)):
         raise InvalidInput("The runs have no answerable questions, and so no scores to compare.")
+    measured = {name: found for name in MEASURES if (found := [row for row in rows if name in row.scores])}
+    lead = headline(measured)
     return Comparison(
         baseline=f"{first.target} as {first.user}, in {baseline}",
         candidate=f"{second.target} as {second.user}, in {candidate}",
         questions=len(rows),
-        overall={measure: _difference(rows, after, measure) for measure in MEASURES},
-        groups={group: _difference(members, after, HEADLINE) for group, members in by_group(rows).items()},
+        overall={measure: _difference(members, after, measure) for measure, members in measured.items()},
+        groups={group: _difference(members, after, lead) for group, members in by_group(measured[lead]).items()},
     )
 
 
 def _task(row: Row | None) -> object:
-    return row and (row.question, set(row.primary), set(row.related))
+    return row and (row.question, set(row.primary), set(row.related), row.answers)
 
 
 def _difference(rows: Sequence[Row], after: Mapping[str, Row], measure: str) -> Difference:

@@ -14,6 +14,8 @@ from jsonpath_ng.ext.parser import parse as parse_jsonpath
 
 from redisnav.errors import InvalidInput
 from redisnav.evaluation.adapter import Adapter, TargetOptions
+from redisnav.evaluation.golden import Question
+from redisnav.evaluation.local import search_arguments
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch, ToolCall
 from redisnav.models.tokens import count_tokens
 
@@ -28,6 +30,7 @@ class Exchange:
     """The defaults suit redisnav's own `search`."""
 
     def __init__(self, options: TargetOptions) -> None:
+        self._options = options
         self.timeout = options.timeout or _SECONDS
         self.headers = dict(map(_parse_header, options.header))
         self._template = _parse_request(options.request or _OWN_REQUEST)
@@ -41,8 +44,10 @@ class Exchange:
         except re.error as error:
             raise InvalidInput(f"--pattern must be a regular expression: {error}") from None
 
-    def arguments(self, question: str) -> dict[str, Any]:
-        filled: dict[str, Any] = json.loads(self._template.replace(_PLACEHOLDER, json.dumps(question)[1:-1]))
+    def arguments(self, question: Question) -> dict[str, Any]:
+        if not self._options.request:
+            return search_arguments(question, self._options.max_tokens, for_pages=not question.is_about_words)
+        filled: dict[str, Any] = json.loads(self._template.replace(_PLACEHOLDER, json.dumps(question.question)[1:-1]))
         return filled
 
     def secrets(self, *others: str) -> list[str]:
@@ -53,22 +58,31 @@ class Exchange:
         # A result that becomes a page id is in lower case.
         return [form for value in values for form in {value, value.lower(), quote(value, safe="")}]
 
-    def adapter(self, name: str, tool: str, send: Callable[[str], str], secrets: list[str]) -> Adapter:
-        def retrieve(question: str) -> RetrievalTrace:
+    def adapter(self, name: str, tool: str, send: Callable[[Question], str], secrets: list[str]) -> Adapter:
+        def retrieve(question: Question) -> RetrievalTrace:
             watch = Stopwatch()
             reply = send(question)
             latency, (results, sufficient) = watch.milliseconds, self._read(reply)
             return RetrievalTrace(
                 page_ids=results,
+                text=self._text(reply),
                 tool_calls=[ToolCall(tool=tool)],
                 latency_ms=latency,
                 tokens=count_tokens(reply),
                 sufficient=sufficient,
             )
 
-        return Adapter(
-            name, lambda asked: retrieve(asked.question), version=repr(self.headers), secrets=secrets, raw=send
-        )
+        return Adapter(name, retrieve, version=repr(self.headers), secrets=secrets, raw=send)
+
+    def _text(self, reply: str) -> str:
+        """Of redisnav's own JSON, the passages. Of another's, every string."""
+        if self._pattern:
+            return reply
+        data = json.loads(reply)
+        if not self._options.results and isinstance(data, dict):
+            hits = (one for hit in data.get("results") or () for one in (hit, *hit.get("more", ())))
+            data = [[one.get("heading"), one.get("text")] for one in hits]
+        return "\n\n".join(_strings(data))
 
     def _read(self, reply: str) -> tuple[list[Any], bool | None]:
         if self._pattern:

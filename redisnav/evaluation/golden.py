@@ -1,8 +1,9 @@
-"""Golden files: questions, each with the pages that answer it."""
+"""Golden files: questions, each with the pages or the words that answer it."""
 
 import difflib
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from redisnav import ids
 from redisnav.errors import InvalidInput, describe
+from redisnav.evaluation.spans import letters
 from redisnav.evaluation.trace import Observation
 from redisnav.files import parse_yaml
 from redisnav.tables import read_records
@@ -24,8 +26,19 @@ def as_list(value: object) -> object:
     return [part for part in re.split(r"[;,|\n]", value) if part.strip()]
 
 
+def as_texts(value: object) -> object:
+    """Spans and searches may hold any separator, so a cell has several only in brackets, or on lines of their own."""
+    if not isinstance(value, str):
+        return as_list(value)
+    with suppress(InvalidInput):
+        if value.lstrip().startswith("[") and isinstance(listed := parse_yaml(value), list):
+            return listed
+    return [line for line in value.splitlines() if line.strip()]
+
+
 Text = Annotated[str, Field(min_length=1)]
 Labels = Annotated[list[Text], BeforeValidator(as_list)]
+Texts = Annotated[list[Text], BeforeValidator(as_texts)]
 
 
 class Question(Observation):
@@ -34,21 +47,41 @@ class Question(Observation):
     question: Text
     primary: Labels = []
     related: Labels = []
+    answers: Annotated[list[Texts], BeforeValidator(as_texts)] | None = None
+    """The facts that answer it. Each is a list of spans of the documentation, any one of which gives it."""
+    also: Texts = []
+    source: str | None = None
+
+    @property
+    def is_about_words(self) -> bool:
+        """Its reply is read, and not only its pages. That holds too where `answers` is given and empty."""
+        return bool(self.answers) or (self.answers is not None and not self.primary)
 
     @property
     def is_answerable(self) -> bool:
-        return bool(self.primary)
+        return bool(self.primary or self.answers)
 
 
-def read_golden(files: Sequence[Path]) -> list[Question]:
+_OWN_FIELDS = ("id", "group", "question", "primary", "related", "answers")
+
+
+def read_golden(
+    files: Sequence[Path], also_field: str | None = None, source_field: str | None = None
+) -> list[Question]:
+    """`also_field` and `source_field` name the fields that give each search those arguments."""
     questions: dict[str, Question] = {}
     groups: dict[str, str] = {}  # Simple and simple are one group, spelled as it first was
     for file in files:
-        if not (records := read_records(file, ("question", "primary"))):
+        if not (records := read_any_of(file, ("question", "primary"), ("question", "answers"))):
             raise InvalidInput(f"{file} holds no questions.")
+        for named in filter(None, [also_field, source_field]):
+            if not any(named in record for record in records):
+                raise InvalidInput(f"No question in {file} has the field {named}.")
         for number, record in enumerate(records, start=1):
             try:
-                question = _question(record)
+                question = _question(
+                    record, {"also": record.get(also_field or ""), "source": record.get(source_field or "")}
+                )
                 if question.id in questions:
                     raise InvalidInput(f"its id, {question.id}, is also that of an earlier question")
             except InvalidInput as error:
@@ -58,18 +91,34 @@ def read_golden(files: Sequence[Path]) -> list[Question]:
     return list(questions.values())
 
 
-def _question(record: Mapping[str, Any]) -> Question:
+def read_any_of(file: Path, usual: Sequence[str], other: Sequence[str]) -> list[dict[str, Any]]:
+    """The records of a file whose header, if it is a spreadsheet, has either set of columns."""
+    try:
+        return read_records(file, usual)
+    except InvalidInput:
+        with suppress(InvalidInput):
+            return read_records(file, other)
+        raise
+
+
+def _question(record: Mapping[str, Any], arguments: Mapping[str, Any]) -> Question:
     """Other fields are the author's notes, unless one looks like a slip that would lose labels."""
-    absent = Question.model_fields.keys() - record.keys()
-    for name in record.keys() - Question.model_fields.keys():
+    absent = set(_OWN_FIELDS) - record.keys() - ({"answers"} if "primary" in record else set())
+    for name in record.keys() - set(_OWN_FIELDS):
         if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.7):
             raise InvalidInput(f"it has the field {name} but not {meant[0]}; rename it")
-    if "primary" not in record:
-        raise InvalidInput("it has no field primary; give an empty list if no page answers it")
+    if "primary" not in record and "answers" not in record:
+        raise InvalidInput("it has no field primary, and no answers; give an empty list if nothing answers it")
     if not str(record.get("question") or "").strip():
         raise InvalidInput("its field question is missing or empty")
-    given = {name: record[name] for name in Question.model_fields if record.get(name) not in (None, "")}
+    fields = {**{name: record.get(name) for name in _OWN_FIELDS}, **arguments}
+    given = {name: value for name, value in fields.items() if value not in (None, "")}
+    if "answers" in record:
+        given.setdefault("answers", [])
     try:
-        return Question.model_validate({"id": ids.digest(str(given["question"]))[:8], **given})
+        question = Question.model_validate({"id": ids.digest(str(given["question"]))[:8], **given})
     except ValidationError as error:
         raise InvalidInput(describe(error)) from None
+    if not all(fact and all(map(letters, fact)) for fact in question.answers or ()):
+        raise InvalidInput("each fact in its answers needs a span, and each span a letter or a digit")
+    return question

@@ -43,7 +43,8 @@ class Harness:
             latency = watch.milliseconds
         errors = [self.adapter.redact(error)[:_MAX_ERROR_CHARACTERS] for error in trace.errors]
         observed = {"page_ids": ranking, "unmapped": unmapped, "errors": errors, "latency_ms": latency}
-        return Row.model_validate(dict(question) | dict(trace) | observed)
+        text = self.adapter.redact(trace.text) if question.is_about_words else ""
+        return Row.model_validate(dict(question) | dict(trace) | observed | {"text": text})
 
     def _ranking(self, results: Sequence[str], question: Question) -> tuple[list[str], list[str]]:
         """The distinct pages in their order, and those among them that the index lacks."""
@@ -77,7 +78,7 @@ def evaluate(
             target=adapter.name,
             user=_describe_caller(caller),
             namespace=docs.settings.namespace,
-            options=ids.digest(repr(options), adapter.version),
+            options=ids.digest(options.fingerprint(), adapter.version),
         )
         done = folder.begin(identity, questions, fresh)
         waiting = [one for one in questions if one.id not in done or (retry_failed and done[one.id].errors)]
@@ -108,7 +109,9 @@ def _notes(rows: Sequence[Row], resumed: int, pages: PageMap) -> Iterator[str]:
         yield "Nothing is indexed, so labels are unchecked, and are compared with results by their spelling."
     if unmapped := [page for row in rows for page in row.unmapped]:
         yield f"{len(unmapped)} results name no indexed page and count as wrong, such as {unmapped[0]}"
-    if empty := sum(row.is_answerable and not row.page_ids and not row.errors for row in rows):
+    if empty := sum(row.is_answerable and not (row.page_ids or row.text or row.errors) for row in rows):
         yield f"{empty} answerable questions got no results."
+    if unread := sum(bool(row.answers and row.page_ids and not row.text) for row in rows):
+        yield f"{unread} replies have pages but no `text`, so no answer span can be found in them."
     for notice, count in Counter(notice for row in rows for notice in set(row.notices)).most_common():
         yield f"On {count} of {len(rows)} questions: {notice}"

@@ -1,49 +1,77 @@
 """Targets in this process: `search`, the three baselines beneath it, and `research`."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 from redisnav.errors import Forbidden, InvalidInput, NotFound
-from redisnav.evaluation.trace import DEPTH, Answer, Citation, RetrievalTrace, Stopwatch, ToolCall
+from redisnav.evaluation.golden import Question
+from redisnav.evaluation.trace import DEPTH, REPLY_TOKENS, Answer, Citation, RetrievalTrace, Stopwatch, ToolCall
+from redisnav.models.tokens import count_tokens
 from redisnav.navigator import Navigator, registry_of
 from redisnav.records import Caller
-from redisnav.retrieval.records import RecordsReply
-from redisnav.retrieval.results import SearchReply
+from redisnav.research.quotes import find_quote
+from redisnav.retrieval.records import EntityRecord, RecordsReply
+from redisnav.retrieval.results import Hit, SearchReply
+from redisnav.store.records import to_json
 
 CHUNK_TOOLS = {"flat": "search_chunks", "bm25": "text_search_chunks", "dense": "vector_search_chunks"}
 _CHUNK_LIMITS = (40, 100)  # the second only if the first held too few pages
 _WHOLE_TEXT = 100_000  # tokens
 
 
-def search(docs: Navigator, caller: Caller, rerank: bool, question: str) -> RetrievalTrace:
-    """With the default budget, which shortens passages and is never refused."""
+def search_arguments(question: Question, max_tokens: int | None, *, for_pages: bool) -> dict[str, Any]:
+    """Pages are scored to a fixed depth. Answer spans are looked for in the reply that an agent would get."""
+    given = {
+        "limit": DEPTH if for_pages else None,
+        "max_tokens": max_tokens,
+        "also": question.also or None,
+        "source": question.source,
+    }
+    return {"query": question.question, **{name: value for name, value in given.items() if value is not None}}
+
+
+def search(docs: Navigator, caller: Caller, rerank: bool, max_tokens: int | None, question: Question) -> RetrievalTrace:
+    """A question with both spans and pages is asked twice, and the first call is the one that is timed."""
+    arguments = search_arguments(question, max_tokens, for_pages=not question.is_about_words)
+    arguments["rerank"] = rerank
     watch = Stopwatch()
-    reply = docs.search(question, caller=caller, limit=DEPTH, rerank=rerank)
-    call = ToolCall(tool="search", arguments={"query": question, "limit": DEPTH, "rerank": rerank})
-    return _trace(reply, [call], watch.milliseconds)
+    reply = docs.search(caller=caller, **arguments)
+    trace = _trace(reply, [ToolCall(tool="search", arguments=arguments)], watch.milliseconds)
+    if question.answers and question.primary:
+        reply = docs.search(caller=caller, rerank=rerank, **search_arguments(question, None, for_pages=True))
+    return trace.model_copy(update={"page_ids": [hit.page_id for hit in reply.results]})
 
 
-def search_chunks(docs: Navigator, caller: Caller, tool: str, question: str) -> RetrievalTrace:
-    """The chunks that a reader would need to see ten pages; those after them count as not returned."""
+def search_chunks(
+    docs: Navigator, caller: Caller, tool: str, max_tokens: int | None, question: Question
+) -> RetrievalTrace:
+    """The pages are those of the chunks up to the tenth page. The text is of the chunks that fill the budget."""
     registry, calls, watch = registry_of(docs), [], Stopwatch()
     for limit in _CHUNK_LIMITS:
-        calls.append(ToolCall(tool=tool, arguments={"query": question, "limit": limit, "max_tokens": _WHOLE_TEXT}))
-        reply = cast(SearchReply | RecordsReply, registry.run(registry.named(tool), calls[-1].arguments, caller))
+        arguments = {**search_arguments(question, _WHOLE_TEXT, for_pages=False), "limit": limit}
+        calls.append(ToolCall(tool=tool, arguments=arguments))
+        reply = whole = cast(SearchReply | RecordsReply, registry.run(registry.named(tool), arguments, caller))
         pages = [chunk.page_id for chunk in reply.results]
         if distinct := list(dict.fromkeys(pages))[DEPTH - 1 :]:
             reply = reply.model_copy(update={"results": reply.results[: pages.index(distinct[0]) + 1]})
-        if distinct or len(pages) < limit:
+        if distinct or len(pages) < limit or not question.primary:
             break
-    return _trace(reply, calls, watch.milliseconds)
+    trace = _trace(reply, calls, watch.milliseconds)
+    if not question.is_about_words:
+        return trace
+    text, tokens = _filling(whole.results, max_tokens or REPLY_TOKENS)
+    return trace.model_copy(update={"text": text, "tokens": tokens, "sufficient": None})  # it judged another reply
 
 
-def research(docs: Navigator, caller: Caller, question: str) -> RetrievalTrace:
+def research(docs: Navigator, caller: Caller, question: Question) -> RetrievalTrace:
     """The ranking is the pages that the answer cites, in order."""
-    call, watch = ToolCall(tool="research", arguments={"question": question}), Stopwatch()
+    call, watch = ToolCall(tool="research", arguments={"question": question.question}), Stopwatch()
     reply = docs.call(call.tool, call.arguments, caller=caller)
     latency, fields = watch.milliseconds, reply.model_dump(mode="json")
     citations = [verify(docs, caller, citation) for citation in fields.get("citations", [])]
     return RetrievalTrace(
         page_ids=[citation.page_id for citation in citations if citation.page_id],
+        text=fields.get("answer") or "",
         tool_calls=[call],
         errors=[] if fields["status"] == "completed" else [f"The research ended as {fields['status']}."],
         notices=list(reply.notices.values()),
@@ -58,15 +86,29 @@ def verify(docs: Navigator, caller: Caller, citation: dict[str, Any]) -> Citatio
     page_id, quote = citation.get("page_id") or "", citation["quote"]
     try:
         cited = docs.read(citation["id"], caller=caller, max_tokens=_WHOLE_TEXT)
-        verified = bool(quote.strip()) and quote in cited.text and cited.page_id == page_id
+        verified = bool(find_quote(quote, cited.text)) and cited.page_id == page_id
     except (NotFound, Forbidden, InvalidInput):
         verified = False
     return Citation(id=citation["id"], page_id=page_id, quote=quote, verified=verified)
 
 
+def _filling(chunks: Sequence[Hit | EntityRecord], budget: int) -> tuple[str, int]:
+    """The text and the tokens of the chunks that fit, in their order. Each pays for an id, a heading and a URL."""
+    texts, spent = [], 0
+    for chunk in chunks:
+        fields = dict(chunk) if isinstance(chunk, Hit) else chunk.fields
+        shown = {"id": chunk.id, **{name: fields.get(name, "") for name in ("heading", "url", "text")}}
+        if spent + (tokens := count_tokens(to_json(shown))) <= budget:
+            texts += [shown["heading"], shown["text"]]
+            spent += tokens
+    return "\n\n".join(texts), spent
+
+
 def _trace(reply: SearchReply | RecordsReply, calls: list[ToolCall], latency_ms: float) -> RetrievalTrace:
+    passages = [one for hit in reply.results if isinstance(hit, Hit) for one in hit.passages()]
     return RetrievalTrace(
         page_ids=[result.page_id for result in reply.results],
+        text="\n\n".join(text for one in passages for text in (one.heading, one.text)),
         tool_calls=calls,
         notices=list(reply.notices.values()),
         latency_ms=latency_ms,

@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from redisnav.errors import InvalidInput
-from redisnav.evaluation.scores import HEADLINE, MEASURES, Row
+from redisnav.evaluation.scores import ANSWER, MEASURES, PAGE_HEADLINE, Row
 from redisnav.evaluation.trace import Observation
 
 NO_GROUP = "(no group)"
@@ -70,13 +70,13 @@ def summarise(rows: Sequence[Row], target: str, user: str, unknown_labels: list[
     )
 
 
-def parse_floors(options: Iterable[str]) -> dict[str, float]:
+def parse_floors(options: Iterable[str], headline: str = PAGE_HEADLINE) -> dict[str, float]:
     """`0.6` is a floor for the headline measure, and `recall@5=0.7` for another."""
     names, floors = {name.lower(): name for name in MEASURES}, {}
     for option in options:
         name, _, number = option.rpartition("=")
         try:
-            floors[names[(name.strip() or HEADLINE).lower()]] = float(number)
+            floors[names[(name.strip() or headline).lower()]] = float(number)
             is_valid = 0 <= float(number) <= 1
         except (KeyError, ValueError):
             is_valid = False
@@ -89,13 +89,14 @@ def parse_floors(options: Iterable[str]) -> dict[str, float]:
 
 def _figures(rows: Sequence[Row]) -> Figures:
     answerable = [row for row in rows if row.is_answerable]
+    scores = {name: [row.scores[name] for row in rows if name in row.scores] for name in MEASURES}
     latencies = [row.latency_ms for row in rows if row.latency_ms is not None]
     p50, p95 = np.percentile(latencies, [50, 95]).tolist() if latencies else (None, None)
     return Figures(
         questions=len(rows),
         answerable=len(answerable),
         failed=sum(bool(row.errors) for row in rows),
-        scores={name: fmean(row.scores[name] for row in answerable) for name in MEASURES if answerable},
+        scores={name: fmean(values) for name, values in scores.items() if values},
         latency_p50_ms=p50,
         latency_p95_ms=p95,
         tool_calls=_mean([len(row.tool_calls) for row in rows]) or None,
@@ -111,11 +112,17 @@ def _cases(rows: Sequence[Row]) -> dict[str, list[bool]]:
         f"sufficient on {kind} questions": [row.sufficient for row in members if row.sufficient is not None]
         for kind, members in (("answerable", answerable), ("unanswerable", unanswerable))
     }
+    judged = [(row.sufficient, row.scores.get(ANSWER) == 1) for row in rows if row.is_about_words]
+    if any(said is not None for said, _ in judged):
+        verdicts["precision of sufficient"] = [is_complete for said, is_complete in judged if said]
+        verdicts["recall of sufficient"] = [bool(said) for said, is_complete in judged if is_complete]
     if not any(row.answer for row in rows):
         return verdicts
     return verdicts | {
         "answers that cite a primary page": [
-            _outcome(row) == "answered" and not set(row.primary).isdisjoint(row.page_ids) for row in answerable
+            _outcome(row) == "answered" and not set(row.primary).isdisjoint(row.page_ids)
+            for row in answerable
+            if row.primary
         ],
         "quotes that verify": [citation.verified for row in rows if row.answer for citation in row.answer.citations],
         "refusals on unanswerable questions": [_outcome(row) in _REFUSALS for row in unanswerable],

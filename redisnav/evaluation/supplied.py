@@ -13,17 +13,16 @@ from pydantic import ValidationError
 from redisnav import ids
 from redisnav.errors import InvalidInput, NotFound, describe
 from redisnav.evaluation.adapter import Adapter, explain
-from redisnav.evaluation.golden import Question, as_list
+from redisnav.evaluation.golden import Question, as_list, read_any_of
 from redisnav.evaluation.trace import RetrievalTrace
-from redisnav.tables import read_records
 
 
 def saved_trace(file: Path) -> Adapter:
     traces: dict[str, RetrievalTrace] = {}
-    for number, record in enumerate(read_records(file, ("id", "page_ids")), start=1):
+    for number, record in enumerate(read_any_of(file, ("id", "page_ids"), ("id", "text")), start=1):
         where, question_id = f"{file}, row {number}", str(record.get("id", "")).strip()
-        if not question_id or not ("page_ids" in record or record.get("errors")):
-            raise InvalidInput(f"{where}: a row needs the question's id and its ranked page_ids.")
+        if not question_id or not ("page_ids" in record or "text" in record or record.get("errors")):
+            raise InvalidInput(f"{where}: a row needs the question's id and its ranked page_ids, or its text.")
         if question_id in traces:
             raise InvalidInput(f"{where}: {question_id} has an earlier row; give all its pages in one.")
         try:

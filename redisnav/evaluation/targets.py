@@ -10,20 +10,23 @@ from pathlib import Path
 from redisnav.errors import InvalidInput
 from redisnav.evaluation import local
 from redisnav.evaluation.adapter import Adapter, TargetOptions
+from redisnav.evaluation.golden import Question
 from redisnav.evaluation.supplied import python_target, saved_trace
 from redisnav.evaluation.trace import RetrievalTrace
 from redisnav.navigator import Navigator, registry_of
 from redisnav.records import Caller
 
 _NAMED = ("search", *local.CHUNK_TOOLS, "agent", "research")
-_REMOTE_OPTIONS = ("timeout", "request", "results", "pattern", "header")
+_SEARCH_OPTIONS = ("max_tokens", "also", "source_field")
+_REMOTE_OPTIONS = ("timeout", "request", "results", "pattern", "header", *_SEARCH_OPTIONS)
 _OPTIONS_OF = {
-    "search": ("rerank",),
+    "search": ("rerank", *_SEARCH_OPTIONS),
+    **dict.fromkeys(local.CHUNK_TOOLS, ("max_tokens", "source_field")),
     "agent": ("flat_tools", "steps", "timeout"),
     "HTTP": ("get", *_REMOTE_OPTIONS),
     "MCP": ("tool", *_REMOTE_OPTIONS),
 }
-_WARM_UP = "How do I get started?"
+_WARM_UP = Question(id="warm-up", question="How do I get started?")
 
 
 @contextmanager
@@ -47,7 +50,7 @@ def open_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Iter
         yield python_target(options.target)
     else:
         # Loads the models, so that no question is timed with that, and fails early if nothing is indexed.
-        local.search(docs, caller, options.rerank, _WARM_UP)
+        local.search(docs, caller, options.rerank, None, _WARM_UP)
         yield _own_target(docs, caller, options)
 
 
@@ -73,14 +76,18 @@ def _check_options(kind: str, options: TargetOptions) -> None:
     for option in fields(options):
         if getattr(options, option.name) and option.name not in allowed:
             raise InvalidInput(f"--{option.name.replace('_', '-')} does not apply to the {kind} target.")
+        if getattr(options, option.name) and option.name in _SEARCH_OPTIONS and options.request:
+            raise InvalidInput(f"--{option.name.replace('_', '-')} does not apply with a --request of your own.")
 
 
 def _own_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Adapter:
     name, llm = options.target, docs.settings.llm
     if name == "search":
-        return _own(name + " --rerank" * options.rerank, partial(local.search, docs, caller, options.rerank))
+        return _own(
+            name + " --rerank" * options.rerank, partial(local.search, docs, caller, options.rerank, options.max_tokens)
+        )
     if name in local.CHUNK_TOOLS:
-        return _own(name, partial(local.search_chunks, docs, caller, local.CHUNK_TOOLS[name]))
+        return _own(name, partial(local.search_chunks, docs, caller, local.CHUNK_TOOLS[name], options.max_tokens))
     if name == "research":
         registry_of(docs).find(name, caller)
         adapter = _own(f"research ({llm.model if llm else 'no model'})", partial(local.research, docs, caller))
@@ -89,11 +96,12 @@ def _own_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Adap
 
         steps, seconds = options.steps or STEPS, options.timeout or SECONDS
         details = f"{llm.model}, {'flat' if options.flat_tools else 'linked'} tools, {steps} steps, {seconds:g} s"
-        adapter = _own(f"agent ({details})", Agent(registry_of(docs), caller, llm, options.flat_tools, steps, seconds))
+        agent = Agent(registry_of(docs), caller, llm, options.flat_tools, steps, seconds)
+        adapter = _own(f"agent ({details})", lambda asked: agent(asked.question))
     else:
         raise InvalidInput("The agent target needs a model. Set REDISNAV_LLM__MODEL and REDISNAV_LLM__BASE_URL.")
     return replace(adapter, secrets=[llm.key] if llm and llm.api_key and llm.key else [])
 
 
-def _own(name: str, retrieve: Callable[[str], RetrievalTrace]) -> Adapter:
-    return Adapter(name, lambda asked: retrieve(asked.question), gives_page_ids=True)
+def _own(name: str, retrieve: Callable[[Question], RetrievalTrace]) -> Adapter:
+    return Adapter(name, retrieve, gives_page_ids=True)

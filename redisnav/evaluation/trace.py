@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 DEPTH = 10
 """How many pages a target is asked for, and how many are scored."""
+REPLY_TOKENS = 2000
+"""The budget of a reply in which answer spans are looked for."""
 
 
 class Observation(BaseModel):
@@ -45,6 +47,8 @@ class Answer(Observation):
 class RetrievalTrace(Observation):
     page_ids: list[str] = []
     """Best first. URLs, paths and section or chunk ids will do, and so will repeats."""
+    text: str = ""
+    """All of the documentation that an agent would read in the reply. Answer spans are looked for here."""
     tool_calls: list[ToolCall] = []
     errors: list[str] = []
     """Any error fails the question."""

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from redisnav import Unavailable
-from redisnav.access.confluence import confluence_checker
-from redisnav.settings import JiraSite, LiveCheck
+from redisnav import Settings, Unavailable
+from redisnav.access.checkers import configured_checkers
+from redisnav.settings import JiraSite
 from standins.atlassian import Confluence
 from standins.atlassian_site import SERVICE
 
@@ -25,7 +25,7 @@ def site():
 def check(site, jira_url):
     tracker = site.users["tracker"]
     jira = jira_url and JiraSite(url=jira_url, email=tracker.email, token=tracker.token)
-    with closing(confluence_checker(site.settings(), LiveCheck(), jira)) as checker:
+    with closing(configured_checkers(Settings(confluence=site.settings(), jira=jira))["confluence"]) as checker:
         return checker.check(site.analyst, [site.runbook])
 
 

@@ -25,7 +25,10 @@ class Run(NamedTuple):
 
 @pytest.fixture
 def golden():
-    return [Question(**dict(zip(Question.model_fields, values, strict=True))) for values in QUESTIONS]
+    return [
+        Question(**dict(zip(("id", "group", "question", "primary", "related"), values, strict=True)))
+        for values in QUESTIONS
+    ]
 
 
 @pytest.fixture
