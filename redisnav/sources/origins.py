@@ -12,6 +12,7 @@ from redisnav.records import SourceSpec
 from redisnav.settings import Settings
 from redisnav.sources.base import Source
 from redisnav.sources.folder import git
+from redisnav.sources.packages.origin import PREFIXES, PackageOrigin
 
 _CONFLUENCE = "confluence:"
 _SCHEMES = ("http", "https", "ssh", "git", "file")
@@ -21,7 +22,11 @@ _OPENAPI_SUFFIXES = (".json", ".yaml", ".yml")
 def canonical_origin(origin: str) -> str:
     """The form in which an origin is recorded, so that it means the same from any working directory."""
     if not origin.strip() or "\0" in origin:
-        raise InvalidInput("Name a source: a folder, a file, a URL or confluence:SPACE.")
+        raise InvalidInput("Name a source: a folder, a file, a URL, pypi:NAME, npm:NAME or confluence:SPACE.")
+    if origin.startswith(PREFIXES):
+        from redisnav.sources.packages.registries import pin
+
+        return str(pin(PackageOrigin.parse(origin)))
     if re.match(r"[a-zA-Z][\w+.-]*://", origin):
         return _checked_url(origin)
     if origin.startswith(_CONFLUENCE) or git.is_git_url(origin):
@@ -39,6 +44,10 @@ def open_source(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
 
 def _choose(spec: SourceSpec, settings: Settings) -> AbstractContextManager[Source]:
     is_web = spec.origin.startswith(("http://", "https://"))
+    if spec.origin.startswith(PREFIXES):
+        from redisnav.sources.packages.source import open_package
+
+        return open_package(spec, settings)
     if spec.origin.startswith(_CONFLUENCE):
         from redisnav.sources.confluence.space import open_confluence
 

@@ -1,6 +1,6 @@
 """The one place where a page asks for the reference of an API object, which its site's build takes from source code.
 
-Sphinx's `auto…` directives and mkdocstrings' `:::` blocks both come here. Code is not read, so only the name shows.
+Sphinx's `auto…` directives and mkdocstrings' `:::` blocks both come here. Without the code, only the name shows.
 """
 
 from collections.abc import Mapping
@@ -24,5 +24,9 @@ class ApiRequest(NamedTuple):
 
 def api_reference(request: ApiRequest, includes: Includes) -> Converted:
     """The Markdown and the commands that stand for the object on its page."""
+    from redisnav.sources.packages.api.autodoc import from_code
+
+    if converted := from_code(*request, includes):
+        return converted
     includes.notes[FROM_SOURCE_CODE] += 1
     return Converted(code_span(request.name))

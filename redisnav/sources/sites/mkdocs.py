@@ -22,7 +22,7 @@ _README = re.compile(r"(?<![^/])README$")
 
 class MkDocsSite(Folder):
     suffixes: tuple[str, ...] = (".md", ".markdown")
-    reads_other_files = re.compile(r"-8<-|\{[*!]")
+    reads_other_files = re.compile(r"(?m)^::: |-8<-|\{[*!]")
 
     def __init__(self, tree: FileTree, spec: SourceSpec) -> None:
         super().__init__(tree, spec)

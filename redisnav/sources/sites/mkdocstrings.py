@@ -11,7 +11,8 @@ _BLOCK = re.compile(r"(?m)^::: ++([\w.]++)[ \t]*+$((?:\n[ \t]++\S.*)*+)")
 
 def expand(text: str, includes: Includes) -> str:
     def reference(block: re.Match[str]) -> str:
-        options = dict(re.findall(r"(\w+): +(\S.*)", unmask(block[2])))
+        listed = re.search(r"\bmembers:((?:\n[ \t]+- .*)+)", text := unmask(block[2]))
+        options = {"members": listed[1] if listed else "", **dict(re.findall(r"(\w+): +(\S.*)", text))}
         level = options.get("heading_level", "")
         converted = api_reference(
             ApiRequest(block[1], options, int(level) if level in tuple("123456") else 2), includes

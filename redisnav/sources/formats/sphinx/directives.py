@@ -27,6 +27,7 @@ _WRAPPERS = {"container", "rst-class", "cssclass", "tabs", "tab-set", "grid", "g
 _UNSEEN = {
     *(
         "contents",
+        "changelog_imports",
         "index",
         "meta",
         "sectnum",
