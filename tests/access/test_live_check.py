@@ -112,7 +112,10 @@ def test_confluence_from_sync_to_revocation(open_docs, deployment):
         assert docs.ingest("confluence:ENG", name="wiki").ok and docs.ingest("confluence:HR", name="hr").ok
 
         def found(caller=analyst, **filters):
-            return {page_id.partition(":")[2] for page_id in page_ids(docs.search(QUESTION, caller=caller, **filters))}
+            return {
+                page_id.partition(":")[2]
+                for page_id in page_ids(docs.search(QUESTION, caller=caller, limit=5, **filters))
+            }
 
         assert found() == found(path="ENG") == {parent, child, other}
         assert found(path=parent) == {parent, child}

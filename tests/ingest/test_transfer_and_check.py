@@ -55,7 +55,7 @@ def test_an_interrupted_import_can_be_run_again(docs, target, exported, client):
             "damaged",
         ),
         (
-            lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": "1"', b'"format": "9"')),
+            lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": "2"', b'"format": "9"')),
             Conflict,
             "format 9",
         ),
