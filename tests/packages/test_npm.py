@@ -1,6 +1,5 @@
 """From a name to the files of an npm package, through the real npm."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -10,18 +9,21 @@ from redisnav import InvalidInput, NotFound
 from redisnav.sources.packages.origin import PackageOrigin, index_name
 from redisnav.sources.packages.registries import pin
 from standins.package_index import tarball
+from support import write_files
 
 pytestmark = needs_npm
 TYPES = {"index.d.ts": "export declare function surf(height: number): void;"}
 
 
-def test_a_scoped_private_package_with_its_token_and_without_its_scripts(index, private_index, tmp_path):
+def test_a_scoped_private_package_from_a_workspace_without_its_scripts(index, private_index, tmp_path, monkeypatch):
     scripts = dict.fromkeys(("preinstall", "install", "prepare", "prepack"), f"echo > {tmp_path / 'ran'}")
     for version in ("1.2.0", "1.10.0", "2.0.0"):
         private_index.add_npm("@sea/tide", version, {**TYPES, **GUIDES, "Readme.md": "# Tide"}, scripts=scripts)
     private_index.authorization = "Bearer s3cret"
     address = private_index.url.removeprefix("http:")
-    Path(os.environ["npm_config_userconfig"]).write_text(f"@sea:registry=http:{address}\n{address}/:_authToken=s3cret")  # noqa: SIM112
+    workspace = {"package.json": '{"workspaces": ["app"]}', "app/package.json": "{}"}
+    write_files(Path.cwd(), workspace | {".npmrc": f"@sea:registry=http:{address}\n{address}/:_authToken=s3cret"})
+    monkeypatch.chdir("app")
     origin = pin(PackageOrigin.parse("npm:@sea/tide@^1.0.0"))
     tide = read(str(origin))
     assert (origin.source_names()[0], origin.index) == ("@sea/tide@1.10.0", index_name(private_index.url))

@@ -19,6 +19,8 @@ MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 20_000_000
 LIMITS = f"{MAX_FILES:,} files or {MAX_UNPACKED_BYTES:,} bytes unpacked"
+_MAX_DEPTH = 50
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
 _STRONGEST_FIRST = ("sha512", "sha384", "sha256", "sha224", "sha1", "md5")
 _NEVER_READ = re.compile(
     r"(^|/)\.git(ignore|/)|\.(png|jpe?g|gif|svg|webp|avif|ico|pdf|mp[34]|webm|woff2?|ttf|zip|gz|whl|jar|map|wasm|node"
@@ -61,12 +63,13 @@ def unpack(archive: Path, folder: Path, *, strip_top: bool) -> None:
             if re.search(r"^[/\\]|(^|[/\\])([a-zA-Z]:|\.\.([/\\]|$))", member.name):
                 raise InvalidInput(f"{archive.name} has a file outside its folder, {member.name!r}, so it is refused.")
             parts = [part for part in re.split(r"[/\\]", member.name) if part not in ("", ".")][strip_top:]
-            if parts and member.open and is_worth_keeping(member.name, member.size) and (content := member.open()):
+            is_kept = 0 < len(parts) <= _MAX_DEPTH and is_worth_keeping(member.name, member.size)
+            if is_kept and member.open and (content := member.open()):
                 file = folder.joinpath(*parts)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 with content, file.open("wb") as copy:
                     shutil.copyfileobj(content, copy)
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError) as error:
+    except (OSError, *_DAMAGE) as error:
         raise InvalidInput(f"{archive.name} cannot be unpacked: {error}.") from None
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from redisnav.errors import InvalidInput, NotFound, Unavailable
-from redisnav.project.files import ProjectFiles, strings, table, tables
+from redisnav.project.files import ProjectFiles, folder_and_parents, strings, table, tables
 from redisnav.sources.packages import archives
 from redisnav.sources.packages.api.typescript_entries import BORROWED, imported_name
 from redisnav.sources.packages.origin import PackageOrigin, index_name
@@ -135,7 +135,9 @@ def _npm(*arguments: str) -> Any:
     """Its answer, or None if the registry has no such thing."""
     if re.search(r"\.(tgz|tar|gz)$", arguments[1], re.IGNORECASE):
         return None  # npm would take such a version for a file
-    done = run_tool(["npm", *arguments, *_OPTIONS, "--workspaces=false"])
+    # In a member of a workspace, npm would miss the root's .npmrc, and ask the public registry for a private name.
+    configured = (folder for folder in folder_and_parents(Path.cwd()) if (folder / ".npmrc").is_file())
+    done = run_tool(["npm", *arguments, *_OPTIONS, "--workspaces=false"], next(configured, None))
     try:
         answer = json.loads(done.stdout or "null")
     except ValueError:

@@ -47,7 +47,10 @@ class Package:
     def list_pages(self) -> Listing:
         origin = pin(PackageOrigin.parse(self.spec.origin))
         release, folder = fetch_once(origin, self.settings.home)
-        api, on_tree = _read_api(origin, folder)
+        try:
+            api, on_tree = _read_api(origin, folder)
+        except RecursionError:
+            raise InvalidInput(f"The code of {origin.label} nests too deeply to be read.") from None
         reference = Reference(api, origin.label)
         guides = Guides(origin, release, folder, self.spec, self.settings, self.guard, self.open_until_loaded, on_tree)
         listing = guides.list_pages()

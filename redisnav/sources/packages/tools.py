@@ -1,24 +1,24 @@
-"""Running the user's pip, npm or git."""
+"""Running the user's pip or npm."""
 
-import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 from redisnav.errors import Unavailable
 
 TIMEOUT_SECONDS = 600
 
 
-def run_tool(command: Sequence[str], variables: Mapping[str, str] = {}) -> subprocess.CompletedProcess[str]:
+def run_tool(command: Sequence[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
     """Whatever its exit status."""
     if not (program := shutil.which(command[0])):
         raise Unavailable(f"This needs the {command[0]} program; install it.")
     try:
         return subprocess.run(
             [program, *command[1:]],
-            env={**os.environ, **variables},
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

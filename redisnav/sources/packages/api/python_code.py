@@ -94,7 +94,7 @@ class PythonCode:
         """The names in `__all__`, or else those without an underscore that the module defines or passes on."""
         if module not in self._exports:
             self._exports[module] = []
-            names = list(self._declared(module))
+            names = list(filter(str.isidentifier, self._declared(module)))
             if not names or any(re.search(r"__all__\.(append|extend)\(", line) for line in self.lines(module)):
                 names += (name for name in self._offered(module) if not name.startswith("_"))
             self._exports[module] = list(dict.fromkeys(names))

@@ -22,7 +22,7 @@ _SECTION = re.compile(
 _LISTS = ("Args", "Arguments", "Keyword", "Parameters", "Attributes", "Raises")
 _ITEM = re.compile(r"(?m)^(\*{0,2}[\w.]+)( \(.*?\))?:\s*")
 _DOCTEST = re.compile(r"(?m)^ *>>> .*\n?(?:^ *\S.*\n?)*")
-_RST = re.compile(r"(?m):\w+:`|^\s*\.\. [\w:-]+::|::$|^\s*:\w[^:\n]*:(?: |$)|^\w.*\n-{3,}$|`_")
+_RST = re.compile(r"(?m):\w+:`|^ *\.\. [\w:-]+::|::$|^ *:\w[^:\n]*:(?: |$)|^\w.*\n-{3,}$|`_")
 
 
 def docstring_markdown(docstring: str, tree: FileTree) -> str:

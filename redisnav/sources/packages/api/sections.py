@@ -17,7 +17,8 @@ _MAX_SUMMARY = 300
 
 
 def doc_of(found: ApiObject, api: Api) -> str:
-    doc = _without_headings(api.doc_to_markdown(found.doc)) if found.doc else ""
+    written = found.doc.encode(errors="replace").decode()  # a docstring may spell a lone surrogate
+    doc = _without_headings(api.doc_to_markdown(written)) if written else ""
     if found.deprecated and not re.search(r"\*\*Deprecated", doc):
         since = f" since {found.deprecated_since}" if found.deprecated_since else ""
         doc = f"**Deprecated{since}.** {found.deprecation}".strip() + f"\n\n{doc}"
