@@ -35,7 +35,7 @@ _NOT_READ = {
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectDependencies:
     root: Path
     dependencies: list[Dependency]
     """The direct ones. A package is here twice if two members of a workspace use two versions of it."""
@@ -54,7 +54,7 @@ def find_project(folder: Path, registry: PackageRegistry | None = None) -> Path 
     return None
 
 
-def read_project(root: Path) -> Project:
+def read_project(root: Path) -> ProjectDependencies:
     root, files = root.resolve(), ProjectFiles()
     distinct: dict[tuple[str, str, str], Dependency] = {}
     for dependency in (*_with_versions(root, "pypi", files), *_with_versions(root, "npm", files)):
@@ -64,7 +64,7 @@ def read_project(root: Path) -> Project:
     versioned = {key[:2] for key in distinct if key[2]}
     dependencies = [dependency for key, dependency in distinct.items() if key[2] or key[:2] not in versioned]
     not_read = {file: tool for pattern, tool in _NOT_READ.items() for file in sorted(root.glob(pattern))}
-    return Project(root, dependencies, not_read, files.failed)
+    return ProjectDependencies(root, dependencies, not_read, files.failed)
 
 
 def find_dependency(folder: Path, registry: PackageRegistry, name: str) -> Dependency | None:

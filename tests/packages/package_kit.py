@@ -9,7 +9,7 @@ from redisnav import Page, Settings
 from redisnav.records import SourceSpec
 from redisnav.sources.base import Listing
 from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.packages.api.pages import Reference
+from redisnav.sources.packages.api.pages import ApiPages
 from redisnav.sources.packages.source import open_package
 from support import write_files
 
@@ -18,7 +18,7 @@ GUIDES = {"docs/index.md": "# Tide\n\nStart here.", "docs/waves.md": "# Waves\n\
 
 
 @dataclass
-class Reading:
+class PackageReading:
     listing: Listing
     pages: dict[str, Page]
 
@@ -48,7 +48,7 @@ def read(origin, guard=refuse_all, **settings):
     with open_package(SourceSpec(origin=origin), Settings(**settings), guard) as package:
         listing = package.list_pages()
         assert listing.failed == {}
-        return Reading(listing, {entry.path: entry.load() for entry in listing.entries})
+        return PackageReading(listing, {entry.path: entry.load() for entry in listing.entries})
 
 
 def tree_of(folder, files):
@@ -56,5 +56,5 @@ def tree_of(folder, files):
 
 
 def pages_of(api):
-    entries = Reference(api, "pypi:tide@1.0").entries(stamp=None)
-    return Reading(Listing(notes=api.notes), {entry.path: entry.load() for entry in entries})
+    entries = ApiPages(api, "pypi:tide@1.0").entries(stamp=None)
+    return PackageReading(Listing(notes=api.notes), {entry.path: entry.load() for entry in entries})

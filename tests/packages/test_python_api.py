@@ -7,7 +7,7 @@ from package_kit import pages_of, tree_of
 
 from redisnav.markdown.sections import sections
 from redisnav.sources.packages.api import objects
-from redisnav.sources.packages.api.pages import Reference
+from redisnav.sources.packages.api.pages import ApiPages
 from redisnav.sources.packages.api.python_api import read_python_api
 from redisnav.sources.packages.api.python_code import PythonCode
 from redisnav.sources.packages.api.usage import Usage
@@ -141,7 +141,7 @@ def test_names_that_differ_in_case_have_two_pages_and_every_anchor_exists(tide):
 
 
 def test_a_guide_is_linked_with_what_its_code_uses(api):
-    usage = Usage(api, Reference(api, "").paths)
+    usage = Usage(api, ApiPages(api, "").paths)
     guide = (
         "Do not connect or surf. Use `Options`:\n\n```python\nsurf = 1\ntide.connect(url).close()\nmine.drain()\n```"
     )

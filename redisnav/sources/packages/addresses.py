@@ -9,7 +9,7 @@ import httpx
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.sources.web.client import MAX_REDIRECTS, TIMEOUT_SECONDS, USER_AGENT
 
-Guard = Callable[[str], None]
+AddressGuard = Callable[[str], None]
 """Raises InvalidInput for an address that may not be followed, and Unavailable if it cannot tell now."""
 
 _NAT64 = IPv6Network("64:ff9b::/96")
@@ -36,7 +36,7 @@ def require_public(address: str, resolve: Callable[[str], Iterable[str]] = _reso
         raise InvalidInput(f"{host} is not a public address")
 
 
-def after_redirects(address: str, guard: Guard) -> str:
+def after_redirects(address: str, guard: AddressGuard) -> str:
     """Where an address leads, with each step guarded."""
     with httpx.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": USER_AGENT}) as http:
         for _ in range(MAX_REDIRECTS + 1):

@@ -15,7 +15,7 @@ from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.packages.addresses import Guard, after_redirects
+from redisnav.sources.packages.addresses import AddressGuard, after_redirects
 from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.packages.release import ARCHIVE, Release, is_on_forge
 from redisnav.sources.packages.repository import checkout_once
@@ -49,7 +49,7 @@ class Guides:
     """The release's."""
     spec: SourceSpec
     settings: Settings
-    guard: Guard
+    guard: AddressGuard
     open_until_loaded: ExitStack
     on_tree: Callable[[FileTree], None]
     """Called with each tree before its pages are read."""

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.sources.folder import git
 from redisnav.sources.packages import archives
-from redisnav.sources.packages.addresses import Guard, after_redirects
+from redisnav.sources.packages.addresses import AddressGuard, after_redirects
 from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.packages.release import Release, building, is_on_forge
 
@@ -31,7 +31,7 @@ class Checkout(NamedTuple):
     browse_url: str
 
 
-def checkout_once(origin: PackageOrigin, release: Release, folder: Path, guard: Guard) -> Checkout:
+def checkout_once(origin: PackageOrigin, release: Release, folder: Path, guard: AddressGuard) -> Checkout:
     """It is kept in `folder`, so the guides stay when the repository cannot be reached."""
     url, package_folder = _split(release.repository)
     if not folder.is_dir():

@@ -12,10 +12,10 @@ from redisnav.records import Page, SourceSpec
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.tree import FileTree, Selection
-from redisnav.sources.packages.addresses import Guard, require_public
+from redisnav.sources.packages.addresses import AddressGuard, require_public
 from redisnav.sources.packages.api.autodoc import use_package_code
 from redisnav.sources.packages.api.objects import Api
-from redisnav.sources.packages.api.pages import Reference
+from redisnav.sources.packages.api.pages import ApiPages
 from redisnav.sources.packages.api.python_api import read_python_api
 from redisnav.sources.packages.api.python_code import PythonCode
 from redisnav.sources.packages.api.typescript_api import read_typescript_api
@@ -29,7 +29,7 @@ from redisnav.sources.packages.release import code_folder
 
 
 @contextmanager
-def open_package(spec: SourceSpec, settings: Settings, guard: Guard = require_public) -> Iterator["Package"]:
+def open_package(spec: SourceSpec, settings: Settings, guard: AddressGuard = require_public) -> Iterator["Package"]:
     """Entries can be loaded until the block ends."""
     if spec.format or spec.ref or spec.subfolder:
         raise InvalidInput("A package takes no --format, --ref or --subfolder. Its version goes after an @.")
@@ -41,7 +41,7 @@ def open_package(spec: SourceSpec, settings: Settings, guard: Guard = require_pu
 class Package:
     spec: SourceSpec
     settings: Settings
-    guard: Guard
+    guard: AddressGuard
     open_until_loaded: ExitStack
 
     def list_pages(self) -> Listing:
@@ -51,7 +51,7 @@ class Package:
             api, on_tree = _read_api(origin, folder)
         except RecursionError:
             raise InvalidInput(f"The code of {origin.label} nests too deeply to be read.") from None
-        reference = Reference(api, origin.label)
+        reference = ApiPages(api, origin.label)
         guides = Guides(origin, release, folder, self.spec, self.settings, self.guard, self.open_until_loaded, on_tree)
         listing = guides.list_pages()
         with_links = partial(_with_links, Usage(api, reference.paths))

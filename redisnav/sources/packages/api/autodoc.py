@@ -22,7 +22,7 @@ _MAX_NESTING = 3
 
 
 @dataclass
-class _Reader:
+class _TreeCode:
     code: PythonCode
     on_own_pages: Mapping[str, ApiObject] = field(default_factory=dict)
     """By each of their names, the objects that the source's API reference has."""
@@ -31,33 +31,33 @@ class _Reader:
         self.api = Api("python", cache(partial(docstring_markdown, tree=self.code.tree)))
 
 
-_READERS: weakref.WeakKeyDictionary[FileTree, _Reader] = weakref.WeakKeyDictionary()
+_CODE_BY_TREE: weakref.WeakKeyDictionary[FileTree, _TreeCode] = weakref.WeakKeyDictionary()
 
 
 def use_package_code(tree: FileTree, code: PythonCode, api: Api) -> None:
     """The pages of `tree` then only name what `api` has, so that no docstring is indexed twice."""
     objects = (found for offered in api.objects for found in offered.with_members())
-    _READERS[tree] = _Reader(code, {name: found for found in objects for name in (*found.aliases, found.name)})
+    _CODE_BY_TREE[tree] = _TreeCode(code, {name: found for found in objects for name in (*found.aliases, found.name)})
 
 
 def from_code(name: str, options: Mapping[str, str], level: int, includes: Includes) -> Converted | None:
     """None if the source has no such object, or none that the page may show."""
-    if includes.tree not in _READERS:
-        _READERS[includes.tree] = _Reader(PythonCode(weakref.proxy(includes.tree)))
-    reader = _READERS[includes.tree]
-    if name in reader.on_own_pages:
-        return Converted(f"See {code_span(reader.on_own_pages[name].name)} in the API reference.")
-    if not (definition := reader.code.resolve(name)):
+    if includes.tree not in _CODE_BY_TREE:
+        _CODE_BY_TREE[includes.tree] = _TreeCode(PythonCode(weakref.proxy(includes.tree)))
+    known = _CODE_BY_TREE[includes.tree]
+    if name in known.on_own_pages:
+        return Converted(f"See {code_span(known.on_own_pages[name].name)} in the API reference.")
+    if not (definition := known.code.resolve(name)):
         return None
     parts, commands = [], []
-    for found, depth, files in _with_members(definition, name, options, reader.code):
+    for found, depth, files in _with_members(definition, name, options, known.code):
         # A package's code is in a tree of its own, and is as open as the package.
-        if closed := [file for file in files if not reader.on_own_pages and not includes.may_show(file)]:
+        if closed := [file for file in files if not known.on_own_pages and not includes.may_show(file)]:
             includes.closed.update(closed)
             continue
-        doc = doc_of(found, reader.api)
+        doc = doc_of(found, known.api)
         heading = f"{'#' * min(6, level + depth)} {code_span(found.name)} {{#{found.name}}}"
-        parts += [heading, code_of([found] * bool(found.signatures), reader.api), doc]
+        parts += [heading, code_of([found] * bool(found.signatures), known.api), doc]
         commands.append(command_of(found, found.name, doc))
     return Converted("\n\n".join(filter(None, parts)), commands=tuple(commands)) if commands else None
 

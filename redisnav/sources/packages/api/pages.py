@@ -19,7 +19,7 @@ _UNDOCUMENTED = "signatures"
 _MAX_LISTED_NAMES = 60
 
 
-class Reference:
+class ApiPages:
     def __init__(self, api: Api, url: str) -> None:
         """`url` starts that of each page, and its object's name ends it."""
         self._api, self._url = api, url
@@ -52,12 +52,7 @@ class Reference:
         subject, guests = self._pages[path]
         others = [*list(subject.with_members())[1:], *guests]
         docs = [doc_of(found, self._api) for found in (subject, *others)]
-        parts = [
-            f"# {code_span(subject.name)}",
-            code_of([subject] * bool(subject.signatures), self._api),
-            docs[0],
-            self._context(subject, guests),
-        ]
+        parts = [code_of([subject] * bool(subject.signatures), self._api), docs[0], self._context(subject, guests)]
         commands, bare = [command_of(subject, "", docs[0])], []
         for found, doc in zip(others, docs[1:], strict=True):
             own_name = found.name.removeprefix(f"{subject.name}.")

@@ -17,10 +17,10 @@ _NOT_PUBLIC = re.compile(r"(^|\.)(_|test_|(tests|conftest|\w+_test)(\.|$))|^test
 
 def read_python_api(code: PythonCode, packages: Collection[str]) -> Api:
     """`packages` are the top-level names to read."""
-    return _PublicApi(code, packages).read()
+    return _PythonApiReader(code, packages).read()
 
 
-class _PublicApi:
+class _PythonApiReader:
     def __init__(self, code: PythonCode, packages: Collection[str]) -> None:
         self._code = code
         self._api = Api("python", partial(docstring_markdown, tree=code.tree))

@@ -34,10 +34,10 @@ def read_typescript_api(tree: FileTree, package: str) -> Api:
     own = entry_points(name, tree, "")
     borrowed = (file.removesuffix("/package.json") for file in tree.files if _BORROWED_MANIFEST.fullmatch(file))
     others = [entry_points(imported_name(folder.partition("/")[2]), tree, folder) for folder in borrowed]
-    return _PublicApi(TypeScriptCode(tree, ChainMap(own, *others)), name).read(own)
+    return _TypeScriptApiReader(TypeScriptCode(tree, ChainMap(own, *others)), name).read(own)
 
 
-class _PublicApi:
+class _TypeScriptApiReader:
     def __init__(self, code: TypeScriptCode, package: str) -> None:
         self._code, self._package = code, package
         self._api = Api("ts", jsdoc_markdown)

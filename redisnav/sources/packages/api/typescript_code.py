@@ -34,10 +34,10 @@ class Import(NamedTuple):
 
 
 @dataclass(eq=False)
-class Scope:
+class SymbolTable:
     """A module or a namespace."""
 
-    parent: "Scope | None" = None
+    parent: "SymbolTable | None" = None
     symbols: dict[str, "Symbol"] = field(default_factory=dict)
     imports: dict[str, Import | str] = field(default_factory=dict)
     exports: dict[str, Import | str] = field(default_factory=dict)
@@ -54,8 +54,8 @@ class Symbol:
     """A name with all its declarations, which TypeScript merges."""
 
     name: str
-    declarations: list[tuple[Node, Scope]] = field(default_factory=list)
-    inner: Scope | None = None
+    declarations: list[tuple[Node, SymbolTable]] = field(default_factory=list)
+    inner: SymbolTable | None = None
     """If it is a namespace or a module."""
 
 
@@ -67,12 +67,12 @@ class TypeScriptCode:
         self.failed: dict[str, str] = {}
         self._tree, self._entry_points = tree, entry_points
         self._modules: dict[str, Symbol] = {}
-        self._exports: dict[Scope, dict[str, Symbol | Import]] = {}
+        self._exports: dict[SymbolTable, dict[str, Symbol | Import]] = {}
         self._depth = 0
 
     def module(self, file: str) -> Symbol:
         if file not in self._modules:
-            self._modules[file] = Symbol("", inner=(scope := Scope()))
+            self._modules[file] = Symbol("", inner=(scope := SymbolTable()))
             try:
                 text = self._tree.read(file)
             except InvalidInput as error:
@@ -87,7 +87,7 @@ class TypeScriptCode:
                 self._find(Import(f"./{path}", WHOLE, file))
         return self._modules[file]
 
-    def exports(self, scope: Scope) -> dict[str, Symbol | Import]:
+    def exports(self, scope: SymbolTable) -> dict[str, Symbol | Import]:
         """An Import is left where a name comes from another package."""
         if scope not in self._exports:
             found = self._exports[scope] = {}
@@ -102,7 +102,7 @@ class TypeScriptCode:
                     found |= {name: one for name, one in passed_on if name != "default" and name not in found}
         return self._exports[scope]
 
-    def lookup(self, scope: Scope, dotted: str) -> Symbol | Import | None:
+    def lookup(self, scope: SymbolTable, dotted: str) -> Symbol | Import | None:
         """What a name means where it is written."""
         first, *rest = dotted.split(".")
         while first not in scope.symbols and first not in scope.imports and scope.parent:
@@ -112,7 +112,7 @@ class TypeScriptCode:
             found = self._exported(found, name) if isinstance(found, Symbol) else None
         return found
 
-    def _follow(self, target: Import | str | None, scope: Scope) -> Symbol | Import | None:
+    def _follow(self, target: Import | str | None, scope: SymbolTable) -> Symbol | Import | None:
         if not target or self._depth > _MAX_DEPTH:
             return None
         self._depth += 1
@@ -140,7 +140,7 @@ class TypeScriptCode:
             file = self._entry_points.get(wanted.specifier)
         return self.module(file) if file else self.ambient.get(wanted.specifier)
 
-    def _bind(self, block: Node, scope: Scope, file: str, target: Scope | None = None) -> None:
+    def _bind(self, block: Node, scope: SymbolTable, file: str, target: SymbolTable | None = None) -> None:
         """`target` takes the declarations in place of `scope`, if the block adds to another module."""
         for statement in block.named_children:
             if statement.type == "import_statement":
@@ -150,7 +150,7 @@ class TypeScriptCode:
             else:
                 self._declare(statement, scope, file, target or scope)
 
-    def _bind_export(self, statement: Node, scope: Scope, file: str, target: Scope) -> None:
+    def _bind_export(self, statement: Node, scope: SymbolTable, file: str, target: SymbolTable) -> None:
         words = {child.type for child in statement.children}
         if declaration := statement.child_by_field_name("declaration"):
             for name in self._declare(declaration, scope, file, target):
@@ -172,7 +172,7 @@ class TypeScriptCode:
             for name, exported in _renamings(value):
                 scope.exports[exported] = Import(specifier, name, file) if specifier else name
 
-    def _declare(self, node: Node, scope: Scope, file: str, target: Scope) -> list[str]:
+    def _declare(self, node: Node, scope: SymbolTable, file: str, target: SymbolTable) -> list[str]:
         """Returns the names that it declares."""
         if node.type in ("ambient_declaration", "expression_statement", "lexical_declaration", "variable_declaration"):
             return [name for child in node.named_children for name in self._declare(child, scope, file, target)]
@@ -190,19 +190,19 @@ class TypeScriptCode:
             symbol = target.symbols.setdefault(part, Symbol(part))
             symbol.declarations.append((node, scope))
             if body:
-                symbol.inner = scope = target = symbol.inner or Scope(scope)
+                symbol.inner = scope = target = symbol.inner or SymbolTable(scope)
         if body:
             self._bind(body, scope, file)
         return [text_of(name).partition(".")[0]]
 
-    def _bind_module(self, specifier: str, body: Node, scope: Scope, file: str) -> None:
+    def _bind_module(self, specifier: str, body: Node, scope: SymbolTable, file: str) -> None:
         """`declare module "…"` describes a module by its name, or adds to one of the package's files."""
         if not specifier.startswith(".") and specifier not in self._entry_points:
-            module = self.ambient.setdefault(specifier, Symbol("", inner=Scope(scope)))
+            module = self.ambient.setdefault(specifier, Symbol("", inner=SymbolTable(scope)))
             self._bind(body, module.inner or scope, file)
         elif isinstance(owner := self._follow(Import(specifier, WHOLE, file), scope), Symbol) and owner.inner:
             self._exports.clear()
-            self._bind(body, Scope(owner.inner, imports=dict(scope.imports)), file, owner.inner)
+            self._bind(body, SymbolTable(owner.inner, imports=dict(scope.imports)), file, owner.inner)
 
 
 def text_of(node: Node | None) -> str:
