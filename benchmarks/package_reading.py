@@ -10,10 +10,10 @@ from redisnav.sources.packages.source import open_package
 
 class Reading:
     def __init__(self, origin):
-        started = time.perf_counter()
+        started = time.process_time()
         with open_package(SourceSpec(origin=origin), Settings(package_guides=())) as package:
             self.pages = [entry.load() for entry in package.list_pages().entries]
-        self.seconds = time.perf_counter() - started
+        self.seconds = time.process_time() - started
         self.commands = [command for page in self.pages for command in page.commands]
         self._by_name = defaultdict(list)
         for command in self.commands:
