@@ -87,6 +87,12 @@ def source_of(page: str) -> str:
     return page.rpartition(":")[0]
 
 
+def names_of_source(source: str) -> tuple[str, ...]:
+    """The names by which settings refer to a source: its own, and for `npm/zod@3.23.8` also `zod` and `npm/zod`."""
+    package = re.fullmatch(r"(.*?(@[^/@]+/[^/@]+|[^/@]+))@[^/@]+", source)
+    return (source, *dict.fromkeys(package.groups())) if package else (source,)
+
+
 def path_of(page: str) -> str:
     return page.rpartition(":")[2]
 

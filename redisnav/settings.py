@@ -17,9 +17,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
+from redisnav import ids
 from redisnav.errors import InvalidInput, describe
 from redisnav.files import parse_toml, read_text
-from redisnav.records import Access, Name, Names, Record
+from redisnav.records import NO_AI, Access, Name, Names, Record, is_misspelt_label
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_LANGUAGE = "english"
@@ -40,6 +41,21 @@ class Rule(Access):
         if ":" in path:
             raise ValueError("a rule's path has no source in it; set `source` beside it")
         return path
+
+    @model_validator(mode="after")
+    def _closes_what_it_means_to(self) -> "Rule":
+        if misspelt := next(filter(is_misspelt_label, self.labels), None):
+            raise ValueError(f"the label {misspelt!r} closes nothing; write {NO_AI!r}")
+        if {"users", "groups"} & self.model_fields_set and not (
+            self.users or self.groups or self.categories or self.labels
+        ):
+            raise ValueError(
+                f"an empty list of users or groups would close nothing; for nobody, write labels = [{NO_AI!r}]"
+            )
+        return self
+
+    def covers(self, source: str) -> bool:
+        return self.source is None or self.source in ids.names_of_source(source)
 
 
 class SourceOptions(Record):
@@ -212,13 +228,26 @@ class Settings(BaseSettings):
     llm: Llm | None = None
     research: Research = Research()
 
+    _rules_origin: str = ""
+
     @field_validator("model")
     @classmethod
     def _full_model_name(cls, name: str | None) -> str | None:
         return DEFAULT_MODEL if name == DEFAULT_MODEL.partition("/")[2] else name
 
     def checker_of(self, source: str) -> str | None:
-        return self.sources[source].checker if source in self.sources else None
+        return next((options.checker for options in self._options_of(source) if options.checker), None)
+
+    def shows_denied(self, source: str) -> bool:
+        return any(options.show_denied for options in self._options_of(source))
+
+    def _options_of(self, source: str) -> list[SourceOptions]:
+        return [self.sources[name] for name in ids.names_of_source(source) if name in self.sources]
+
+    @property
+    def rules_origin(self) -> str:
+        """Where `rules` was set. Only that configuration may drop a rule without confirmation."""
+        return self._rules_origin
 
     def __init__(self, **values: Any) -> None:
         try:
@@ -229,6 +258,10 @@ class Settings(BaseSettings):
             ) from None
         except SettingsError as error:
             raise InvalidInput(f"A REDISNAV_* variable that holds a list or a table must be JSON: {error}") from None
+        if "rules" in values or os.environ.get("REDISNAV_RULES"):
+            self._rules_origin = "a program's Settings" if "rules" in values else "REDISNAV_RULES"
+        elif file := _config_file():
+            self._rules_origin = str(file.resolve())
 
     @classmethod
     def settings_customise_sources(
@@ -242,10 +275,14 @@ class Settings(BaseSettings):
         return init_settings, env_settings, _from_file
 
 
-def _from_file() -> dict[str, Any]:
+def _config_file() -> Path | None:
     named = os.environ.get("REDISNAV_CONFIG")
     file = Path(named or "redisnav.toml")
-    if not named and not file.exists():
+    return file if named or file.exists() else None
+
+
+def _from_file() -> dict[str, Any]:
+    if not (file := _config_file()):
         return {}
     try:
         return parse_toml(read_text(file))

@@ -59,10 +59,8 @@ class Gate:
 
     def may_name(self, page_id: str, policy: str) -> bool:
         """Whether a refused page's title and link may be shown."""
-        options = self._settings.sources.get(ids.source_of(page_id))
-        return bool(options and options.show_denied and page_id in self.refused) and not (
-            labels.parse_policy(policy).hidden
-        )
+        is_shown = self._settings.shows_denied(ids.source_of(page_id))
+        return is_shown and page_id in self.refused and not labels.parse_policy(policy).hidden
 
     def _was_asked(self, page_id: str) -> bool:
         return page_id in self._confirmed or page_id in self.refused or page_id in self.unchecked

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel
 
+from redisnav import ids
 from redisnav.access import labels
 from redisnav.records import SourceSpec
 from redisnav.settings import Settings
@@ -45,7 +46,9 @@ def status(database: Database, settings: Settings) -> Status:
         )
     warnings += (
         f"The settings have [sources.{name}], but no source has that name."
-        for name in sorted(settings.sources.keys() - catalog.sources.keys())
+        for name in sorted(
+            settings.sources.keys() - {name for one in catalog.sources for name in ids.names_of_source(one)}
+        )
     )
     if any(source.rights != labels.rights_digest(name, settings) for name, source in catalog.sources.items()):
         warnings.append("The pages were stored under other access rules than the settings have. Run `redisnav sync`.")

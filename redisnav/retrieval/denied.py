@@ -17,7 +17,7 @@ def denied_results(
     reader: Reader, question: Question, scope: Filter, limit: int, refused_live: Sequence[str]
 ) -> list[DeniedResult]:
     """Those that a live check refused, then those closed by stored labels whose title alone matches the question."""
-    sources = [name for name, options in reader.settings.sources.items() if options.show_denied]
+    sources = list(filter(reader.settings.shows_denied, reader.catalog.sources))
     if not sources:
         return []
     closed = scope & Filter.any_of("source", sources) & ~reader.visible & ~Filter.any_of("readers", [NOBODY])

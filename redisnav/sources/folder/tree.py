@@ -51,7 +51,7 @@ class FileTree:
         self.root, self._only_file = (root, "") if root.is_dir() else (root.parent, root.name)
         self._root_url = root_url or self.root.as_uri()
         self.max_file_bytes = max_file_bytes
-        self.rules = [rule for rule in rules if rule.source in (None, spec.name)]
+        self.rules = [rule for rule in rules if rule.covers(spec.name)]
         self._selection = Selection(spec)
 
     @cached_property
