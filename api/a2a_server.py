@@ -12,7 +12,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from redisnav import Navigator
-from redisnav.navigator import registry_of, researcher_of
 from redisnav.records import SCOPE_PREFIX
 
 from .a2a_tasks import ResearchTasks
@@ -29,7 +28,7 @@ class _Context(ServerCallContextBuilder):
 
 def a2a_routes(docs: Navigator) -> list[Route]:
     """A hub has none, so no chain of hubs can lead back to its start."""
-    registry, researcher = registry_of(docs), researcher_of(docs)
+    registry, researcher = docs.core.registry, docs.core.research.researcher
     if not researcher or not registry.is_fixed("research"):
         return []
 

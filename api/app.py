@@ -15,7 +15,6 @@ from starlette.routing import Route
 
 from redisnav import Navigator
 from redisnav.errors import RedisnavError
-from redisnav.navigator import registry_of
 
 from .a2a_server import a2a_routes
 from .errors import error_response, response_for
@@ -33,7 +32,7 @@ _log = logging.getLogger("redisnav.http")
 def create_app(navigator: Navigator | None = None) -> FastAPI:
     """Close a navigator that you pass before Python exits, or research in the background will fail."""
     docs = navigator or Navigator()
-    registry = registry_of(docs)
+    registry = docs.core.registry
     mcp = McpEndpoint(registry, docs.settings)
 
     @asynccontextmanager
@@ -74,6 +73,6 @@ def create_app(navigator: Navigator | None = None) -> FastAPI:
 def _warm_up(docs: Navigator) -> None:
     """Load the models before the first request. The server starts even if Redis or a model is down."""
     try:
-        registry_of(docs).warm_up()
+        docs.core.registry.warm_up()
     except RedisnavError as error:
         _log.warning("%s", error)

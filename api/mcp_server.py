@@ -21,7 +21,6 @@ from starlette.types import Receive, Scope, Send
 from redisnav import Navigator
 from redisnav.access.audit import request_id
 from redisnav.errors import Forbidden, RedisnavError
-from redisnav.navigator import registry_of
 from redisnav.records import Caller
 from redisnav.retrieval.replies import Reply
 from redisnav.settings import Settings
@@ -114,7 +113,7 @@ def serve_stdio(caller: Caller, text_only: bool = False) -> None:
 
     logging.basicConfig(level=logging.WARNING)
     with Navigator(settings=Settings(mcp_text_only=True) if text_only else None) as docs:
-        asyncio.run(serve(registry_of(docs), docs.settings))
+        asyncio.run(serve(docs.core.registry, docs.settings))
 
 
 def _describe(tool: Tool, text_only: bool) -> types.Tool:

@@ -8,7 +8,6 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from redisnav import Navigator
 from redisnav.errors import NotFound
-from redisnav.navigator import registry_of
 from redisnav.tools.tool import ignore_progress
 
 from .calls import call_tool, find_tool
@@ -18,7 +17,7 @@ from .scopes import RESOURCE_METADATA, public_url, sign_in_scopes
 
 
 def routes(docs: Navigator) -> APIRouter:
-    router, registry = APIRouter(), registry_of(docs)
+    router, registry = APIRouter(), docs.core.registry
 
     @router.post("/tools/{name}", include_in_schema=False)
     async def call(name: str, request: Request) -> Response:

@@ -12,7 +12,6 @@ import uvicorn
 
 from redisnav import Navigator
 from redisnav.errors import InvalidInput, Unavailable
-from redisnav.navigator import registry_of
 
 from .long_calls import DRAIN_SECONDS
 
@@ -37,7 +36,7 @@ def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
             )
         _check_port(host, port)
         with suppress(Unavailable):  # each worker reports it, and serves once Redis is there
-            for warning in (*docs.status().warnings, *registry_of(docs).unknown_names()):
+            for warning in (*docs.status().warnings, *docs.core.registry.unknown_names()):
                 print(f"Warning: {warning}", file=sys.stderr)
     with TemporaryDirectory(prefix="redisnav-metrics-") as shared_metrics:
         if workers > 1:

@@ -27,7 +27,7 @@ SCHEMA = {
 
 class Baseline:
     def __init__(self, docs):
-        database = docs._database
+        database = docs.core.database
         self.model, self.reranker = SentenceTransformer(DEFAULT_MODEL), CrossEncoder(docs.settings.reranker)
         self.index = SearchIndex.from_dict(SCHEMA, redis_client=database.client)
         self.index.create(overwrite=True, drop=True)

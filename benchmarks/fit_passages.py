@@ -45,8 +45,8 @@ def passage_cases(docs, source, questions):
             ask(docs, source, question)
         found = measure.call_args.args[0]
         signals = ranking.measure_chunks(*measure.call_args.args)
-        keys = (docs._database.keys.chunk(chunk.id) for chunk in found.chunks)
-        texts = [f"{one.heading} {one.text}" for one in pages.read_records(docs._database, keys, ChunkText)]
+        keys = (docs.core.database.keys.chunk(chunk.id) for chunk in found.chunks)
+        texts = [f"{one.heading} {one.text}" for one in pages.read_records(docs.core.database, keys, ChunkText)]
         for fact in question.answers:
             if any(wanted := [holds(text, fact) for text in texts]):
                 yield signals - signals.mean(axis=0), np.array(wanted)

@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 
 from redisnav import Caller, Navigator, Settings
-from redisnav.navigator import registry_of
 from redisnav.retrieval.gather import gather
 from redisnav.retrieval.mentions import subject
 from redisnav.retrieval.page_signals import WEIGHTS
@@ -56,7 +55,7 @@ class Case:
 def load_cases(namespace, file):
     cases = []
     with Navigator(settings=Settings(namespace=namespace)) as docs:
-        reader = Reader(docs._corpus, docs._database.catalog(), registry_of(docs).gate(Caller()))
+        reader = Reader(docs.core.corpus, docs.core.database.catalog(), docs.core.registry.gate(Caller()))
         for golden in map(json.loads, Path(file).read_text().splitlines()):
             question = parse_question(reader, golden["question"], reader.visible)
             evidence = gather(reader, question, [], reader.visible, 10)

@@ -74,7 +74,7 @@ async def main(docs):
         samples = []
         for elapsed in range(10, SECONDS + 1, 10):
             await asyncio.sleep(10)
-            connections = docs._database.client.info("clients")["connected_clients"]
+            connections = docs.core.database.client.info("clients")["connected_clients"]
             samples.append([f"{elapsed} s", f"{resident_megabytes(process.pid):.0f} MB", connections])
         await clients
         writer.join()

@@ -9,7 +9,7 @@ from redisnav.store.keys import split_record_key
 
 if __name__ == "__main__":
     with Navigator() as docs:
-        commands = [split_record_key(key) for key in sorted(pages.stored_keys(docs._database, COMMANDS))]
+        commands = [split_record_key(key) for key in sorted(pages.stored_keys(docs.core.database, COMMANDS))]
         questions = {f"What does {typed} do?": page for page, name in commands for typed in (name, name.lower())}
         wrong = [question for question, page in questions.items() if docs.search(question).results[0].page_id != page]
     print(f"{len(commands)} commands, {len(questions)} questions, {len(wrong)} wrong", *wrong, sep="\n")

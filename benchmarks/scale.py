@@ -30,8 +30,8 @@ class DerivedVectors:
     """The real embedder, except that a passage that it has embedded before gets that vector, with noise."""
 
     def __init__(self, docs):
-        database, catalog = docs._database, docs._database.catalog()
-        self._real = docs._corpus.embedders[catalog.model]
+        database, catalog = docs.core.database, docs.core.database.catalog()
+        self._real = docs.core.corpus.embedders[catalog.model]
         self._known = pages.reusable_vectors(
             database, catalog, [k for e in BUILT_IN for k in pages.stored_keys(database, e)]
         )
@@ -68,8 +68,8 @@ def cut_short(page):
 
 def build(docs, vectors, new_pages):
     require_empty(docs)
-    docs._corpus.embedders._loaded[docs._ingester.wanted(docs._database.catalog()).model] = vectors
-    before, started, quarters = docs._database.client.info("memory")["used_memory"], time.perf_counter(), []
+    docs.core.corpus.embedders._loaded[docs.core.ingester.wanted(docs.core.database.catalog()).model] = vectors
+    before, started, quarters = docs.core.database.client.info("memory")["used_memory"], time.perf_counter(), []
 
     def note(stage, done, total):
         if stage == "Reading" and done % (total // 4) == 0:
@@ -77,7 +77,7 @@ def build(docs, vectors, new_pages):
 
     assert docs.put_pages(new_pages, progress=note).ok
     whole, records = time.perf_counter() - started, docs.status().records
-    memory = (docs._database.client.info("memory")["used_memory"] - before) / 2**20
+    memory = (docs.core.database.client.info("memory")["used_memory"] - before) / 2**20
     return [
         f"{records['pages']:,}",
         f"{records['chunks']:,}",
@@ -97,7 +97,7 @@ def latency(docs, questions):
 
 def knn_rows(label, docs, embedder):
     """Unfiltered KNN on the chunks: FLAT, which is exact, against HNSW."""
-    database, catalog = docs._database, docs._database.catalog()
+    database, catalog = docs.core.database, docs.core.database.catalog()
     attributes = ("TYPE", "FLOAT16", "DIM", catalog.dims, "DISTANCE_METRIC", "COSINE")
     started = time.perf_counter()
     database.call(

@@ -36,7 +36,7 @@ from redisnav.words import terms
 def ingest_rows(docs, folder):
     """Returns the rows, and the chunks embedded in a second."""
     marks = {}
-    memory = docs._database.client.info("memory")["used_memory"]
+    memory = docs.core.database.client.info("memory")["used_memory"]
     started = time.perf_counter()
 
     def note(stage, done, total):
@@ -51,7 +51,7 @@ def ingest_rows(docs, folder):
         f"Peak memory {resident_megabytes(field='VmHWM'):.0f} MB. {cpu / wall:.2f} cores were busy while embedding.\n"
     )
     again = median(seconds(_run, docs, "sync") for _ in range(3))
-    per_chunk = (docs._database.client.info("memory")["used_memory"] - memory) / status.records["chunks"]
+    per_chunk = (docs.core.database.client.info("memory")["used_memory"] - memory) / status.records["chunks"]
     return [
         _row("keywords answer, against the whole ingest", text, whole, "s", "≤ 0.1"),
         _row("first ingest, against a sync with nothing changed", whole, again, "s", "≥ 100"),
@@ -61,8 +61,8 @@ def ingest_rows(docs, folder):
 
 def search_rows(docs):
     """Returns the rows, and the p95 over HTTP. Each search is timed next to its floor."""
-    database, catalog = docs._database, docs._database.catalog()
-    embedder = docs._corpus.embedders[catalog.model]
+    database, catalog = docs.core.database, docs.core.database.catalog()
+    embedder = docs.core.corpus.embedders[catalog.model]
 
     def floor(question):
         vector = pack_vector(embedder.embed_query(question)[0])
@@ -94,7 +94,7 @@ def search_rows(docs):
 
 
 def command_row(docs):
-    database = docs._database
+    database = docs.core.database
     names = sorted(key.partition("}")[2] for key in pages.stored_keys(database, COMMANDS)) * 3
     bare = [
         ("FT.SEARCH", database.keys.alias(COMMANDS), str(Filter.any_of("names", [name])), "DIALECT", 2)
@@ -121,8 +121,8 @@ def baseline_rows(docs, served, embedded_a_second):
     from baseline import Baseline
 
     baseline = Baseline(docs)
-    keys = random.Random(0).sample(sorted(pages.stored_keys(docs._database, CHUNKS)), 1500)
-    rows = pages.read_rows(docs._database, docs._database.catalog(), keys, lambda entity: entity.text_fields)
+    keys = random.Random(0).sample(sorted(pages.stored_keys(docs.core.database, CHUNKS)), 1500)
+    rows = pages.read_rows(docs.core.database, docs.core.database.catalog(), keys, lambda entity: entity.text_fields)
     texts = [text_to_embed(CHUNKS, row.fields) for row in rows]
     baseline.search("warm up")
     _, slow = p50_p95([seconds(baseline.search, question) for question in QUESTIONS[::5]])

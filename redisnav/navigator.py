@@ -8,35 +8,27 @@ from typing import Any, Self, cast
 
 import redis
 
-from redisnav.access.checkers import configured_checkers
+from redisnav.core import Core
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.ingest.check import CheckReport, check
 from redisnav.ingest.declare import read_entity
 from redisnav.ingest.entities import load_entity, unload_entity
-from redisnav.ingest.ingester import Ingester, source_spec
+from redisnav.ingest.ingester import source_spec
 from redisnav.ingest.reindex import reindex
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
 from redisnav.ingest.transfer import export_namespace, import_namespace
-from redisnav.models.embedder import Embedders
-from redisnav.models.reranker import Reranker
 from redisnav.records import ANONYMOUS, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
-from redisnav.research.researcher import Researcher
-from redisnav.research.service import ResearchService
 from redisnav.research.tools import blocking
 from redisnav.retrieval.commands import CommandReply
 from redisnav.retrieval.read import ReadReply
-from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import SearchReply
 from redisnav.settings import Settings
 from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
-from redisnav.store.database import Database
-from redisnav.store.migrations import migrate
 from redisnav.tables import read_records
-from redisnav.tools.registry import Registry
 
 StrPath = str | os.PathLike[str]
 Listener = Callable[[str], None]
@@ -50,12 +42,7 @@ class Navigator:
 
     def __init__(self, redis_client: redis.Redis | None = None, *, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self._database = Database(self.settings, redis_client, migrate)
-        self._corpus = Corpus(self._database, self.settings, Embedders(self.settings), Reranker(self.settings.reranker))
-        self._ingester = Ingester(self._database, self.settings, self._corpus.embedders)
-        self._checkers = configured_checkers(self.settings)
-        self._registry = Registry(self._corpus, self._checkers)
-        self._research = ResearchService(self._corpus, self._registry)
+        self.core = Core(self.settings, redis_client)
 
     def __enter__(self) -> Self:
         return self
@@ -64,10 +51,7 @@ class Navigator:
         self.close()
 
     def close(self) -> None:
-        self._research.close()
-        for checker in self._checkers.values():
-            checker.close()
-        self._database.close()
+        self.core.close()
 
     # Asking. Each method is the tool of its name, and takes that tool's other arguments as keywords.
 
@@ -108,10 +92,10 @@ class Navigator:
     # For a model's tool calls. Only exposed tools are reached, within the caller's scopes.
 
     def openai_tools(self, *, caller: Caller = ANONYMOUS) -> list[dict[str, Any]]:
-        return [tool.as_openai_function() for tool in self._registry.exposed(caller)]
+        return [tool.as_openai_function() for tool in self.core.registry.exposed(caller)]
 
     def call(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = ANONYMOUS) -> Reply:
-        return self._registry.run(self._registry.find(tool, caller), arguments, caller)
+        return self.core.registry.run(self.core.registry.find(tool, caller), arguments, caller)
 
     def dispatch(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = ANONYMOUS) -> str:
         """The content for a tool message. An error is given as text, so that the model can correct its call."""
@@ -158,8 +142,8 @@ class Navigator:
         if moved:
             if dry_run:
                 raise InvalidInput("A move is recorded at once, so it has no dry run.")
-            self._ingester.move(name, spec.origin)
-        return self._ingester.sync(spec, progress, dry_run=dry_run, confirm=confirm_removals)
+            self.core.ingester.move(name, spec.origin)
+        return self.core.ingester.sync(spec, progress, dry_run=dry_run, confirm=confirm_removals)
 
     def sync(
         self,
@@ -170,59 +154,49 @@ class Navigator:
         progress: Progress = no_progress,
     ) -> list[IngestReport]:
         """Refresh one recorded source, or all. A source that fails does not stop the others."""
-        return self._ingester.sync_recorded(name, progress, dry_run=dry_run, confirm=confirm_removals)
+        return self.core.ingester.sync_recorded(name, progress, dry_run=dry_run, confirm=confirm_removals)
 
     def put_pages(self, pages: Iterable[Page], *, name: str = "", progress: Progress = no_progress) -> IngestReport:
         """Add or update an application's own pages. The source's other pages stay."""
-        return self._ingester.put(name, pages, progress)
+        return self.core.ingester.put(name, pages, progress)
 
     def delete_page(self, page_id: str) -> IngestReport:
-        return self._ingester.delete(page_id)
+        return self.core.ingester.delete(page_id)
 
     def remove_source(self, name: str) -> IngestReport:
-        return self._ingester.remove_source(name)
+        return self.core.ingester.remove_source(name)
 
     def load_entity(self, schema: StrPath, records: StrPath | Iterable[Mapping[str, Any]]) -> int:
         """Declare an entity from a RedisVL YAML file, and replace its records. Returns how many there are."""
         entity = read_entity(Path(schema))
         if isinstance(records, str | os.PathLike):
             records = read_records(Path(records), ("page_id", entity.id_field))
-        return load_entity(self._ingester, entity, records)
+        return load_entity(self.core.ingester, entity, records)
 
     def unload_entity(self, name: str) -> None:
-        unload_entity(self._ingester, name)
+        unload_entity(self.core.ingester, name)
 
     # Operating.
 
     def status(self) -> Status:
-        return status(self._database, self.settings)
+        return status(self.core.database, self.settings)
 
     def check(self) -> CheckReport:
-        return check(self._database)
+        return check(self.core.database)
 
     def reindex(self, *, progress: Progress = no_progress) -> None:
         """Build a new generation with the settings' model and language, and switch to it. Searches go on."""
-        reindex(self._ingester, progress)
+        reindex(self.core.ingester, progress)
 
     def export_to(self, file: StrPath, *, progress: Progress = no_progress) -> int:
-        return export_namespace(self._database, Path(file), progress)
+        return export_namespace(self.core.database, Path(file), progress)
 
     def import_from(self, file: StrPath, *, progress: Progress = no_progress) -> int:
-        return import_namespace(self._database, self.settings, Path(file), progress)
+        return import_namespace(self.core.database, self.settings, Path(file), progress)
 
     def _run(self, tool: str, caller: Caller, /, **arguments: Any) -> Reply:
-        return self._registry.run(self._registry.named(tool), arguments, caller)
+        return self.core.registry.run(self.core.registry.named(tool), arguments, caller)
 
     def _run_long(self, tool: str, caller: Caller, on_progress: Listener | None, /, **arguments: Any) -> ResearchReply:
-        work = partial(self._registry.run_async, self._registry.named(tool), arguments, caller)
+        work = partial(self.core.registry.run_async, self.core.registry.named(tool), arguments, caller)
         return cast(ResearchReply, blocking(work, on_progress))
-
-
-def registry_of(navigator: Navigator) -> Registry:
-    """For the CLI, the server and the evaluation kit. It is not part of the public API."""
-    return navigator._registry
-
-
-def researcher_of(navigator: Navigator) -> Researcher | None:
-    """For the A2A server. A hub has none."""
-    return navigator._research.researcher

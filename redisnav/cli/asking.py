@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from redisnav.cli.options import Email, Groups, Json, Limit, MaxTokens, PathPrefix, Source, Tag, User, caller_from
 from redisnav.cli.output import show, show_reply
-from redisnav.navigator import Navigator, registry_of
+from redisnav.navigator import Navigator
 from redisnav.records import ANONYMOUS, Caller
 
 commands = Typer()
@@ -121,7 +121,7 @@ def tools(as_json: Json = False) -> None:
         if as_json:
             print(json.dumps(docs.openai_tools()))
             return
-        registry = registry_of(docs)
+        registry = docs.core.registry
         exposed = {tool.name for tool in registry.exposed(ANONYMOUS)}
         for name, tool in sorted(registry.all_tools().items(), key=lambda item: item[0] not in exposed):
             show(f"{name}({', '.join(tool.parameters()['properties'])}){'' if name in exposed else '  [not exposed]'}")
@@ -130,5 +130,5 @@ def tools(as_json: Json = False) -> None:
 def _ask(tool: str, caller: Caller, as_json: bool, /, **arguments: Any) -> None:
     given = {name: value for name, value in arguments.items() if value is not None}
     with Navigator() as docs:
-        registry = registry_of(docs)
+        registry = docs.core.registry
         show_reply(registry.run(registry.named(tool), given, caller), as_json)

@@ -7,7 +7,7 @@ from redisnav.errors import Forbidden, InvalidInput, NotFound
 from redisnav.evaluation.golden import Question
 from redisnav.evaluation.trace import DEPTH, REPLY_TOKENS, Answer, Citation, RetrievalTrace, Stopwatch, ToolCall
 from redisnav.models.tokens import count_tokens
-from redisnav.navigator import Navigator, registry_of
+from redisnav.navigator import Navigator
 from redisnav.records import Caller
 from redisnav.research.quotes import find_quote
 from redisnav.retrieval.records import EntityRecord, RecordsReply
@@ -46,7 +46,7 @@ def search_chunks(
     docs: Navigator, caller: Caller, tool: str, max_tokens: int | None, question: Question
 ) -> RetrievalTrace:
     """The pages are those of the chunks up to the tenth page. The text is of the chunks that fill the budget."""
-    registry, calls, watch = registry_of(docs), [], Stopwatch()
+    registry, calls, watch = docs.core.registry, [], Stopwatch()
     for limit in _CHUNK_LIMITS:
         arguments = {**search_arguments(question, _WHOLE_TEXT, for_pages=False), "limit": limit}
         calls.append(ToolCall(tool=tool, arguments=arguments))

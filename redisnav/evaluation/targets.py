@@ -13,7 +13,7 @@ from redisnav.evaluation.adapter import Adapter, TargetOptions
 from redisnav.evaluation.golden import Question
 from redisnav.evaluation.supplied import python_target, saved_trace
 from redisnav.evaluation.trace import RetrievalTrace
-from redisnav.navigator import Navigator, registry_of
+from redisnav.navigator import Navigator
 from redisnav.records import Caller
 
 _NAMED = ("search", *local.CHUNK_TOOLS, "agent", "research")
@@ -89,14 +89,14 @@ def _own_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Adap
     if name in local.CHUNK_TOOLS:
         return _own(name, partial(local.search_chunks, docs, caller, local.CHUNK_TOOLS[name], options.max_tokens))
     if name == "research":
-        registry_of(docs).find(name, caller)
+        docs.core.registry.find(name, caller)
         adapter = _own(f"research ({llm.model if llm else 'no model'})", partial(local.research, docs, caller))
     elif llm:
         from redisnav.evaluation.agent import SECONDS, STEPS, Agent
 
         steps, seconds = options.steps or STEPS, options.timeout or SECONDS
         details = f"{llm.model}, {'flat' if options.flat_tools else 'linked'} tools, {steps} steps, {seconds:g} s"
-        agent = Agent(registry_of(docs), caller, llm, options.flat_tools, steps, seconds)
+        agent = Agent(docs.core.registry, caller, llm, options.flat_tools, steps, seconds)
         adapter = _own(f"agent ({details})", lambda asked: agent(asked.question))
     else:
         raise InvalidInput("The agent target needs a model. Set REDISNAV_LLM__MODEL and REDISNAV_LLM__BASE_URL.")

@@ -15,7 +15,6 @@ from typer.testing import CliRunner
 from redisnav import Access, Caller, Command, RedisnavError
 from redisnav.access.gate import Gate
 from redisnav.cli import app as cli
-from redisnav.navigator import registry_of
 from redisnav_api.app import create_app
 from standins.gateway import AccessGateway
 from standins.serving import serve
@@ -73,7 +72,7 @@ class World:
                 records.append({"code": f"E{number}", "page_id": page_id, "message": f"Deploy {pages[-1].title}"})
             docs.put_pages(pages, name=source)
         docs.load_entity(ROOT / "examples/error_codes/errors.yaml", records)
-        self.settings["tools"] = list(registry_of(docs).all_tools())
+        self.settings["tools"] = list(docs.core.registry.all_tools())
         self.docs = open_docs(**self.settings)
         variables = {f"REDISNAV_{name.upper()}": json.dumps(value) for name, value in self.settings.items()}
         self.env = environment(self.docs, **variables)
@@ -81,7 +80,7 @@ class World:
         self.calls = list(self._calls(chance))
 
     def _calls(self, chance):
-        for tool in registry_of(self.docs).all_tools().values():
+        for tool in self.docs.core.registry.all_tools().values():
             takes = tool.parameters()["properties"]
             for page_id in (chance.choice(self.closed), chance.choice(self.closed), self.open[0]):
                 number = page_id[-1]

@@ -123,7 +123,7 @@ def test_an_application_updates_and_deletes_its_own_pages(docs):
 
 def test_one_ingest_at_a_time_for_each_source(docs, tmp_path, monkeypatch):
     monkeypatch.setattr(locks, "LOCK_SECONDS", 1)
-    with locks.source_lock(docs._database, ""):
+    with locks.source_lock(docs.core.database, ""):
         with pytest.raises(Busy, match="already running"):
             docs.ingest(write_files(tmp_path, {"a.md": "Text."}))
         monkeypatch.setattr(locks, "LOCK_SECONDS", 15)

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 import redisnav
 from redisnav.cli import app
-from redisnav.navigator import registry_of
 from redisnav.store.catalog import Catalog
 from redisnav_api.app import create_app
 
@@ -39,7 +38,7 @@ def command_line():
 def tools_and_routes():
     jira = {"url": "https://jira.example", "token": "unused"}
     with redisnav.Navigator(settings=redisnav.Settings(jira=jira)) as docs:
-        for name, tool in registry_of(docs).all_tools(Catalog()).items():
+        for name, tool in docs.core.registry.all_tools(Catalog()).items():
             parameters = tool.parameters()
             arguments = {
                 key: {k: v for k, v in field.items() if k != "description"}

@@ -141,7 +141,7 @@ def test_a_replica_serves_reads_and_refuses_writes(fragile, own_redis, home, tmp
     ):
         fragile.put_pages([page("new", "A zebra.")], name="later")
         fragile.reindex()
-        fragile._database.call("SET", "marker", 1)
+        fragile.core.database.call("SET", "marker", 1)
 
         def has_caught_up():
             with suppress(redis.BusyLoadingError):

@@ -73,7 +73,7 @@ def test_an_applications_indexes_with_names_like_ours_stay(own_redis):
 def test_work_stops_as_soon_as_redis_has_evicted_its_lock(docs, client, monkeypatch, lock):
     docs.put_pages(PAGES[:1])
     monkeypatch.setattr(locks, "LOCK_SECONDS", 2)
-    with locks.all_locks(docs._database) as guard:
+    with locks.all_locks(docs.core.database) as guard:
         client.delete(f"{docs.settings.namespace}:lock:{lock}")
         with pytest.raises(Unavailable, match=r"dropped this work's lock.*noeviction"):
             wait_until(guard, 5)
@@ -101,9 +101,9 @@ def test_status_warns_of_each_harmful_setting(own_redis):
 
 def test_the_diagnosis_of_a_server_that_is_gone_is_a_finding(own_redis):
     with navigator(own_redis.url) as docs:
-        assert [finding.ok for finding in diagnose(docs._database)] == [True] * 4
+        assert [finding.ok for finding in diagnose(docs.core.database)] == [True] * 4
         own_redis.kill()
-        (finding,) = diagnose(docs._database)
+        (finding,) = diagnose(docs.core.database)
     assert (finding.check, finding.ok, "cannot be reached" in finding.detail) == ("Redis", False, True)
 
 

@@ -40,7 +40,7 @@ def test_a_killed_import_shows_in_status_and_the_next_ingest_removes_it(export, 
     target, clean = (open_docs(namespace=f"{docs.settings.namespace}-{name}") for name in ("target", "clean"))
 
     def lose_redis(*_):
-        patch.setattr(target._database, "call", die)  # as a killed process, it cleans nothing up
+        patch.setattr(target.core.database, "call", die)  # as a killed process, it cleans nothing up
         raise Killed
 
     with monkeypatch.context() as patch, pytest.raises(Killed):

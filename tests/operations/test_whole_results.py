@@ -45,7 +45,7 @@ def add_ballast(client, records):
 
 def scan_chunks(docs):
     """How many chunks the index has, and the nearest to a fixed vector. Ballast is too bare for a whole search."""
-    with docs._database.reads(docs._database.catalog()) as reads:
+    with docs.core.database.reads(docs.core.database.catalog()) as reads:
         count = reads.count(CHUNKS, Filter())
         nearest = reads.nearest(CHUNKS, np.ones(384, "<f2").tobytes(), Filter(), 5)
     return count.value, [match.id for match in nearest.value]

@@ -161,7 +161,7 @@ def test_a_filter_alters_no_bm25_score(docs, entity):
     texts = (" ".join(chance.sample(words, chance.randint(1, 4))) for _ in range(150))
     docs.put_pages(page(f"{chance.choice('ab')}/{number}", text) for number, text in enumerate(texts))
     terms, everything = any_term(words[:4]), Filter.any_of("paths", "ab")
-    with docs._database.reads(docs._database.catalog()) as reads:
+    with docs.core.database.reads(docs.core.database.catalog()) as reads:
         queries = (terms, terms & everything, everything & terms.optional(), terms & Filter.any_of("paths", "a"))
         found = [reads.matching(entity, where, 150, Stored) for where in queries]
     alone, filtered, optional, half = ({m.id: round(m.score, 6) for m in one.value if m.score} for one in found)

@@ -9,7 +9,6 @@ import pytest
 from mcp import Client
 
 from redisnav import Access
-from redisnav.navigator import registry_of
 from redisnav_api.app import create_app
 from standins.serving import serve
 from support import REDISNAV, environment, page
@@ -33,7 +32,7 @@ def message(method, params=None, **fields):
 def test_an_official_client_lists_and_calls_every_tool(sample, url, transport, major):
     if major == "1" and not OLD_CLIENT.exists():
         pytest.skip("the 1.x client is installed by scripts/test")
-    calls = {tool.name: tool.example for tool in registry_of(sample).exposed_tools()}
+    calls = {tool.name: tool.example for tool in sample.core.registry.exposed_tools()}
     program = [sys.executable, Path(__file__).with_name("mcp_caller.py"), url if transport == "http" else "stdio"]
     env = environment(sample, PYTHONPATH=str(OLD_CLIENT) if major == "1" else "")
     seen = json.loads(subprocess.check_output([*program, json.dumps(calls)], env=env, timeout=90))

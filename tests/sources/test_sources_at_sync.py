@@ -53,8 +53,8 @@ def test_a_source_from_before_a_format_keeps_its_files_and_ids_until_its_user_op
         )
         docs.ingest(tmp_path, name="site")
         docs.ingest(tmp_path / "notes", name="notes")
-    for source in docs._database.catalog().sources.values():  # as the first release recorded them
-        docs._database.record_source(
+    for source in docs.core.database.catalog().sources.values():  # as the first release recorded them
+        docs.core.database.record_source(
             source.model_copy(update={"spec": source.spec.model_copy(update={"known_formats": None})})
         )
     reports = {report.source: report for report in docs.sync()}

@@ -1,0 +1,32 @@
+"""The parts of one namespace, assembled. The library, the command line and the server are three faces of them."""
+
+import redis
+
+from redisnav.access.checkers import configured_checkers
+from redisnav.ingest.ingester import Ingester
+from redisnav.models.embedder import Embedders
+from redisnav.models.reranker import Reranker
+from redisnav.research.service import ResearchService
+from redisnav.retrieval.reader import Corpus
+from redisnav.settings import Settings
+from redisnav.store.database import Database
+from redisnav.store.migrations import migrate
+from redisnav.tools.registry import Registry
+
+
+class Core:
+    """For redisnav's own code, which finds it at `Navigator.core`. Unlike `Navigator`, it may change in any release."""
+
+    def __init__(self, settings: Settings, redis_client: redis.Redis | None = None) -> None:
+        self.database = Database(settings, redis_client, migrate)
+        self.corpus = Corpus(self.database, settings, Embedders(settings), Reranker(settings.reranker))
+        self.ingester = Ingester(self.database, settings, self.corpus.embedders)
+        self._checkers = configured_checkers(settings)
+        self.registry = Registry(self.corpus, self._checkers)
+        self.research = ResearchService(self.corpus, self.registry)
+
+    def close(self) -> None:
+        self.research.close()
+        for checker in self._checkers.values():
+            checker.close()
+        self.database.close()
