@@ -46,12 +46,9 @@ class Rule(Access):
     def _closes_what_it_means_to(self) -> "Rule":
         if misspelt := next(filter(is_misspelt_label, self.labels), None):
             raise ValueError(f"the label {misspelt!r} closes nothing; write {NO_AI!r}")
-        if {"users", "groups"} & self.model_fields_set and not (
-            self.users or self.groups or self.categories or self.labels
-        ):
-            raise ValueError(
-                f"an empty list of users or groups would close nothing; for nobody, write labels = [{NO_AI!r}]"
-            )
+        closes = self.users or self.groups or self.categories or self.labels
+        if not closes and {"users", "groups"} & self.model_fields_set:
+            raise ValueError(f"an empty list of users or groups closes nothing; for nobody, set labels = [{NO_AI!r}]")
         return self
 
     def covers(self, source: str) -> bool:
