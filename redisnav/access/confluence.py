@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 
 from redisnav import ids
-from redisnav.access.confluence_rights import CloudRights, DataCenterRights, Rights
+from redisnav.access.confluence_rights import CloudRights, ConfluenceRights, DataCenterRights
 from redisnav.atlassian.accounts import account_of, how_to_link, try_credentials
 from redisnav.atlassian.client import confluence_client, jira_client
 from redisnav.atlassian.findings import Finding, Step, examine
-from redisnav.atlassian.transport import Refused
+from redisnav.atlassian.transport import ServiceRefused
 from redisnav.errors import Forbidden, InvalidInput, RedisnavError, Unavailable
 from redisnav.records import Caller
 from redisnav.settings import ConfluenceSite, JiraSite, LiveCheck
@@ -78,7 +78,7 @@ class ConfluenceChecker:
         seconds = self._limits.timeout
         return account_of(caller, self._site, self._client.within(seconds), self._jira and self._jira.within(seconds))
 
-    def _rights_of(self, caller: Caller) -> Rights | None:
+    def _rights_of(self, caller: Caller) -> ConfluenceRights | None:
         client = self._client.within(self._limits.timeout)
         if not (account := self._account_of(caller)):
             return None
@@ -120,7 +120,7 @@ def diagnose(
         return checker.diagnose(caller, content_id)
 
 
-def _obstacle(rights: Rights, content_id: str) -> str | None:
+def _obstacle(rights: ConfluenceRights, content_id: str) -> str | None:
     if not re.fullmatch(r"[0-9]+", content_id):
         raise InvalidInput("A Confluence page is named by its content id, which is a number.")
     return rights.obstacle(content_id)
@@ -130,7 +130,7 @@ def _obstacle(rights: Rights, content_id: str) -> str | None:
 def _advice() -> Iterator[None]:
     try:
         yield
-    except Refused as error:
+    except ServiceRefused as error:
         if error.status in (403, 500):  # Data Center refuses a space's permissions with 500
             raise Unavailable(f"{error} Only a Confluence administrator may check another user's rights.") from None
         raise

@@ -6,18 +6,18 @@ from typing import Protocol
 from pydantic import AliasPath, Field, RootModel, StrictBool
 
 from redisnav.atlassian.client import Batch, Client, segment
-from redisnav.atlassian.transport import Refused, Reply
+from redisnav.atlassian.transport import Payload, ServiceRefused
 
 _BATCH = 200
 _USUAL_GROUP = "confluence-users"
 
 
-class Rights(Protocol):
+class ConfluenceRights(Protocol):
     def obstacle(self, content_id: str) -> str | None:
         """Why the account may not read the page, or None if it may. Raises a RedisnavError if that is unknown."""
 
 
-class _Verdict(Reply):
+class _Verdict(Payload):
     has_permission: StrictBool
 
 
@@ -31,7 +31,7 @@ class CloudRights:
     def obstacle(self, content_id: str) -> str | None:
         try:
             verdict = self._client.post(f"/rest/api/content/{content_id}/permission/check", _Verdict, self._question)
-        except Refused as error:
+        except ServiceRefused as error:
             if error.status != 404:
                 raise
             self._client.signed_in_as()  # to an expired token, every page is missing
@@ -39,38 +39,38 @@ class CloudRights:
         return None if verdict.has_permission else "Confluence says that the user may not read it."
 
 
-class _Subject(Reply):
+class _Subject(Payload):
     type: str = ""
     user_key: str = ""
     name: str = ""
 
 
-class _User(Reply):
+class _User(Payload):
     user_key: str = Field(min_length=1)
     username: str
     status: str = "current"
 
 
-class _Grant(Reply):
+class _Permission(Payload):
     operation: str = Field(validation_alias=AliasPath("operation", "operationKey"))
     target: str = Field(validation_alias=AliasPath("operation", "targetType"))
     subject: _Subject = _Subject()
 
 
-_Grants = RootModel[list[_Grant]]
+_Permissions = RootModel[list[_Permission]]
 
 
-class _Ancestor(Reply):
+class _Ancestor(Payload):
     id: str
 
 
-class _Content(Reply):
+class _PagePlace(Payload):
     status: str
     space: str = Field(validation_alias=AliasPath("space", "key"))
     ancestors: list[_Ancestor]
 
 
-class _Restriction(Reply):
+class _Restriction(Payload):
     # Both are required: a list that the server left unexpanded must not pass for an empty one.
     users: Batch[_Subject] = Field(validation_alias=AliasPath("restrictions", "user"))
     groups: Batch[_Subject] = Field(validation_alias=AliasPath("restrictions", "group"))
@@ -102,7 +102,7 @@ class DataCenterRights:
     def obstacle(self, content_id: str) -> str | None:
         if not self._may_use:
             return "The user lacks the global permission to use Confluence."
-        page = self._client.find(f"/rest/api/content/{content_id}", _Content, {"expand": "ancestors,space"})
+        page = self._client.find(f"/rest/api/content/{content_id}", _PagePlace, {"expand": "ancestors,space"})
         if page is None or page.status != "current":
             return "Confluence shows the service account no such page."
         if not self._may_view(page.space):
@@ -116,13 +116,13 @@ class DataCenterRights:
         # One request for each holder, so the likeliest is asked first.
         groups = sorted(self._groups, key=lambda name: (name != _USUAL_GROUP, name))
         for holder in (*(f"group/{segment(name)}" for name in groups), f"user/{segment(self._user.user_key)}"):
-            grants = self._client.find(f"/rest/api/permissions/{holder}", _Grants)
+            grants = self._client.find(f"/rest/api/permissions/{holder}", _Permissions)
             if grants and any((grant.operation, grant.target) == ("use", "application") for grant in grants.root):
                 return True
         return False
 
     def _may_view_space(self, key: str) -> bool:
-        grants = self._client.get(f"/rest/api/space/{segment(key)}/permissions", _Grants).root
+        grants = self._client.get(f"/rest/api/space/{segment(key)}/permissions", _Permissions).root
         viewers = (grant.subject for grant in grants if (grant.operation, grant.target) == ("read", "space"))
         return any(viewer.type == "anonymous" or self._is_user(viewer) or self._is_group(viewer) for viewer in viewers)
 

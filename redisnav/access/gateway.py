@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import StrictBool
 
-from redisnav.atlassian.transport import Reply, Service, checked_token, checked_url
+from redisnav.atlassian.transport import Payload, Service, checked_token, checked_url
 from redisnav.records import Caller
 from redisnav.settings import Gateway, LiveCheck
 
 
-class _Verdicts(Reply):
+class _Verdicts(Payload):
     allowed: dict[str, StrictBool | None]
 
 

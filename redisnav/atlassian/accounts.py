@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import RootModel
 
 from redisnav.atlassian.client import Client
-from redisnav.atlassian.transport import Params, Refused, Reply
+from redisnav.atlassian.transport import Params, Payload, ServiceRefused
 from redisnav.errors import Unavailable
 from redisnav.records import Caller
 from redisnav.settings import AtlassianSite
@@ -17,7 +17,7 @@ _LACKS_SCOPE = (
 )
 
 
-class _Person(Reply):
+class _Person(Payload):
     account_id: str
     account_type: str = "atlassian"
     email_address: str | None = None
@@ -39,7 +39,7 @@ def try_credentials(client: Client, site: AtlassianSite, section: str) -> str:
         return f"Signed in to {client.web_url} as {client.signed_in_as()}."
     except Unavailable as error:
         advice = f"Check {section}.{'api_url' if site.api_url else 'url'} and {section}.deployment."
-        if isinstance(error, Refused) and error.status in (401, 403):
+        if isinstance(error, ServiceRefused) and error.status in (401, 403):
             scoped = f" and {section}.email. A token with scopes must be made for this app, and needs {section}.api_url"
             advice = f"Check {section}.token{scoped if client.is_cloud else ''}."
         raise Unavailable(f"{error} {advice}") from None
@@ -61,11 +61,11 @@ def _account_with_email(email: str, client: Client) -> str | None:
     query: Params = {"query": email, "maxResults": _MAX_MATCHES}
     try:
         found = jira.get("/rest/api/3/user/search", RootModel[list[_Person]], query)
-    except Refused as error:
+    except ServiceRefused as error:
         if error.status != 401:
             raise
         client.signed_in_as()  # raises if the token is bad everywhere
-        raise Refused(_LACKS_SCOPE, 401) from None
+        raise ServiceRefused(_LACKS_SCOPE, 401) from None
     # The search matches prefixes and display names, which anyone can choose, so only a visible, equal address counts.
     accounts = {
         person.account_id

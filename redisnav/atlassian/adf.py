@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from redisnav.atlassian.transport import Reply
+from redisnav.atlassian.transport import Payload
 from redisnav.errors import InvalidInput
 from redisnav.markdown.from_html import HtmlConverter
 from redisnav.markdown.html_tree import MAX_DEPTH
@@ -30,7 +30,7 @@ _ELEMENTS = {
 _MARKS = {"strong": "strong", "em": "em", "strike": "del", "code": "code"}
 
 
-class Node(Reply):
+class Node(Payload):
     type: str
     text: str = ""
     attrs: dict[str, Any] = Field(default_factory=dict)

@@ -8,19 +8,19 @@ from urllib.parse import parse_qsl, quote
 
 from pydantic import Field, SecretStr
 
-from redisnav.atlassian.transport import Params, Refused, Reply, Service, Shape, checked_token, checked_url
+from redisnav.atlassian.transport import Params, Payload, Service, ServiceRefused, Shape, checked_token, checked_url
 from redisnav.errors import Unavailable
 from redisnav.settings import AtlassianSite, ConfluenceSite, JiraSite
 
 _MAX_BATCHES = 20_000
 
 
-class Links(Reply):
+class Links(Payload):
     next: str = ""
     webui: str = ""
 
 
-class Batch(Reply, Generic[Shape]):
+class Batch(Payload, Generic[Shape]):
     """One part of a Confluence listing."""
 
     results: list[Shape]
@@ -33,7 +33,7 @@ class Batch(Reply, Generic[Shape]):
         return bool(self.links.next) or (self.limit is not None and len(self.results) >= self.limit > 0)
 
 
-class _CurrentUser(Reply):
+class _CurrentUser(Payload):
     type: str = ""
     display_name: str = ""
     account_id: str | None = None
@@ -58,7 +58,7 @@ class Client(Service):
         user = self.get(self.identity_path, _CurrentUser)
         account = user.account_id or user.username or user.name
         if not account or user.type == "anonymous":
-            raise Refused(f"{self.name} treats the token as anonymous: it is wrong or has expired.", 401)
+            raise ServiceRefused(f"{self.name} treats the token as anonymous: it is wrong or has expired.", 401)
         return account
 
     def rows(self, path: str, shape: type[Shape], params: Params) -> Iterator[Shape]:

@@ -9,21 +9,21 @@ from redisnav.atlassian.findings import Finding, Step, examine
 from redisnav.atlassian.jira_records import (
     DETAIL_FIELDS,
     SUMMARY_FIELDS,
-    CommentReply,
+    CommentPayload,
     Comments,
-    CommentsReply,
+    CommentsPayload,
     Issue,
-    IssueReply,
+    IssuePayload,
     IssueResults,
-    SearchReply,
+    SearchPayload,
     Sla,
     SlaClock,
-    SlaReply,
+    SlaPayload,
     clock_line,
 )
-from redisnav.atlassian.jira_rights import Reader, reader_for
+from redisnav.atlassian.jira_rights import JiraReader, reader_for
 from redisnav.atlassian.jql import build_jql
-from redisnav.atlassian.transport import Refused
+from redisnav.atlassian.transport import ServiceRefused
 from redisnav.errors import Forbidden, InvalidInput, NotFound
 from redisnav.records import Caller
 from redisnav.settings import JiraSite
@@ -51,7 +51,7 @@ class Jira:
         _check_limit(limit)
         reader = self._reader(caller)
         jql = build_jql(text, project, status, reader.account if assignee.strip().lower() == "me" else assignee)
-        found: dict[int, IssueReply] = {}
+        found: dict[int, IssuePayload] = {}
         has_more = False
         batches = self._matches(reader, jql, is_filtered=bool(project or status or assignee))
         for _ in range(MAX_BATCHES):
@@ -84,7 +84,7 @@ class Jira:
             raise for_agents
         try:
             clocks = self._clocks(reader, issue)
-        except Refused as error:
+        except ServiceRefused as error:
             if error.status == 403 and reader.has_own_token:
                 raise for_agents from None
             if error.status != 404:
@@ -117,13 +117,13 @@ class Jira:
     def close(self) -> None:
         self._client.close()
 
-    def _reader(self, caller: Caller) -> Reader:
+    def _reader(self, caller: Caller) -> JiraReader:
         return reader_for(caller, self._site, self._client.within(self._timeout))
 
-    def _url(self, issue: IssueReply) -> str:
+    def _url(self, issue: IssuePayload) -> str:
         return f"{self._client.web_url}/browse/{issue.key}"
 
-    def _open(self, reader: Reader, key: str, fields: Sequence[str] = SUMMARY_FIELDS) -> IssueReply:
+    def _open(self, reader: JiraReader, key: str, fields: Sequence[str] = SUMMARY_FIELDS) -> IssuePayload:
         key = _checked_key(key)
         issue = self._fetch(reader, key, fields)
         # A moved issue answers to its old key, so it is the returned id that is checked.
@@ -131,16 +131,16 @@ class Jira:
             raise NotFound(f"Jira has no issue {key}, or none that you may read.")
         return issue
 
-    def _fetch(self, reader: Reader, key: str, fields: Sequence[str] = SUMMARY_FIELDS) -> IssueReply | None:
+    def _fetch(self, reader: JiraReader, key: str, fields: Sequence[str] = SUMMARY_FIELDS) -> IssuePayload | None:
         query = {"fields": ",".join(fields)} | ({} if reader.client.is_cloud else {"expand": "renderedFields"})
         try:
-            return reader.client.find(f"{self._api}/issue/{key}", IssueReply, query)
-        except Refused as error:
+            return reader.client.find(f"{self._api}/issue/{key}", IssuePayload, query)
+        except ServiceRefused as error:
             if error.status == 403 and reader.has_own_token:
                 return None
             raise
 
-    def _matches(self, reader: Reader, jql: str, *, is_filtered: bool) -> Iterator[tuple[list[IssueReply], bool]]:
+    def _matches(self, reader: JiraReader, jql: str, *, is_filtered: bool) -> Iterator[tuple[list[IssuePayload], bool]]:
         """Batches of matches, each with whether Jira has more."""
         path = f"{self._api}/search/jql" if reader.client.is_cloud else f"{self._api}/search"
         position: dict[str, str | int] = {}
@@ -148,8 +148,8 @@ class Jira:
         while True:
             question = {"jql": jql, "fields": SUMMARY_FIELDS, "maxResults": _BATCH, **position}
             try:
-                reply = reader.client.post(path, SearchReply, question)
-            except Refused as error:
+                reply = reader.client.post(path, SearchPayload, question)
+            except ServiceRefused as error:
                 # Jira rejects a project or a person that does not exist. One that is hidden must look the same.
                 if error.status == 400 and is_filtered and not position:
                     return
@@ -163,20 +163,22 @@ class Jira:
                 return
             position = following
 
-    def _all_comments(self, reader: Reader, issue: IssueReply) -> list[CommentReply]:
-        comments: list[CommentReply] = []
+    def _all_comments(self, reader: JiraReader, issue: IssuePayload) -> list[CommentPayload]:
+        comments: list[CommentPayload] = []
         while True:
             query: dict[str, str | int] = {"startAt": len(comments), "maxResults": _BATCH}
             query |= {} if reader.client.is_cloud else {"expand": "renderedBody"}
-            reply = reader.client.get(f"{self._api}/issue/{issue.id}/comment", CommentsReply, query)
+            reply = reader.client.get(f"{self._api}/issue/{issue.id}/comment", CommentsPayload, query)
             comments += reply.comments
             if not reply.comments or len(comments) >= reply.total:
                 return comments
 
-    def _clocks(self, reader: Reader, issue: IssueReply) -> tuple[SlaClock, ...]:
+    def _clocks(self, reader: JiraReader, issue: IssuePayload) -> tuple[SlaClock, ...]:
         clocks: list[SlaClock] = []
         while True:
-            reply = reader.client.get(f"/rest/servicedeskapi/request/{issue.id}/sla", SlaReply, {"start": len(clocks)})
+            reply = reader.client.get(
+                f"/rest/servicedeskapi/request/{issue.id}/sla", SlaPayload, {"start": len(clocks)}
+            )
             clocks += [clock.to_clock() for clock in reply.values]
             if not reply.values or reply.is_last_page:
                 return tuple(clocks)

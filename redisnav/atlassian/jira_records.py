@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import AliasPath, Field
 
 from redisnav.atlassian.adf import Node, adf_to_markdown
-from redisnav.atlassian.transport import Reply
+from redisnav.atlassian.transport import Payload
 from redisnav.errors import InvalidInput
 from redisnav.markdown.from_html import HtmlConverter
 from redisnav.records import Record
@@ -79,7 +79,7 @@ def _at(*path: str) -> Any:
     return Field(default=None, validation_alias=AliasPath(*path))
 
 
-class IssueReply(Reply):
+class IssuePayload(Payload):
     id: int
     key: str
     summary: str = Field(validation_alias=AliasPath("fields", "summary"))
@@ -107,13 +107,13 @@ class IssueReply(Reply):
         return {name: getattr(self, name) or "" for name in names}
 
 
-class SearchReply(Reply):
-    issues: list[IssueReply]
+class SearchPayload(Payload):
+    issues: list[IssuePayload]
     next_page_token: str | None = None
     total: int = 0
 
 
-class CommentReply(Reply):
+class CommentPayload(Payload):
     id: str
     author: str | None = _at("author", "displayName")
     created: str = ""
@@ -133,12 +133,12 @@ class CommentReply(Reply):
         )
 
 
-class CommentsReply(Reply):
-    comments: list[CommentReply]
+class CommentsPayload(Payload):
+    comments: list[CommentPayload]
     total: int
 
 
-class _Cycle(Reply):
+class _Cycle(Payload):
     breached: bool = False
     paused: bool = False
     goal: str | None = _at("goalDuration", "friendly")
@@ -146,7 +146,7 @@ class _Cycle(Reply):
     breach_time: str | None = _at("breachTime", "iso8601")
 
 
-class ClockReply(Reply):
+class ClockPayload(Payload):
     name: str
     ongoing_cycle: _Cycle | None = None
     completed_cycles: tuple[_Cycle, ...] = ()
@@ -168,8 +168,8 @@ class ClockReply(Reply):
         )
 
 
-class SlaReply(Reply):
-    values: list[ClockReply]
+class SlaPayload(Payload):
+    values: list[ClockPayload]
     is_last_page: bool = True
 
 

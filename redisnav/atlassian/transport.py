@@ -28,13 +28,13 @@ Params = Mapping[str, str | int]
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
-class Reply(BaseModel):
+class Payload(BaseModel):
     """The part of a reply that is used. The rest is dropped unread."""
 
     model_config = ConfigDict(alias_generator=to_camel, frozen=True)
 
 
-class Refused(Unavailable):
+class ServiceRefused(Unavailable):
     """The service answered with an error that waiting will not cure."""
 
     def __init__(self, message: str, status: int) -> None:
@@ -86,7 +86,7 @@ class Service:
         """As `get`, but None if there is no such thing."""
         try:
             return self.get(path, shape, params)
-        except Refused as error:
+        except ServiceRefused as error:
             if error.status == httpx.codes.NOT_FOUND:
                 return None
             raise
@@ -132,9 +132,9 @@ class Service:
     def _read(self, response: httpx.Response, body: bytes, shape: type[Shape]) -> Shape:
         # With a bad token, Atlassian may still answer 200, with what an anonymous visitor sees.
         if re.search("FAILED|DENIED", response.headers.get("X-Seraph-LoginReason", "")):
-            raise Refused(f"{self.name} did not accept the credentials. {_HINTS[401]}", 401)
+            raise ServiceRefused(f"{self.name} did not accept the credentials. {_HINTS[401]}", 401)
         if not response.is_success:
-            raise Refused(self._failure(response), response.status_code)
+            raise ServiceRefused(self._failure(response), response.status_code)
         try:
             return shape.model_validate_json(body)
         except ValidationError as error:

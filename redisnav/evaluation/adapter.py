@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from redisnav.errors import RedisnavError, describe
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.trace import RetrievalTrace
 
 
@@ -40,7 +40,7 @@ class TargetOptions:
 class Adapter:
     name: str
     """For reports, so it holds no secret."""
-    ask: Callable[[Question], RetrievalTrace]
+    ask: Callable[[GoldenQuestion], RetrievalTrace]
     gives_page_ids: bool = False
     """Its results need no mapping."""
     is_live: bool = True
@@ -48,7 +48,7 @@ class Adapter:
     version: str = ""
     """What else tells this target from another of its name."""
     secrets: Sequence[str] = ()
-    raw: Callable[[Question], str] | None = None
+    raw: Callable[[GoldenQuestion], str] | None = None
     """The reply to a question, before anything is taken from it."""
 
     def redact(self, text: str) -> str:

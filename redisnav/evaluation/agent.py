@@ -42,7 +42,7 @@ _FINISH = openai_function("finish", "Ends the search, with the best pages first.
 
 
 @dataclass(frozen=True)
-class Agent:
+class BaselineAgent:
     registry: Registry
     caller: Caller
     llm: Llm
@@ -78,7 +78,7 @@ class Agent:
 class Walk(Conversation):
     """One question. What was found stays here after a deadline or an error, and still counts."""
 
-    def __init__(self, agent: Agent, model: Model, question: str) -> None:
+    def __init__(self, agent: BaselineAgent, model: Model, question: str) -> None:
         super().__init__(_INSTRUCTIONS, question)
         self._agent = agent
         self._model = model

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from redisnav.errors import InvalidInput
 from redisnav.evaluation.adapter import TargetOptions
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.harness import Harness
 from redisnav.evaluation.page_map import PageMap
-from redisnav.evaluation.scores import Row
+from redisnav.evaluation.scores import TraceRow
 from redisnav.evaluation.targets import open_target
 from redisnav.evaluation.trace import DEPTH, Observation
 from redisnav.navigator import Navigator
@@ -21,7 +21,7 @@ _MAX_RAW_CHARACTERS = 3000
 class Check(Observation):
     raw: str
     """The target's reply to the first question, where it has one."""
-    rows: list[Row]
+    rows: list[TraceRow]
     problems: list[str]
     warnings: list[str]
 
@@ -36,7 +36,7 @@ class Check(Observation):
         return "\n\n".join(filter(None, blocks))
 
 
-def check_adapter(docs: Navigator, golden: Sequence[Question], options: TargetOptions, caller: Caller) -> Check:
+def check_adapter(docs: Navigator, golden: Sequence[GoldenQuestion], options: TargetOptions, caller: Caller) -> Check:
     if not (answerable := [question for question in golden if question.is_answerable]):
         raise InvalidInput("A check needs questions that have primary pages or answers.")
     spread = answerable[:: max(1, len(answerable) // _QUESTIONS)][:_QUESTIONS]
@@ -49,7 +49,7 @@ def check_adapter(docs: Navigator, golden: Sequence[Question], options: TargetOp
     return Check(raw=raw[:_MAX_RAW_CHARACTERS], rows=rows, problems=list(_problems(rows)), warnings=warnings)
 
 
-def _problems(rows: Sequence[Row]) -> Iterator[str]:
+def _problems(rows: Sequence[TraceRow]) -> Iterator[str]:
     if failed := [row for row in rows if row.errors]:
         yield f"{len(failed)} of {len(rows)} questions failed. The first: {failed[0].errors[0]}"
         return
@@ -69,14 +69,14 @@ def _problems(rows: Sequence[Row]) -> Iterator[str]:
         yield "No question got a primary page. Does the target search the documentation that the labels name?"
 
 
-def _warnings(rows: Sequence[Row]) -> Iterator[str]:
+def _warnings(rows: Sequence[TraceRow]) -> Iterator[str]:
     if any(row.primary for row in rows) and 0 < (most := max(len(row.page_ids) for row in rows)) < DEPTH:
         yield f"No question got more than {most} distinct pages. Ask the target for more: {DEPTH} are scored."
     if unmapped := sum(len(row.unmapped) for row in rows):
         yield f"{unmapped} results name no indexed page, and will count as wrong."
 
 
-def _lines(row: Row) -> Iterator[str]:
+def _lines(row: TraceRow) -> Iterator[str]:
     marks = {"primary": row.primary, "related": row.related, "not indexed": row.unmapped}
     yield f"{row.id}: {row.question}"
     yield from (f"  failed: {error}" for error in row.errors)

@@ -8,7 +8,7 @@ import numpy as np
 from redisnav.errors import InvalidInput
 from redisnav.evaluation.folder import RunFolder
 from redisnav.evaluation.markup import bullets, literal, section, table
-from redisnav.evaluation.scores import MEASURES, Row, headline
+from redisnav.evaluation.scores import MEASURES, TraceRow, headline
 from redisnav.evaluation.summary import by_group
 from redisnav.evaluation.trace import Observation
 
@@ -73,11 +73,11 @@ def compare(baseline: Path, candidate: Path) -> Comparison:
     )
 
 
-def _task(row: Row | None) -> object:
+def _task(row: TraceRow | None) -> object:
     return row and (row.question, set(row.primary), set(row.related), row.answers)
 
 
-def _difference(rows: Sequence[Row], after: Mapping[str, Row], measure: str) -> Difference:
+def _difference(rows: Sequence[TraceRow], after: Mapping[str, TraceRow], measure: str) -> Difference:
     baseline, candidate = np.array([(row.scores[measure], after[row.id].scores[measure]) for row in rows]).T
     changes = candidate - baseline
     means = np.random.default_rng(_SEED).choice(changes, (_RESAMPLES, len(changes))).mean(axis=1)

@@ -14,7 +14,7 @@ from jsonpath_ng.ext.parser import parse as parse_jsonpath
 
 from redisnav.errors import InvalidInput
 from redisnav.evaluation.adapter import Adapter, TargetOptions
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.local import search_arguments
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch, ToolCall
 from redisnav.models.tokens import count_tokens
@@ -44,7 +44,7 @@ class Exchange:
         except re.error as error:
             raise InvalidInput(f"--pattern must be a regular expression: {error}") from None
 
-    def arguments(self, question: Question) -> dict[str, Any]:
+    def arguments(self, question: GoldenQuestion) -> dict[str, Any]:
         if not self._options.request:
             return search_arguments(question, self._options.max_tokens, for_pages=not question.is_about_words)
         filled: dict[str, Any] = json.loads(self._template.replace(_PLACEHOLDER, json.dumps(question.question)[1:-1]))
@@ -58,8 +58,8 @@ class Exchange:
         # A result that becomes a page id is in lower case.
         return [form for value in values for form in {value, value.lower(), quote(value, safe="")}]
 
-    def adapter(self, name: str, tool: str, send: Callable[[Question], str], secrets: list[str]) -> Adapter:
-        def retrieve(question: Question) -> RetrievalTrace:
+    def adapter(self, name: str, tool: str, send: Callable[[GoldenQuestion], str], secrets: list[str]) -> Adapter:
+        def retrieve(question: GoldenQuestion) -> RetrievalTrace:
             watch = Stopwatch()
             reply = send(question)
             latency, (results, sufficient) = watch.milliseconds, self._read(reply)

@@ -8,8 +8,8 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from redisnav.errors import Busy, Conflict, InvalidInput, describe
-from redisnav.evaluation.golden import Question
-from redisnav.evaluation.scores import Row
+from redisnav.evaluation.golden import GoldenQuestion
+from redisnav.evaluation.scores import TraceRow
 from redisnav.evaluation.summary import Summary
 from redisnav.evaluation.trace import Observation
 
@@ -46,7 +46,7 @@ class RunFolder:
         except OSError as error:
             raise InvalidInput(f"Cannot write to {self.path}: {error.strerror}.") from None
 
-    def begin(self, identity: Identity, questions: Sequence[Question], fresh: bool) -> dict[str, Row]:
+    def begin(self, identity: Identity, questions: Sequence[GoldenQuestion], fresh: bool) -> dict[str, TraceRow]:
         """The rows that an earlier sitting left."""
         rows = {} if fresh else self._earlier_rows(identity, questions)
         for stale in (self._summary, self.report, self.chart):
@@ -55,23 +55,23 @@ class RunFolder:
         _replace(self._identity, identity.model_dump_json(indent=2))
         return rows
 
-    def append(self, row: Row) -> None:
+    def append(self, row: TraceRow) -> None:
         with self.trace.open("a", encoding="utf-8") as file:
             file.write(_line(row))
 
-    def finish(self, rows: Sequence[Row], summary: Summary, report: str, chart: str) -> None:
+    def finish(self, rows: Sequence[TraceRow], summary: Summary, report: str, chart: str) -> None:
         self._save(rows)
         _replace(self.report, report)
         _replace(self.chart, chart)
         _replace(self._summary, summary.model_dump_json(indent=2))
 
-    def finished_run(self) -> tuple[Summary, list[Row]]:
+    def finished_run(self) -> tuple[Summary, list[TraceRow]]:
         if not (self._summary.is_file() and self.trace.is_file()):
             raise InvalidInput(f"{self.path} holds no finished run. Run `redisnav eval` with it as --out.")
         with self._undamaged():
             return Summary.model_validate_json(self._summary.read_bytes()), self._rows()
 
-    def _earlier_rows(self, identity: Identity, questions: Sequence[Question]) -> dict[str, Row]:
+    def _earlier_rows(self, identity: Identity, questions: Sequence[GoldenQuestion]) -> dict[str, TraceRow]:
         if not self._identity.exists():
             if taken := [file.name for file in (self.trace, self.report, self.chart, self._summary) if file.exists()]:
                 raise Conflict(f"{self.path} holds a {taken[0]} that is not from `redisnav eval`. {_WAY_OUT}")
@@ -88,12 +88,12 @@ class RunFolder:
             raise Conflict(f"{self.path} holds a run of other questions, such as {others[0]}. {_WAY_OUT}")
         return rows
 
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[TraceRow]:
         """What follows the last line break is a row whose writing was cut short."""
         *lines, _torn = (self.trace.read_bytes() if self.trace.exists() else b"").split(b"\n")
-        return [Row.model_validate_json(line) for line in lines if line.strip()]
+        return [TraceRow.model_validate_json(line) for line in lines if line.strip()]
 
-    def _save(self, rows: Sequence[Row]) -> None:
+    def _save(self, rows: Sequence[TraceRow]) -> None:
         _replace(self.trace, "".join(map(_line, rows)))
 
     @contextmanager
@@ -104,7 +104,7 @@ class RunFolder:
             raise InvalidInput(f"The run in {self.path} is damaged: {describe(error)}. {_WAY_OUT}") from None
 
 
-def _line(row: Row) -> str:
+def _line(row: TraceRow) -> str:
     return row.model_dump_json() + "\n"
 
 

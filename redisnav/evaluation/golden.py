@@ -41,7 +41,7 @@ Labels = Annotated[list[Text], BeforeValidator(as_list)]
 Texts = Annotated[list[Text], BeforeValidator(as_texts)]
 
 
-class Question(Observation):
+class GoldenQuestion(Observation):
     id: Text
     group: str = ""
     question: Text
@@ -67,9 +67,9 @@ _OWN_FIELDS = ("id", "group", "question", "primary", "related", "answers")
 
 def read_golden(
     files: Sequence[Path], also_field: str | None = None, source_field: str | None = None
-) -> list[Question]:
+) -> list[GoldenQuestion]:
     """`also_field` and `source_field` name the fields that give each search those arguments."""
-    questions: dict[str, Question] = {}
+    questions: dict[str, GoldenQuestion] = {}
     groups: dict[str, str] = {}  # Simple and simple are one group, spelled as it first was
     for file in files:
         if not (records := read_any_of(file, ("question", "primary"), ("question", "answers"))):
@@ -101,7 +101,7 @@ def read_any_of(file: Path, usual: Sequence[str], other: Sequence[str]) -> list[
         raise
 
 
-def _question(record: Mapping[str, Any], arguments: Mapping[str, Any]) -> Question:
+def _question(record: Mapping[str, Any], arguments: Mapping[str, Any]) -> GoldenQuestion:
     """Other fields are the author's notes, unless one looks like a slip that would lose labels."""
     absent = set(_OWN_FIELDS) - record.keys() - ({"answers"} if "primary" in record else set())
     for name in record.keys() - set(_OWN_FIELDS):
@@ -116,7 +116,7 @@ def _question(record: Mapping[str, Any], arguments: Mapping[str, Any]) -> Questi
     if "answers" in record:
         given.setdefault("answers", [])
     try:
-        question = Question.model_validate({"id": ids.digest(str(given["question"]))[:8], **given})
+        question = GoldenQuestion.model_validate({"id": ids.digest(str(given["question"]))[:8], **given})
     except ValidationError as error:
         raise InvalidInput(describe(error)) from None
     if not all(fact and all(map(letters, fact)) for fact in question.answers or ()):

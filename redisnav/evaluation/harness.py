@@ -9,10 +9,10 @@ from redisnav import ids
 from redisnav.evaluation.adapter import Adapter, TargetOptions, explain
 from redisnav.evaluation.chart import draw_chart
 from redisnav.evaluation.folder import Identity, RunFolder
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.page_map import PageMap
 from redisnav.evaluation.report import write_report
-from redisnav.evaluation.scores import Row, scored
+from redisnav.evaluation.scores import TraceRow, scored
 from redisnav.evaluation.summary import Summary, summarise
 from redisnav.evaluation.targets import open_target
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch
@@ -28,7 +28,7 @@ class Harness:
     adapter: Adapter
     pages: PageMap
 
-    def ask(self, question: Question) -> Row:
+    def ask(self, question: GoldenQuestion) -> TraceRow:
         """Whatever goes wrong becomes the question's error, and the run goes on."""
         watch, latency = Stopwatch(), None
         try:
@@ -44,9 +44,9 @@ class Harness:
         errors = [self.adapter.redact(error)[:_MAX_ERROR_CHARACTERS] for error in trace.errors]
         observed = {"page_ids": ranking, "unmapped": unmapped, "errors": errors, "latency_ms": latency}
         text = self.adapter.redact(trace.text) if question.is_about_words else ""
-        return Row.model_validate(dict(question) | dict(trace) | observed | {"text": text})
+        return TraceRow.model_validate(dict(question) | dict(trace) | observed | {"text": text})
 
-    def _ranking(self, results: Sequence[str], question: Question) -> tuple[list[str], list[str]]:
+    def _ranking(self, results: Sequence[str], question: GoldenQuestion) -> tuple[list[str], list[str]]:
         """The distinct pages in their order, and those among them that the index lacks."""
         if self.adapter.gives_page_ids:
             return list(dict.fromkeys(results)), []
@@ -62,7 +62,7 @@ class Harness:
 
 def evaluate(
     docs: Navigator,
-    golden: Sequence[Question],
+    golden: Sequence[GoldenQuestion],
     options: TargetOptions,
     out: Path,
     *,
@@ -102,7 +102,7 @@ def _describe_caller(caller: Caller) -> str:
     return " ".join(filter(None, [caller.user or "anonymous", caller.email and f"({caller.email})", groups]))
 
 
-def _notes(rows: Sequence[Row], resumed: int, pages: PageMap) -> Iterator[str]:
+def _notes(rows: Sequence[TraceRow], resumed: int, pages: PageMap) -> Iterator[str]:
     if resumed:
         yield f"{resumed} of {len(rows)} results are from an earlier run in this folder; --fresh asks all again."
     if not pages.has_index:

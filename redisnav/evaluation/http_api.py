@@ -8,7 +8,7 @@ import httpx
 from redisnav.errors import Unavailable
 from redisnav.evaluation.adapter import Adapter, TargetOptions
 from redisnav.evaluation.exchange import Exchange, split_secrets
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def open_http(options: TargetOptions) -> Iterator[Adapter]:
     exchange, (name, secrets) = Exchange(options), split_secrets(options.target)
     with httpx.Client(headers=exchange.headers, timeout=exchange.timeout) as client:
 
-        def send(question: Question) -> str:
+        def send(question: GoldenQuestion) -> str:
             url, arguments = httpx.URL(options.target), exchange.arguments(question)
             response = client.get(url.copy_merge_params(arguments)) if options.get else client.post(url, json=arguments)
             if not response.is_success:

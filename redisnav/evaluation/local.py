@@ -4,8 +4,16 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from redisnav.errors import Forbidden, InvalidInput, NotFound
-from redisnav.evaluation.golden import Question
-from redisnav.evaluation.trace import DEPTH, REPLY_TOKENS, Answer, Citation, RetrievalTrace, Stopwatch, ToolCall
+from redisnav.evaluation.golden import GoldenQuestion
+from redisnav.evaluation.trace import (
+    DEPTH,
+    REPLY_TOKENS,
+    RetrievalTrace,
+    Stopwatch,
+    ToolCall,
+    TracedAnswer,
+    TracedCitation,
+)
 from redisnav.models.tokens import count_tokens
 from redisnav.navigator import Navigator
 from redisnav.records import Caller
@@ -19,7 +27,7 @@ _CHUNK_LIMITS = (40, 100)  # the second only if the first held too few pages
 _WHOLE_TEXT = 100_000  # tokens
 
 
-def search_arguments(question: Question, max_tokens: int | None, *, for_pages: bool) -> dict[str, Any]:
+def search_arguments(question: GoldenQuestion, max_tokens: int | None, *, for_pages: bool) -> dict[str, Any]:
     """Pages are scored to a fixed depth. Answer spans are looked for in the reply that an agent would get."""
     given = {
         "limit": DEPTH if for_pages else None,
@@ -30,7 +38,9 @@ def search_arguments(question: Question, max_tokens: int | None, *, for_pages: b
     return {"query": question.question, **{name: value for name, value in given.items() if value is not None}}
 
 
-def search(docs: Navigator, caller: Caller, rerank: bool, max_tokens: int | None, question: Question) -> RetrievalTrace:
+def search(
+    docs: Navigator, caller: Caller, rerank: bool, max_tokens: int | None, question: GoldenQuestion
+) -> RetrievalTrace:
     """A question with both spans and pages is asked twice, and the first call is the one that is timed."""
     arguments = search_arguments(question, max_tokens, for_pages=not question.is_about_words)
     arguments["rerank"] = rerank
@@ -43,7 +53,7 @@ def search(docs: Navigator, caller: Caller, rerank: bool, max_tokens: int | None
 
 
 def search_chunks(
-    docs: Navigator, caller: Caller, tool: str, max_tokens: int | None, question: Question
+    docs: Navigator, caller: Caller, tool: str, max_tokens: int | None, question: GoldenQuestion
 ) -> RetrievalTrace:
     """The pages are those of the chunks up to the tenth page. The text is of the chunks that fill the budget."""
     registry, calls, watch = docs.core.registry, [], Stopwatch()
@@ -63,7 +73,7 @@ def search_chunks(
     return trace.model_copy(update={"text": text, "tokens": tokens, "sufficient": None})  # it judged another reply
 
 
-def research(docs: Navigator, caller: Caller, question: Question) -> RetrievalTrace:
+def research(docs: Navigator, caller: Caller, question: GoldenQuestion) -> RetrievalTrace:
     """The ranking is the pages that the answer cites, in order."""
     call, watch = ToolCall(tool="research", arguments={"question": question.question}), Stopwatch()
     reply = docs.call(call.tool, call.arguments, caller=caller)
@@ -77,11 +87,11 @@ def research(docs: Navigator, caller: Caller, question: Question) -> RetrievalTr
         notices=list(reply.notices.values()),
         latency_ms=latency,
         tokens=reply.tokens(),
-        answer=Answer(outcome=fields.get("outcome") or "", text=fields.get("answer") or "", citations=citations),
+        answer=TracedAnswer(outcome=fields.get("outcome") or "", text=fields.get("answer") or "", citations=citations),
     )
 
 
-def verify(docs: Navigator, caller: Caller, citation: dict[str, Any]) -> Citation:
+def verify(docs: Navigator, caller: Caller, citation: dict[str, Any]) -> TracedCitation:
     """Against the index, whatever the tool's own checks found."""
     page_id, quote = citation.get("page_id") or "", citation["quote"]
     try:
@@ -89,7 +99,7 @@ def verify(docs: Navigator, caller: Caller, citation: dict[str, Any]) -> Citatio
         verified = bool(find_quote(quote, cited.text)) and cited.page_id == page_id
     except (NotFound, Forbidden, InvalidInput):
         verified = False
-    return Citation(id=citation["id"], page_id=page_id, quote=quote, verified=verified)
+    return TracedCitation(id=citation["id"], page_id=page_id, quote=quote, verified=verified)
 
 
 def _filling(chunks: Sequence[Hit | EntityRecord], budget: int) -> tuple[str, int]:

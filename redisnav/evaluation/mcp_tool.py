@@ -17,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.evaluation.adapter import Adapter, TargetOptions, explain, redact
 from redisnav.evaluation.exchange import Exchange, split_secrets
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def open_mcp(options: TargetOptions) -> Iterator[Adapter]:
             stack.close()  # or the SDK's task groups would wrap the error
             raise InvalidInput(f"The server has no tool {tool}. Give --tool one of: {', '.join(offered.values())}.")
 
-        def send(question: Question) -> str:
+        def send(question: GoldenQuestion) -> str:
             result = portal.call(client.call_tool, tool, exchange.arguments(question))
             text = "\n".join(block.text for block in result.content if isinstance(block, types.TextContent))
             if result.is_error:

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from redisnav import ids
 from redisnav.errors import Forbidden, InvalidInput, NotFound
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.navigator import Navigator
 from redisnav.records import Caller
 
@@ -44,7 +44,7 @@ class PageMap:
             self._resolved[page] = self._look_up(page) if self.has_index else Resolved(_tidy(page))
         return self._resolved[page]
 
-    def relabel(self, question: Question) -> Question:
+    def relabel(self, question: GoldenQuestion) -> GoldenQuestion:
         """A label that names no page stays, and so counts as a miss."""
         primary = dict.fromkeys(self.resolve(label).page_id for label in question.primary)
         related = dict.fromkeys(self.resolve(label).page_id for label in question.related)
@@ -52,7 +52,7 @@ class PageMap:
             update={"primary": list(primary), "related": [page for page in related if page not in primary]}
         )
 
-    def unknown_labels(self, questions: Sequence[Question]) -> list[str]:
+    def unknown_labels(self, questions: Sequence[GoldenQuestion]) -> list[str]:
         return [
             f"{question.id}: {label}: {problem}"
             for question in questions

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from redisnav.evaluation.markup import bullets, literal, section, table
-from redisnav.evaluation.scores import ANSWER, EARLY_ANSWERS, PAGE_HEADLINE, PAGE_MEASURES, Row, headline
+from redisnav.evaluation.scores import ANSWER, EARLY_ANSWERS, PAGE_HEADLINE, PAGE_MEASURES, TraceRow, headline
 from redisnav.evaluation.spans import missed_facts
 from redisnav.evaluation.summary import Figures, Summary
 
 _WORST = 10
 
 
-def write_report(summary: Summary, rows: Sequence[Row], chart: str) -> str:
+def write_report(summary: Summary, rows: Sequence[TraceRow], chart: str) -> str:
     overall = summary.overall
     blocks = [
         f"# Evaluation of {literal(summary.target)}",
@@ -70,7 +70,7 @@ def _figure(value: float | None, decimals: int) -> str:
     return "–" if value is None else f"{value:.{decimals}f}"
 
 
-def _missed_answer(row: Row) -> str:
+def _missed_answer(row: TraceRow) -> str:
     facts = [
         f"question: {literal(row.question)}",
         *(f"wanted: {' or '.join(map(literal, fact))}" for fact in missed_facts(row.answers or (), row.text)),
@@ -83,13 +83,13 @@ def _lines(summary: Summary) -> list[tuple[str, Figures]]:
     return [("overall", summary.overall), *((literal(group), figures) for group, figures in summary.groups.items())]
 
 
-def _worst(rows: Sequence[Row]) -> list[Row]:
+def _worst(rows: Sequence[TraceRow]) -> list[TraceRow]:
     """Failures have a section of their own."""
     imperfect = [row for row in rows if row.primary and not row.errors and row.scores[PAGE_HEADLINE] < 1]
     return sorted(imperfect, key=lambda row: (row.scores[PAGE_HEADLINE], row.scores["nDCG@10"]))[:_WORST]
 
 
-def _miss(row: Row) -> str:
+def _miss(row: TraceRow) -> str:
     def expected(page: str) -> str:
         return f"{literal(page)} ({f'rank {row.page_ids.index(page) + 1}' if page in row.page_ids else 'missed'})"
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 import ir_measures
 from ir_measures import RR, R, Success, nDCG
 
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.spans import share_answered
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace
 from redisnav.models.tokens import count_tokens
@@ -29,7 +29,7 @@ PAGE_MEASURES = {
 MEASURES = (ANSWER, *EARLY_ANSWERS, *PAGE_MEASURES)
 
 
-class Row(RetrievalTrace, Question):
+class TraceRow(RetrievalTrace, GoldenQuestion):
     """A line of trace.jsonl: a question, what the target did, and how that scored."""
 
     unmapped: list[str] = []
@@ -38,7 +38,7 @@ class Row(RetrievalTrace, Question):
     """Empty for an unanswerable question."""
 
 
-def scored(rows: Sequence[Row]) -> list[Row]:
+def scored(rows: Sequence[TraceRow]) -> list[TraceRow]:
     """A failed question scores 0, whatever it had found."""
     gains, rankings = {}, {}
     for row in rows:
@@ -48,7 +48,7 @@ def scored(rows: Sequence[Row]) -> list[Row]:
     found = ir_measures.iter_calc(PAGE_MEASURES.values(), gains, rankings) if gains else ()
     values = {(metric.query_id, metric.measure): metric.value for metric in found}
 
-    def scores(row: Row) -> dict[str, float]:
+    def scores(row: TraceRow) -> dict[str, float]:
         of_pages = {name: values.get((row.id, measure), 0.0) for name, measure in PAGE_MEASURES.items()}
         return _span_scores(row) | (of_pages if row.primary else {})
 
@@ -60,7 +60,7 @@ def headline(measures: Collection[str]) -> str:
     return ANSWER if ANSWER in measures else PAGE_HEADLINE
 
 
-def _span_scores(row: Row) -> dict[str, float]:
+def _span_scores(row: TraceRow) -> dict[str, float]:
     if not row.answers:
         return {}
     lines = [] if row.errors else row.text.splitlines(keepends=True)

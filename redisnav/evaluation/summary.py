@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from redisnav.errors import InvalidInput
-from redisnav.evaluation.scores import ANSWER, MEASURES, PAGE_HEADLINE, Row
+from redisnav.evaluation.scores import ANSWER, MEASURES, PAGE_HEADLINE, TraceRow
 from redisnav.evaluation.trace import Observation
 
 NO_GROUP = "(no group)"
@@ -46,15 +46,15 @@ class Summary(Observation):
     notes: list[str]
 
 
-def by_group(rows: Sequence[Row]) -> dict[str, list[Row]]:
+def by_group(rows: Sequence[TraceRow]) -> dict[str, list[TraceRow]]:
     """Empty when no question has a group."""
-    groups: dict[str, list[Row]] = {}
+    groups: dict[str, list[TraceRow]] = {}
     for row in rows:
         groups.setdefault(row.group or NO_GROUP, []).append(row)
     return groups if any(row.group for row in rows) else {}
 
 
-def summarise(rows: Sequence[Row], target: str, user: str, unknown_labels: list[str], notes: list[str]) -> Summary:
+def summarise(rows: Sequence[TraceRow], target: str, user: str, unknown_labels: list[str], notes: list[str]) -> Summary:
     cited = [len(row.page_ids) for row in rows if _outcome(row) == "answered"]
     return Summary(
         target=target,
@@ -87,7 +87,7 @@ def parse_floors(options: Iterable[str], headline: str = PAGE_HEADLINE) -> dict[
     return floors
 
 
-def _figures(rows: Sequence[Row]) -> Figures:
+def _figures(rows: Sequence[TraceRow]) -> Figures:
     answerable = [row for row in rows if row.is_answerable]
     scores = {name: [row.scores[name] for row in rows if name in row.scores] for name in MEASURES}
     latencies = [row.latency_ms for row in rows if row.latency_ms is not None]
@@ -104,7 +104,7 @@ def _figures(rows: Sequence[Row]) -> Figures:
     )
 
 
-def _cases(rows: Sequence[Row]) -> dict[str, list[bool]]:
+def _cases(rows: Sequence[TraceRow]) -> dict[str, list[bool]]:
     """For each rate, whether it held in each case. A failed question is no answer and no refusal."""
     answerable = [row for row in rows if row.is_answerable]
     unanswerable = [row for row in rows if not row.is_answerable]
@@ -130,7 +130,7 @@ def _cases(rows: Sequence[Row]) -> dict[str, list[bool]]:
     }
 
 
-def _outcome(row: Row) -> str | None:
+def _outcome(row: TraceRow) -> str | None:
     return row.answer.outcome if row.answer and not row.errors else None
 
 

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from redisnav import ids
 from redisnav.errors import InvalidInput, NotFound, describe
 from redisnav.evaluation.adapter import Adapter, explain
-from redisnav.evaluation.golden import Question, as_list, read_any_of
+from redisnav.evaluation.golden import GoldenQuestion, as_list, read_any_of
 from redisnav.evaluation.trace import RetrievalTrace
 
 
@@ -30,7 +30,7 @@ def saved_trace(file: Path) -> Adapter:
         except ValidationError as error:
             raise InvalidInput(f"{where}: {describe(error)}") from None
 
-    def ask(question: Question) -> RetrievalTrace:
+    def ask(question: GoldenQuestion) -> RetrievalTrace:
         if question.id not in traces:
             raise NotFound(f"{file.name} has no row with this id.")
         return traces[question.id]
@@ -49,7 +49,7 @@ def python_target(name: str) -> Adapter:
     if not callable(target):
         raise InvalidInput(f"{name} must be a function that takes a question, or a class with __call__.")
 
-    def ask(question: Question) -> RetrievalTrace:
+    def ask(question: GoldenQuestion) -> RetrievalTrace:
         if inspect.iscoroutine(result := target(question.question)):
             result = asyncio.run(result)
         if isinstance(result, RetrievalTrace):

@@ -10,7 +10,7 @@ from pathlib import Path
 from redisnav.errors import InvalidInput
 from redisnav.evaluation import local
 from redisnav.evaluation.adapter import Adapter, TargetOptions
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.supplied import python_target, saved_trace
 from redisnav.evaluation.trace import RetrievalTrace
 from redisnav.navigator import Navigator
@@ -26,7 +26,7 @@ _OPTIONS_OF = {
     "HTTP": ("get", *_REMOTE_OPTIONS),
     "MCP": ("tool", *_REMOTE_OPTIONS),
 }
-_WARM_UP = Question(id="warm-up", question="How do I get started?")
+_WARM_UP = GoldenQuestion(id="warm-up", question="How do I get started?")
 
 
 @contextmanager
@@ -92,16 +92,16 @@ def _own_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Adap
         docs.core.registry.find(name, caller)
         adapter = _own(f"research ({llm.model if llm else 'no model'})", partial(local.research, docs, caller))
     elif llm:
-        from redisnav.evaluation.agent import SECONDS, STEPS, Agent
+        from redisnav.evaluation.agent import SECONDS, STEPS, BaselineAgent
 
         steps, seconds = options.steps or STEPS, options.timeout or SECONDS
         details = f"{llm.model}, {'flat' if options.flat_tools else 'linked'} tools, {steps} steps, {seconds:g} s"
-        agent = Agent(docs.core.registry, caller, llm, options.flat_tools, steps, seconds)
+        agent = BaselineAgent(docs.core.registry, caller, llm, options.flat_tools, steps, seconds)
         adapter = _own(f"agent ({details})", lambda asked: agent(asked.question))
     else:
         raise InvalidInput("The agent target needs a model. Set REDISNAV_LLM__MODEL and REDISNAV_LLM__BASE_URL.")
     return replace(adapter, secrets=[llm.key] if llm and llm.api_key and llm.key else [])
 
 
-def _own(name: str, retrieve: Callable[[Question], RetrievalTrace]) -> Adapter:
+def _own(name: str, retrieve: Callable[[GoldenQuestion], RetrievalTrace]) -> Adapter:
     return Adapter(name, retrieve, gives_page_ids=True)

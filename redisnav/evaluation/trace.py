@@ -30,7 +30,7 @@ class ToolCall(Observation):
     """A call may fail without failing the question: an agent can correct it."""
 
 
-class Citation(Observation):
+class TracedCitation(Observation):
     id: str
     page_id: str
     quote: str
@@ -38,10 +38,10 @@ class Citation(Observation):
     """The quote is verbatim in the text that `id` names."""
 
 
-class Answer(Observation):
+class TracedAnswer(Observation):
     outcome: str
     text: str
-    citations: list[Citation] = []
+    citations: list[TracedCitation] = []
 
 
 class RetrievalTrace(Observation):
@@ -58,7 +58,7 @@ class RetrievalTrace(Observation):
     tokens: int | None = Field(default=None, ge=0)
     """How many the target returned."""
     sufficient: bool | None = None
-    answer: Answer | None = None
+    answer: TracedAnswer | None = None
 
 
 class Target(Protocol):

@@ -13,17 +13,17 @@ LINK = re.compile(
 _DECORATIVE_LINE = re.compile(r"\n(?:[ \t>]*(?:```|~~~).*|[ \t|:-]+$)", re.MULTILINE)
 
 
-class Link(NamedTuple):
+class InlineLink(NamedTuple):
     text: str
     target: str
 
 
-def links(markdown: str) -> list[Link]:
+def links(markdown: str) -> list[InlineLink]:
     """The inline links outside code, images excepted."""
     if "](" not in markdown:
         return []
     return [
-        Link(plain_text(unmask(link["text"])), unmask(link["bracketed"] or link["bare"] or ""))
+        InlineLink(plain_text(unmask(link["text"])), unmask(link["bracketed"] or link["bare"] or ""))
         for link in LINK.finditer(mask_code(markdown))
         if not link["image"]
     ]

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from redisnav.errors import ModelUnavailable, describe
 from redisnav.research.brief import brief, no_answer
 from redisnav.research.checks import Checked, check
-from redisnav.research.claims import Evidence
+from redisnav.research.claims import ClaimChecker
 from redisnav.research.conversation import Conversation
 from redisnav.research.draft import ANSWER, ANSWER_TOOL, draft_in
 from redisnav.research.inquiry import Inquiry
@@ -97,7 +97,7 @@ class Agent(Conversation):
             return Checked("", [], [Removal(check="citation", reason=f"The answer is malformed: {describe(error)}.")])
         if draft is None:
             return None
-        evidence = Evidence(self._inquiry.calls, has_jira=self._inquiry.has_jira)
+        evidence = ClaimChecker(self._inquiry.calls, has_jira=self._inquiry.has_jira)
         return check(draft, evidence) if draft.text.strip() else Checked("", [], [])
 
     async def _ask_for_repair(self, faults: list[Removal]) -> None:

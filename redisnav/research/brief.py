@@ -8,7 +8,7 @@ from redisnav.errors import Unavailable
 from redisnav.research.parts import issue_keys, parts_of
 from redisnav.research.quotes import best_quote, start_of
 from redisnav.research.replies import Answer, Citation
-from redisnav.research.steps import Call, Source
+from redisnav.research.steps import Call, Quotable
 from redisnav.retrieval.verdict import OFF_TOPIC
 
 MAX_PAGES = 5
@@ -31,7 +31,7 @@ def quotes(calls: Sequence[Call], language: str) -> list[Citation]:
     issues = [source for call in calls if call.tool in ("jira_issue", "jira_sla") for source in call.sources]
     first, *later = [_passages(call) for call in calls if not call.is_jira and OFF_TOPIC not in call.notices] or [[]]
     room = max(1, MAX_PAGES - len({issue.id for issue in issues}))
-    passages: dict[str, Source] = {}
+    passages: dict[str, Quotable] = {}
     for source in chain(first, *(found[:_PASSAGES_A_PART] for found in later)):
         if len({source.page_id, *(one.page_id for one in passages.values())}) <= room:
             passages[source.id] = max(passages.get(source.id, source), source, key=lambda one: len(one.text))
@@ -51,7 +51,7 @@ def as_markdown(citations: Sequence[Citation]) -> str:
     )
 
 
-def cite(source: Source, quote: str) -> Citation:
+def cite(source: Quotable, quote: str) -> Citation:
     return Citation(
         id=source.id, page_id=source.page_id, title=source.title, heading=source.heading, url=source.url, quote=quote
     )
@@ -87,6 +87,6 @@ def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
     return {"open_parts": f"These passages may not answer: {listed}"} if listed else {}
 
 
-def _passages(call: Call) -> list[Source]:
+def _passages(call: Call) -> list[Quotable]:
     """Summaries and a command's facts are left out: they are not the page's own words."""
     return [source for source in call.sources if call.query and source.id != source.page_id and source.text.strip()]

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from redisnav.markdown.code import fenced_lines, mask_code, unmask
 from redisnav.research.brief import cite
-from redisnav.research.claims import Evidence
+from redisnav.research.claims import ClaimChecker
 from redisnav.research.draft import Draft, Quotation
 from redisnav.research.parts import issue_keys
 from redisnav.research.quotes import find_quote
 from redisnav.research.replies import Citation, Removal
-from redisnav.research.steps import Source
+from redisnav.research.steps import Quotable
 
 _MARKERS = re.compile(r"(?P<space> ?)(?<!\w)\[(?P<numbers>\d{1,4}(?:, ?\d{1,4})*)\](?!\()")
 # Every character is in some match. A marker that follows the full stop still belongs to its sentence.
@@ -25,7 +25,7 @@ class Checked(NamedTuple):
     removed: list[Removal]
 
 
-def check(draft: Draft, evidence: Evidence) -> Checked:
+def check(draft: Draft, evidence: ClaimChecker) -> Checked:
     verdicts = {number: _verify(one, evidence.sources) for number, one in enumerate(draft.citations, start=1)}
     markers = _marked(mask_code(draft.text))
     verified = {number: verdict for number, verdict in verdicts.items() if isinstance(verdict, Citation)}
@@ -45,7 +45,7 @@ def check(draft: Draft, evidence: Evidence) -> Checked:
     return Checked(unmask(_renumbered(kept, list(cited))).strip(), list(cited.values()), list(dict.fromkeys(removed)))
 
 
-def _verify(quotation: Quotation, sources: Sequence[Source]) -> Citation | str:
+def _verify(quotation: Quotation, sources: Sequence[Quotable]) -> Citation | str:
     """The citation, or why it fails. A page's id will do for a passage of that page."""
     named = [source for source in sources if quotation.id in (source.id, source.page_id)]
     for source in sorted(named, key=lambda source: "~" not in source.id):

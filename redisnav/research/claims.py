@@ -7,7 +7,7 @@ from functools import cached_property
 from redisnav.markdown.code import unmask
 from redisnav.research.parts import SLA, issue_keys
 from redisnav.research.replies import Removal
-from redisnav.research.steps import Call, Source
+from redisnav.research.steps import Call, Quotable
 
 _URL = re.compile(r"(?i)(?:\b[a-z][a-z0-9+.-]{0,30}://|\bwww\.|\bmailto:|(?<![\w:/])//(?=[\w-]+\.\w))[^\s<>\"'`)\]]+")
 _TARGET = re.compile(r"""(?i)(?:\]\(|\b(?:href|src)=)\s*["'<]?([^\s"'>)]*)""")
@@ -19,11 +19,11 @@ _DETAILS = re.compile(
 _CLAIMS = (("jira_issue", _DETAILS, "status, assignee or description"), ("jira_sla", SLA, "SLA"))
 
 
-class Evidence:
+class ClaimChecker:
     def __init__(self, calls: Sequence[Call], *, has_jira: bool) -> None:
         self._calls = calls
         self._has_jira = has_jira
-        self.sources: list[Source] = [source for call in calls for source in call.sources]
+        self.sources: list[Quotable] = [source for call in calls for source in call.sources]
 
     def faults(self, sentence: str, about: Sequence[str]) -> Iterator[Removal]:
         """`sentence` has its code masked. `about` holds the issues that it speaks of."""

@@ -15,7 +15,7 @@ from redisnav.retrieval.results import DeniedResult, SearchReply
 from redisnav.tools.jira import JiraReply
 
 
-class Source(Part):
+class Quotable(Part):
     """Text that a tool gave, and that may therefore be quoted."""
 
     id: str
@@ -34,7 +34,7 @@ class Call(Part):
     text: str
     """What the model is told."""
     query: str = ""
-    sources: list[Source] = []
+    sources: list[Quotable] = []
     sufficient: bool = False
     missing: list[str] = []
     denied_results: list[DeniedResult] = []
@@ -99,29 +99,30 @@ def call_from(tool: str, arguments: str, query: str, reply: Reply) -> Call:
     return Call.model_validate({**verdict, **call, "sources": list(_sources(reply))})
 
 
-def _sources(reply: Reply) -> Iterator[Source]:
+def _sources(reply: Reply) -> Iterator[Quotable]:
     match reply:
         case SearchReply():
             for hit in reply.results:
                 yield from (
-                    Source.model_validate({**dict(hit), **dict(one), "url": hit.url_of(one)}) for one in hit.passages()
+                    Quotable.model_validate({**dict(hit), **dict(one), "url": hit.url_of(one)})
+                    for one in hit.passages()
                 )
                 if hit.command:
-                    yield Source.model_validate({**dict(hit), "id": hit.page_id, "text": _lines(hit.command)})
+                    yield Quotable.model_validate({**dict(hit), "id": hit.page_id, "text": _lines(hit.command)})
         case ReadReply():
-            yield Source.model_validate(dict(reply))
-            yield from (Source(id=link.page_id, page_id=link.page_id, title=link.title) for link in reply.links)
+            yield Quotable.model_validate(dict(reply))
+            yield from (Quotable(id=link.page_id, page_id=link.page_id, title=link.title) for link in reply.links)
         case CommandReply():
             for one in reply.results:
-                yield Source(id=one.id, page_id=one.page_id, title=one.name, url=one.url, text=one.as_text())
+                yield Quotable(id=one.id, page_id=one.page_id, title=one.name, url=one.url, text=one.as_text())
         case RecordsReply():
             for record in reply.results:
                 title, url = record.fields.get("title", record.id), record.fields.get("url", "")
-                yield Source(id=record.id, page_id=record.page_id, title=title, url=url, text=_lines(record.fields))
+                yield Quotable(id=record.id, page_id=record.page_id, title=title, url=url, text=_lines(record.fields))
         case JiraReply():
             for issue in reply.results:
                 title = f"{issue.id} {issue.fields.get('summary', '')}".strip()
-                yield Source(id=issue.id, page_id=issue.id, title=title, url=issue.url, text=issue.content())
+                yield Quotable(id=issue.id, page_id=issue.id, title=title, url=issue.url, text=issue.content())
 
 
 def _lines(fields: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ import pytest
 from redisnav.atlassian import transport
 from redisnav.atlassian.accounts import account_of
 from redisnav.atlassian.client import confluence_client, jira_client
-from redisnav.atlassian.transport import Reply, Service
+from redisnav.atlassian.transport import Payload, Service
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.records import ANONYMOUS, Caller
 from redisnav.settings import ConfluenceSite, JiraSite
@@ -20,7 +20,7 @@ on_cloud = pytest.mark.parametrize("deployment", ["cloud"])
 on_datacenter = pytest.mark.parametrize("deployment", ["datacenter"])
 
 
-class Row(Reply):
+class Row(Payload):
     id: str
 
 

@@ -9,7 +9,7 @@ from jsonschema import Draft4Validator
 
 from redisnav.access.confluence import confluence_checker
 from redisnav.atlassian.jira import Jira
-from redisnav.atlassian.jira_records import CommentsReply, IssueReply, SlaReply
+from redisnav.atlassian.jira_records import CommentsPayload, IssuePayload, SlaPayload
 from redisnav.records import SourceSpec
 from redisnav.settings import LiveCheck, Settings
 from redisnav.sources.confluence.space import open_confluence
@@ -79,7 +79,7 @@ def test_jira_requests_and_replies_are_as_described(tracker, formats):
 )
 def test_a_real_issue_is_read(formats, name):
     real = read_json(formats / "atlassian-rest" / name)
-    issue = IssueReply.model_validate(real).to_issue("https://jira.example.com")
+    issue = IssuePayload.model_validate(real).to_issue("https://jira.example.com")
     assert (issue.key, issue.status) == (real["key"], real["fields"]["status"]["name"])
 
 
@@ -87,12 +87,12 @@ def test_a_real_issue_is_read(formats, name):
     "name", ["recorded/atlassian-python-api/issue-comments.json", "examples/go-atlassian/get-issue-comments.json"]
 )
 def test_real_comments_are_read(formats, name):
-    comments = CommentsReply.model_validate(read_json(formats / "atlassian-rest" / name)).comments
+    comments = CommentsPayload.model_validate(read_json(formats / "atlassian-rest" / name)).comments
     assert {bool(comment.to_comment("https://jira.example.com").text) for comment in comments} == {True}
 
 
 def test_real_slas_are_read(formats):
     real = read_json(formats / "atlassian-rest/examples/go-atlassian/get-customer-slas.json")
-    clocks = [clock.to_clock() for clock in SlaReply.model_validate(real).values]
+    clocks = [clock.to_clock() for clock in SlaPayload.model_validate(real).values]
     assert [clock.name for clock in clocks] == [clock["name"] for clock in real["values"]]
     assert clocks[0].goal

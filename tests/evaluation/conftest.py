@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from redisnav.evaluation.adapter import TargetOptions
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.harness import evaluate
 
 QUESTIONS = [
@@ -26,7 +26,7 @@ class Run(NamedTuple):
 @pytest.fixture
 def golden():
     return [
-        Question(**dict(zip(("id", "group", "question", "primary", "related"), values, strict=True)))
+        GoldenQuestion(**dict(zip(("id", "group", "question", "primary", "related"), values, strict=True)))
         for values in QUESTIONS
     ]
 

@@ -1,14 +1,14 @@
 import pytest
 
 from redisnav import Access, Caller, InvalidInput, Page
-from redisnav.evaluation.golden import Question, read_golden
+from redisnav.evaluation.golden import GoldenQuestion, read_golden
 from redisnav.evaluation.page_map import PageMap
 from redisnav.records import ANONYMOUS
 from support import SAMPLE_URL
 
 EXPECTED = [
-    Question(id="1", group="task", question="Why, and how?", primary=["a/b", "7"], related=["c"]),
-    Question(id="2", question="Nothing answers this"),
+    GoldenQuestion(id="1", group="task", question="Why, and how?", primary=["a/b", "7"], related=["c"]),
+    GoldenQuestion(id="2", question="Nothing answers this"),
 ]
 
 
@@ -104,7 +104,7 @@ def test_a_lookalike_from_elsewhere_is_no_page(sample, reference):
 
 
 def test_an_unknown_label_is_reported_with_near_matches_and_counts_as_a_miss(run, saved):
-    question = Question(id="q", question="Retries?", primary=["guides/retry", f"{SAMPLE_URL}guides/workers/"])
+    question = GoldenQuestion(id="q", question="Retries?", primary=["guides/retry", f"{SAMPLE_URL}guides/workers/"])
     result = run(saved(q=["guides/workers", "guides/retries"]), questions=[question])
     assert result.summary.overall.scores["recall@5"] == 0.5
     assert "q: guides/retry: No page has the id 'guides/retry'. Similar ids: guides/retries" in result.report
@@ -113,7 +113,7 @@ def test_an_unknown_label_is_reported_with_near_matches_and_counts_as_a_miss(run
 def test_a_run_scores_what_its_user_gets_and_names_no_closed_page(run, docs):
     pay = Page(path="hr/salaries", title="Salaries", markdown="Salary bands.", access=Access(groups=("hr",)))
     docs.put_pages([pay, Page(path="hr/holidays", title="Holidays", markdown="Days off.")])
-    questions = [Question(id="q", question="What are the salary bands?", primary=["hr/salaries"])]
+    questions = [GoldenQuestion(id="q", question="What are the salary bands?", primary=["hr/salaries"])]
     assert run("search", docs=docs, questions=questions, caller=Caller(groups="hr")).summary.overall.scores["MRR"] == 1
     assert run("search", docs=docs, questions=questions).summary.overall.scores["recall@10"] == 0
     assert "salaries" not in PageMap(docs, ANONYMOUS).resolve("hr/salary").problem

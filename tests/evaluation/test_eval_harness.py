@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from redisnav import Caller, Conflict, InvalidInput
 from redisnav.evaluation import RetrievalTrace
 from redisnav.evaluation.compare import compare
-from redisnav.evaluation.golden import Question
+from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.summary import parse_floors
 
 asked, faults = [], {}
@@ -36,7 +36,7 @@ def target():
 
 
 def test_scores_agree_with_a_calculation_by_hand(run, saved):
-    question = Question(id="q", question="?", primary=["guides/retries", "operate/backups"], related=["index"])
+    question = GoldenQuestion(id="q", question="?", primary=["guides/retries", "operate/backups"], related=["index"])
     results = ["index#a~0", "index#b~0", "not/a/page", "guides/retries", "index", "commands/copy", "guides/workers"]
     row = run(saved(q=[*results, "operate/backups"]), questions=[question]).rows["q"]
     ideal = 2 + 2 / log2(3) + 1 / log2(4)
@@ -84,7 +84,7 @@ def test_a_trace_file_needs_no_index(run, saved, docs):
 
 def test_user_text_stays_text_in_the_report_and_the_chart(run, saved):
     text = "a | b \\| `c` <b>d</b> [e](https://example.com) & \x07\n# f"
-    result = run(saved(q=[text]), questions=[Question(id="q", group=text, question=text, primary=["index"])])
+    result = run(saved(q=[text]), questions=[GoldenQuestion(id="q", group=text, question=text, primary=["index"])])
     html = MarkdownIt("commonmark").enable("table").render(result.report)
     assert not any(tag in html for tag in ("<b>", "<a ", "<h1>f"))
     assert html.count("<td") == 2 * 9 + 2 * 7
@@ -145,7 +145,7 @@ def test_python_targets_may_be_asynchronous_and_must_return_pages(run):
 
 
 def test_a_comparison_is_paired_and_repeatable(run, saved):
-    questions = [Question(id=f"q{n}", group="all", question="?", primary=["index"]) for n in range(40)]
+    questions = [GoldenQuestion(id=f"q{n}", group="all", question="?", primary=["index"]) for n in range(40)]
 
     def finding(count):
         return run(saved(**{f"q{n}": ["index"] * (n < count) for n in range(40)}), questions=questions).out

@@ -3,18 +3,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redisnav.research.checks import check
-from redisnav.research.claims import Evidence
+from redisnav.research.claims import ClaimChecker
 from redisnav.research.draft import Draft
-from redisnav.research.steps import Call, Source
+from redisnav.research.steps import Call, Quotable
 
-PAGE = Source(
+PAGE = Quotable(
     id="retries#delay~0",
     page_id="retries",
     title="Retries",
     url="https://handbook.example/retries#delay",
     text="The delay doubles\nafter each attempt. See [the paper](https://papers.example/backoff), OPS-7 and RS-232.",
 )
-ISSUE = Source(id="OPS-1", page_id="OPS-1", title="OPS-1", text="status: Open")
+ISSUE = Quotable(id="OPS-1", page_id="OPS-1", title="OPS-1", text="status: Open")
 GOOD, BAD = (PAGE.id, "The delay doubles"), (PAGE.id, "The delay triples")
 SOUND = "It doubles [1]."
 
@@ -23,7 +23,7 @@ def checked(text, *citations, jira=("jira_search",)):
     calls = [Call(tool="search", arguments="", text="", sources=[PAGE])]
     calls += [Call(tool=tool, arguments="", text="", sources=[ISSUE]) for tool in jira]
     draft = Draft(text=text, citations=[{"id": id, "quote": quote} for id, quote in citations])
-    return check(draft, Evidence(calls, has_jira=bool(jira)))
+    return check(draft, ClaimChecker(calls, has_jira=bool(jira)))
 
 
 def test_a_quote_is_returned_as_the_source_has_it_and_under_its_chunks_id():

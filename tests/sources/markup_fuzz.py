@@ -9,7 +9,7 @@ from itertools import count
 from redisnav.markdown.sections import sections
 from redisnav.markdown.split import split_blocks
 from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 from redisnav.sources.sites import hugo_markup, mkdocs_markup, shortcodes
 
 
@@ -47,7 +47,7 @@ def check(name, seed):
     convert, own = PARSERS[name]
     dice = random.Random(seed)
     text = "Opening words.\n\n" + "".join(dice.choice(dice.choice([own, COMMON])) for _ in range(dice.randrange(80)))
-    markdown = tidy(convert(text))
+    markdown = plain_markdown(convert(text))
     pieces = [piece for part in sections(markdown) for piece in split_blocks(part.blocks, lambda s: len(s) <= 80)]
     assert markdown.startswith("Opening words."), (seed, text)
     assert not re.search("[\ufdd0-\ufdef]", markdown), (seed, text)

@@ -12,7 +12,7 @@ from pydantic import AliasPath, Field
 
 from redisnav import ids
 from redisnav.atlassian.client import Batch, Client, confluence_client, quoted
-from redisnav.atlassian.transport import Reply
+from redisnav.atlassian.transport import Payload
 from redisnav.errors import InvalidInput, MalformedAccess, NotFound, RedisnavError
 from redisnav.markdown.inline import links
 from redisnav.records import NO_AI, Access, Page, SourceSpec, is_misspelt_label
@@ -26,11 +26,11 @@ _BATCH = 200
 _NOT_APPLICABLE = ("base_url", "include", "exclude", "drafts", "archived", "ref", "subfolder")
 
 
-class _Label(Reply):
+class _Label(Payload):
     name: str = Field(min_length=1)
 
 
-class _Content(Reply):
+class _Content(Payload):
     id: str = Field(pattern=r"^[0-9]+$")
 
 
@@ -44,7 +44,7 @@ class _Row(_Content):
     web_path: str = Field(validation_alias=AliasPath("_links", "webui"))
 
 
-class _Body(Reply):
+class _Body(Payload):
     storage: str = Field(validation_alias=AliasPath("body", "storage", "value"))
 
 

@@ -5,7 +5,7 @@ from redisnav.errors import InvalidInput
 MAX_CHARACTERS = 20_000_000
 
 
-class Allowance:
+class ExpansionLimit:
     """A short name may stand for a long text, and nested text is copied once for each element around it."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from redisnav.markdown.code import fence
-from redisnav.sources.formats.allowance import Allowance
+from redisnav.sources.formats.allowance import ExpansionLimit
 
 MAX_INDENT = 80
 
@@ -33,10 +33,10 @@ class Nesting:
         self._pending: list[str | Element] = []
         self._unclosed: Counter[str] = Counter()
         self._indent = ""
-        self._allowance = Allowance()
+        self._limit = ExpansionLimit()
 
     def text(self, text: str) -> None:
-        self._pending.append(self._allowance.spend(text))
+        self._pending.append(self._limit.spend(text))
         if "\n" in text:
             line = text.rpartition("\n")[2][:MAX_INDENT]
             self._indent = line[: len(line) - len(line.lstrip())]
@@ -62,7 +62,7 @@ class Nesting:
 
     def _finish(self, element: Element) -> str:
         self._unclosed[element.name] -= 1
-        return self._allowance.spend(self._render(element))
+        return self._limit.spend(self._render(element))
 
 
 def content(element: Element) -> str:

@@ -2,8 +2,8 @@
 
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 
 
 def convert(document: Document, includes: Includes) -> Converted:
-    return Converted(tidy(document.body))
+    return Converted(plain_markdown(document.body))

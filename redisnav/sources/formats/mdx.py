@@ -14,7 +14,7 @@ from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.elements import Element, Nesting, callout_label, indented
 from redisnav.sources.formats.fences import plain_fences
 from redisnav.sources.formats.raw_html import mentioned_tags
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}+"|'(?:[^'\\\n]|\\.){0,2000}+'|`[^`]{0,50000}+`)"""
 
@@ -44,7 +44,7 @@ _RAW_LOADER = "!!raw-loader!"
 
 
 def convert(document: Document, includes: Includes) -> Converted:
-    return Converted(tidy(to_markdown(document, includes)))
+    return Converted(plain_markdown(to_markdown(document, includes)))
 
 
 def to_markdown(document: Document, includes: Includes) -> str:

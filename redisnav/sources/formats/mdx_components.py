@@ -1,4 +1,4 @@
-"""What JSX elements become: Markdown, or plain HTML for `tidy` to finish."""
+"""What JSX elements become: Markdown, or plain HTML for `plain_markdown` to finish."""
 
 import html
 import re

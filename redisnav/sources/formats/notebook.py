@@ -11,7 +11,7 @@ from redisnav.markdown.code import fence, line_roles
 from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 
 MAX_OUTPUT_LINES = 20
 MAX_OUTPUT_CHARACTERS = 1500
@@ -90,7 +90,7 @@ def _cell(cell: _Cell, language: str) -> str:
 
 def _markdown(source: str) -> str:
     """A fence that a cell leaves open ends with it."""
-    text = tidy(_EMBEDDED_IMAGE.sub(r"\1", source))
+    text = plain_markdown(_EMBEDDED_IMAGE.sub(r"\1", source))
     *_, (_, last_role) = line_roles(text)
     return f"{text}\n{blocks(text)[-1].text.splitlines()[-1]}" if last_role in ("opening", "code") else text
 

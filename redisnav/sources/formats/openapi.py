@@ -16,7 +16,7 @@ from redisnav.records import Command, Page, SourceSpec
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.tree import Selection
 from redisnav.sources.formats.openapi_schemas import MAX_FIELDS, Field, Schemas, Table, items, table, text
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 
@@ -166,7 +166,7 @@ def _slug(name: str) -> str:
 
 def _prose(value: object) -> str:
     """A description, with any fence that it leaves open closed, so that it cannot swallow what follows."""
-    return "".join(split(tidy(re.sub(r"\r\n?", "\n", text(value))), lambda _: True))
+    return "".join(split(plain_markdown(re.sub(r"\r\n?", "\n", text(value))), lambda _: True))
 
 
 def _beside(label: str, prose: str) -> str:

@@ -5,7 +5,7 @@ import re
 
 from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import mask, mask_code, single_spaced, unmask
-from redisnav.sources.formats.allowance import Allowance
+from redisnav.sources.formats.allowance import ExpansionLimit
 from redisnav.sources.formats.raw_html import without_html
 
 _DEFINITION = re.compile(
@@ -20,7 +20,7 @@ _FOOTNOTE = re.compile(r"(?m)(?:(?P<indent>^ {0,3})(?=\[\^[\w-]++\]:)| ?)\[\^(?P
 _ENTITY = re.compile(r"&(?!lt;|gt;|#124;|vert;|#6[02];)#?\w{2,8};")
 
 
-def tidy(markdown: str) -> str:
+def plain_markdown(markdown: str) -> str:
     text = without_html(_plain_footnotes(_inline_references(_mask_indented_code(mask_code(markdown)))))
     text = re.sub(r"(?<!!)\[\]\(http[^\s()]*+\)", "", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
@@ -59,9 +59,9 @@ def _inline_references(text: str) -> str:
 
     def inline(match: re.Match[str]) -> str:
         target = targets.get(key(match[2] or match[1]))
-        return allowance.spend(f"[{match[1]}]({target})") if target else match[0]
+        return limit.spend(f"[{match[1]}]({target})") if target else match[0]
 
-    allowance = Allowance()
+    limit = ExpansionLimit()
     targets = {key(label): target for label, target in reversed(_DEFINITION.findall(text))}
     if not targets:
         return text

@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats.allowance import Allowance
+from redisnav.sources.formats.allowance import ExpansionLimit
 from redisnav.sources.formats.line_ranges import numbered_lines
 
 _SCISSORS = r"-{1,9}8<-{1,9}"
@@ -20,7 +20,7 @@ _MARKER = re.compile(rf"(?<![;-]){_SCISSORS}[ \t]++\[ *+(start|end) *+: *+([\w-]
 
 def expand(text: str, includes: Includes, folders: tuple[str, ...]) -> str:
     """Like MkDocs, expand snippets in code too, and look for each file in `folders` in turn."""
-    allowance = Allowance()
+    limit = ExpansionLimit()
 
     def read(target: str) -> str:
         name, _, part = target.partition(":")
@@ -32,7 +32,7 @@ def expand(text: str, includes: Includes, folders: tuple[str, ...]) -> str:
             return snippet["indent"] + snippet["escaped"]
         targets = map(str.strip, (snippet["file"] or snippet["files"]).split("\n"))
         bodies = (read(target) for target in targets if target and not target.startswith(";"))
-        return allowance.spend(textwrap.indent("\n\n".join(bodies), snippet["indent"]))
+        return limit.spend(textwrap.indent("\n\n".join(bodies), snippet["indent"]))
 
     return _SNIPPET.sub(replace, "\n".join(line for line in text.split("\n") if not _MARKER.search(line)))
 

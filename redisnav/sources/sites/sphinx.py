@@ -17,7 +17,7 @@ from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree, patterns
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.sphinx import references
-from redisnav.sources.formats.sphinx.page import Project, SphinxPage, Target
+from redisnav.sources.formats.sphinx.page import Destination, Project, SphinxPage
 from redisnav.sources.formats.table import FORMATS, FileFormat, suffix_of
 from redisnav.sources.page_building import first_heading
 
@@ -90,8 +90,8 @@ class SphinxSite(Folder):
         return drafts
 
     @cached_property
-    def _targets(self) -> dict[tuple[str, str], Target]:
-        targets = {("doc", name): Target(file) for file, name in self.page_files.items()}
+    def _targets(self) -> dict[tuple[str, str], Destination]:
+        targets = {("doc", name): Destination(file) for file, name in self.page_files.items()}
         for _, _, page in reversed(self._drafts.values()):
             targets |= page.targets
         return targets
@@ -108,7 +108,7 @@ class SphinxSite(Folder):
             page.define("doc", document.name, title=document.front.text("title") or first_heading(markdown))
         return document.digest, markdown, page
 
-    def _link(self, target: Target, document: Document) -> str:
+    def _link(self, target: Destination, document: Document) -> str:
         fragment = target.anchor and f"#{quote(target.anchor)}"
         if target.file == document.file:
             return fragment

@@ -14,7 +14,7 @@ from redisnav.sources.folder.front_matter import split_front_matter
 from redisnav.sources.formats import html_page
 from redisnav.sources.formats.document import Converted
 from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 from redisnav.sources.page_building import build_page
 from redisnav.sources.web import indexes
 from redisnav.sources.web.client import HTML_TYPES, Denied, Fetched, WebClient
@@ -105,4 +105,4 @@ def _convert(fetched: Fetched) -> Converted:
         return html_page.read(parse_html(fetched.text()))
     front, body = split_front_matter(fetched.text())
     front.access()  # malformed rights withdraw the stored copy, so that error must come first
-    return Converted(tidy(Mdx(has_indented_code=True).to_markdown(body)), front, front.commands())
+    return Converted(plain_markdown(Mdx(has_indented_code=True).to_markdown(body)), front, front.commands())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from redisnav.sources.formats.pdf.reading import Run, Sheet
+from redisnav.sources.formats.pdf.reading import Sheet, TextRun
 
 _MIN_COLUMN_LINES = 3
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page )?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?\W*")
@@ -14,7 +14,7 @@ _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page )?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?\
 
 @dataclass
 class Line:
-    runs: list[Run]
+    runs: list[TextRun]
     page: int
 
     @property
@@ -22,7 +22,7 @@ class Line:
         return " ".join(run.text for run in self.runs)
 
     @property
-    def main(self) -> Run:
+    def main(self) -> TextRun:
         """The run that gives the line its size and its baseline."""
         return max(self.runs, key=lambda run: len(run.text))
 
@@ -47,7 +47,7 @@ def reading_order(sheets: list[Sheet]) -> list[Line]:
     return [line for page, runs in enumerate(kept) for line in _in_columns(runs, page)]
 
 
-def _lines(runs: list[Run], page: int) -> list[Line]:
+def _lines(runs: list[TextRun], page: int) -> list[Line]:
     lines: list[Line] = []
     for run in sorted(runs, key=lambda run: run.y):
         if lines and run.y - lines[-1].runs[0].y < 0.5 * min(run.size, lines[-1].runs[0].size):
@@ -83,13 +83,13 @@ def _running(lines: list[Line], pages: int) -> list[Line]:
     return [line for line, form, again in zip(lines, forms, repeats, strict=True) if again or form[1] in usual]
 
 
-def _in_columns(runs: list[Run], page: int) -> list[Line]:
+def _in_columns(runs: list[TextRun], page: int) -> list[Line]:
     """A line across the gutter, such as a title, ends the columns above it."""
     gutter = _gutter(runs)
     if gutter is None:
         return _lines(runs, page)
     ordered: list[Line] = []
-    band: list[Run] = []
+    band: list[TextRun] = []
     for line in [*_lines(runs, page), None]:
         if line and not any(run.left < gutter < run.right for run in line.runs):
             band += line.runs
@@ -100,7 +100,7 @@ def _in_columns(runs: list[Run], page: int) -> list[Line]:
     return ordered
 
 
-def _gutter(runs: list[Run]) -> float | None:
+def _gutter(runs: list[TextRun]) -> float | None:
     """Where a second column of running text starts. Short cells side by side are a table, and no columns."""
     starts = Counter(round(run.left) for run in runs if len(run.text) > 15)
     for start, _ in starts.most_common(6):
@@ -116,6 +116,6 @@ def _gutter(runs: list[Run]) -> float | None:
     return None
 
 
-def _is_running_text(runs: list[Run]) -> bool:
+def _is_running_text(runs: list[TextRun]) -> bool:
     long = [run for run in runs if len(run.text) > 18 and (" " in run.text or not run.text.isascii())]
     return len(long) >= _MIN_COLUMN_LINES and (median(len(run.text) for run in runs) > 18 or len(long) >= 15)

@@ -26,7 +26,7 @@ _LOCK = threading.Lock()  # PDFium is not safe for threads
 
 
 @dataclass
-class Run:
+class TextRun:
     """Text on one baseline, with no wide gap in it. `y` grows down the page."""
 
     text: str
@@ -39,7 +39,7 @@ class Run:
 
 
 class Sheet(NamedTuple):
-    runs: list[Run]
+    runs: list[TextRun]
     height: float
     has_pictures: bool
 
@@ -84,7 +84,7 @@ def _sheets(document: Any) -> Iterator[Sheet]:
 
 
 class _Word(NamedTuple):
-    run: Run
+    run: TextRun
     is_spaced: bool
     """Whether a space comes before it."""
     quarter_turns: int
@@ -129,7 +129,7 @@ def _word(text: Any, letters: str, first: int, is_spaced: bool) -> _Word:
     letters = letters.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     letters = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), letters)
     is_code = bool(flags.value & 1 or _FIXED_PITCH.search(font.value))
-    run = Run(re.sub(r"[\0-\x1f]", "", letters), left, right, height, size, is_code, bool(_BOLD.search(font.value)))
+    run = TextRun(re.sub(r"[\0-\x1f]", "", letters), left, right, height, size, is_code, bool(_BOLD.search(font.value)))
     return _Word(run, is_spaced, turns)
 
 
@@ -142,8 +142,8 @@ def _upright(words: list[_Word], top: float) -> list[_Word]:
     return words
 
 
-def _runs(words: list[_Word]) -> Iterator[Run]:
-    run: Run | None = None
+def _runs(words: list[_Word]) -> Iterator[TextRun]:
+    run: TextRun | None = None
     for word, is_spaced, _ in words:
         if not word.text:
             continue
@@ -157,12 +157,12 @@ def _runs(words: list[_Word]) -> Iterator[Run]:
         yield run
 
 
-def _continues(run: Run, word: Run) -> bool:
+def _continues(run: TextRun, word: TextRun) -> bool:
     size = max(run.size, word.size)
     return abs(word.y - run.y) < 0.6 * size and -size < word.left - run.right < _WIDE_GAP * size
 
 
-def _append(run: Run, word: Run, is_spaced: bool) -> None:
+def _append(run: TextRun, word: TextRun, is_spaced: bool) -> None:
     gap, rise = (word.left - run.right) / run.size, (run.y - word.y) / run.size
     if word.size < 0.85 * run.size and abs(rise) > 0.1 and gap < 0.2 and word.text[-1:].isalnum() and not run.is_code:
         is_ordinal = word.text in ("st", "nd", "rd", "th") or run.text.endswith(("^-", "^−"))

@@ -11,7 +11,7 @@ from redisnav.sources.formats.elements import callout_label
 from redisnav.sources.formats.line_ranges import numbered_lines
 from redisnav.sources.formats.sphinx import objects
 from redisnav.sources.formats.sphinx.page import Directive, Reference, Rendered, SphinxPage
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 
 _CALLOUTS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning"}
 _VERSION_NOTES = {
@@ -97,7 +97,7 @@ def render(directive: Directive, page: SphinxPage) -> Rendered:
             return Rendered() if "hidden" in options else _toctree(directive, page)
         case "raw":
             markup = page.includes.read(page.file_names(options["file"])) if "file" in options else body
-            return Rendered(markdown=tidy(markup) if "html" in argument.split() else "")
+            return Rendered(markdown=plain_markdown(markup) if "html" in argument.split() else "")
         case "image" | "figure":
             label = " ".join(re.sub(r"[\[\]]", "", options.get("alt", "")).split())
             return Rendered(markdown=label and f"![{label}]({''.join(argument.split())})", body=body)
@@ -183,7 +183,7 @@ def _include(directive: Directive, page: SphinxPage) -> Rendered:
     if "literal" in options or "code" in options:
         return _code(text, options.get("code", ""))
     if directive.argument.endswith(".md") and not page.includes.file.endswith(".md"):
-        return Rendered(markdown=tidy(text))
+        return Rendered(markdown=plain_markdown(text))
     return Rendered(body=text, has_sections=True)
 
 

@@ -13,7 +13,7 @@ from redisnav.markdown.tables import Cell, markdown_table
 from redisnav.sources.formats import rst
 from redisnav.sources.formats.sphinx import directives, roles
 from redisnav.sources.formats.sphinx.page import Directive, Reference, SphinxPage
-from redisnav.sources.formats.tidy import tidy
+from redisnav.sources.formats.tidy import plain_markdown
 
 MAX_DEPTH = 30
 _OPENING = re.compile(r"(?P<indent> *+)(?P<marks>`{3,}+|~{3,}+|:{3,}+) *+(?:\{(?P<name>[\w:-]++)\})?(?P<rest>.*)")
@@ -26,7 +26,7 @@ _YAML_OPTIONS = re.compile(r"(?s)---\n(.*?)\n---(?:\n|$)")
 
 
 def to_markdown(text: str, page: SphinxPage) -> str:
-    return tidy(_blocks(text, page, 0))
+    return plain_markdown(_blocks(text, page, 0))
 
 
 def _blocks(text: str, page: SphinxPage, depth: int) -> str:

@@ -40,7 +40,7 @@ class Reference(NamedTuple):
     """Where it leads if it means nothing known."""
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     file: str
     anchor: str = ""
     title: str = ""
@@ -65,7 +65,7 @@ class SphinxPage:
     includes: Includes
     project: Project
     references: list[Reference] = field(default_factory=list)
-    targets: dict[tuple[str, str], Target] = field(default_factory=dict)
+    targets: dict[tuple[str, str], Destination] = field(default_factory=dict)
     """What others can refer to, by kind and name."""
     owners: list[str] = field(default_factory=list)
     """For each object whose description is being read, the name that its members go under."""
@@ -96,7 +96,7 @@ class SphinxPage:
         return f"{REFERENCE_PREFIX}{len(self.references) - 1}"
 
     def define(self, kind: str, name: str, anchor: str = "", title: str = "") -> None:
-        self.targets.setdefault((kind, name), Target(self.includes.file, anchor, title))
+        self.targets.setdefault((kind, name), Destination(self.includes.file, anchor, title))
 
     def document_name(self, written: str) -> str:
         name = posixpath.normpath(posixpath.join("/", posixpath.dirname(self.name), written)).lstrip("/")

@@ -7,13 +7,13 @@ from redisnav.markdown.inline import LINK, plain_text
 from redisnav.markdown.sections import sections
 from redisnav.records import Command
 from redisnav.sources.formats.document import Converted
-from redisnav.sources.formats.sphinx.page import REFERENCE_PREFIX, Reference, SphinxPage, Target
+from redisnav.sources.formats.sphinx.page import REFERENCE_PREFIX, Destination, Reference, SphinxPage
 
-Targets = Mapping[tuple[str, str], Target]
+Targets = Mapping[tuple[str, str], Destination]
 _UNSETTLED = re.compile(rf"\]\({REFERENCE_PREFIX}\d+\)")
 
 
-def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callable[[Target], str]) -> Converted:
+def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callable[[Destination], str]) -> Converted:
     """A reference to nothing known leaves its words. It takes no title from a page more restricted than this."""
 
     def settle(link: re.Match[str]) -> str:
@@ -29,7 +29,7 @@ def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callabl
         if (takes_title or (target.anchor and reference.kind in ("label", "any"))) and not page.includes.may_show(
             target.file
         ):
-            takes_title, target = False, Target(target.file)
+            takes_title, target = False, Destination(target.file)
         href = link_to(target)
         text = re.sub(r"[\[\]]", r"\\\g<0>", target.title) if takes_title else link["text"]
         return f"[{text}]({href})" if href else text
@@ -40,7 +40,7 @@ def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callabl
     return Converted(markdown, commands=commands)
 
 
-def _find(reference: Reference, targets: Targets) -> Target | None:
+def _find(reference: Reference, targets: Targets) -> Destination | None:
     kinds = ("label", "doc") if reference.kind == "any" else (reference.kind,)
     for name in reference.names:
         if name.startswith(".") and reference.kind == "object":
