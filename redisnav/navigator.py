@@ -18,6 +18,7 @@ from redisnav.ingest.reindex import reindex
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
 from redisnav.ingest.transfer import export_namespace, import_namespace
+from redisnav.record_files import read_records
 from redisnav.records import ANONYMOUS, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
 from redisnav.research.tools import blocking
@@ -28,7 +29,6 @@ from redisnav.retrieval.results import SearchReply
 from redisnav.settings import Settings
 from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
-from redisnav.tables import read_records
 
 StrPath = str | os.PathLike[str]
 Listener = Callable[[str], None]

@@ -101,7 +101,7 @@ def _try_hub(url: str) -> str:
 
 
 def _try_model(llm: Llm, seconds: float) -> str:
-    from redisnav.research.trial import try_model
+    from redisnav.research.model_trial import try_model
 
     return asyncio.run(try_model(llm, seconds))
 

@@ -55,7 +55,7 @@ def evaluate(
     """Score a target's retrieval on questions whose pages or answers are known."""
     from redisnav.evaluation import harness
     from redisnav.evaluation.adapter import TargetOptions
-    from redisnav.evaluation.check import check_adapter
+    from redisnav.evaluation.adapter_check import check_adapter
     from redisnav.evaluation.golden import read_golden
     from redisnav.evaluation.scores import ANSWER, PAGE_HEADLINE, PAGE_MEASURES
     from redisnav.evaluation.summary import parse_floors

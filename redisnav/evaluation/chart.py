@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from redisnav.evaluation.markup import printable
+from redisnav.evaluation.report_markup import printable
 from redisnav.evaluation.scores import ANSWER, PAGE_HEADLINE, headline
 from redisnav.evaluation.summary import Summary
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from redisnav.errors import InvalidInput
-from redisnav.evaluation.folder import RunFolder
-from redisnav.evaluation.markup import bullets, literal, section, table
+from redisnav.evaluation.report_markup import bullets, literal, section, table
+from redisnav.evaluation.run_folder import RunFolder
 from redisnav.evaluation.scores import MEASURES, TraceRow, headline
 from redisnav.evaluation.summary import by_group
 from redisnav.evaluation.trace import Observation

@@ -14,7 +14,7 @@ from redisnav.errors import InvalidInput, describe
 from redisnav.evaluation.spans import letters
 from redisnav.evaluation.trace import Observation
 from redisnav.files import parse_yaml
-from redisnav.tables import read_records
+from redisnav.record_files import read_records
 
 
 def as_list(value: object) -> object:

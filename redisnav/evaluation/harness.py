@@ -8,10 +8,10 @@ from pathlib import Path
 from redisnav import ids
 from redisnav.evaluation.adapter import Adapter, TargetOptions, explain
 from redisnav.evaluation.chart import draw_chart
-from redisnav.evaluation.folder import Identity, RunFolder
 from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.page_map import PageMap
 from redisnav.evaluation.report import write_report
+from redisnav.evaluation.run_folder import Identity, RunFolder
 from redisnav.evaluation.scores import TraceRow, scored
 from redisnav.evaluation.summary import Summary, summarise
 from redisnav.evaluation.targets import open_target

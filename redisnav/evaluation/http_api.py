@@ -7,8 +7,8 @@ import httpx
 
 from redisnav.errors import Unavailable
 from redisnav.evaluation.adapter import Adapter, TargetOptions
-from redisnav.evaluation.exchange import Exchange, split_secrets
 from redisnav.evaluation.golden import GoldenQuestion
+from redisnav.evaluation.remote_exchange import Exchange, split_secrets
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.evaluation.adapter import Adapter, TargetOptions, explain, redact
-from redisnav.evaluation.exchange import Exchange, split_secrets
 from redisnav.evaluation.golden import GoldenQuestion
+from redisnav.evaluation.remote_exchange import Exchange, split_secrets
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from redisnav.evaluation.markup import bullets, literal, section, table
+from redisnav.evaluation.report_markup import bullets, literal, section, table
 from redisnav.evaluation.scores import ANSWER, EARLY_ANSWERS, PAGE_HEADLINE, PAGE_MEASURES, TraceRow, headline
 from redisnav.evaluation.spans import missed_facts
 from redisnav.evaluation.summary import Figures, Summary

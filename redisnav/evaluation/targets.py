@@ -8,20 +8,20 @@ from functools import partial
 from pathlib import Path
 
 from redisnav.errors import InvalidInput
-from redisnav.evaluation import local
+from redisnav.evaluation import own_targets
 from redisnav.evaluation.adapter import Adapter, TargetOptions
 from redisnav.evaluation.golden import GoldenQuestion
-from redisnav.evaluation.supplied import python_target, saved_trace
 from redisnav.evaluation.trace import RetrievalTrace
+from redisnav.evaluation.user_targets import python_target, saved_trace
 from redisnav.navigator import Navigator
 from redisnav.records import Caller
 
-_NAMED = ("search", *local.CHUNK_TOOLS, "agent", "research")
+_NAMED = ("search", *own_targets.CHUNK_TOOLS, "agent", "research")
 _SEARCH_OPTIONS = ("max_tokens", "also", "source_field")
 _REMOTE_OPTIONS = ("timeout", "request", "results", "pattern", "header", *_SEARCH_OPTIONS)
 _OPTIONS_OF = {
     "search": ("rerank", *_SEARCH_OPTIONS),
-    **dict.fromkeys(local.CHUNK_TOOLS, ("max_tokens", "source_field")),
+    **dict.fromkeys(own_targets.CHUNK_TOOLS, ("max_tokens", "source_field")),
     "agent": ("flat_tools", "steps", "timeout"),
     "HTTP": ("get", *_REMOTE_OPTIONS),
     "MCP": ("tool", *_REMOTE_OPTIONS),
@@ -50,7 +50,7 @@ def open_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Iter
         yield python_target(options.target)
     else:
         # Loads the models, so that no question is timed with that, and fails early if nothing is indexed.
-        local.search(docs, caller, options.rerank, None, _WARM_UP)
+        own_targets.search(docs, caller, options.rerank, None, _WARM_UP)
         yield _own_target(docs, caller, options)
 
 
@@ -84,13 +84,16 @@ def _own_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Adap
     name, llm = options.target, docs.settings.llm
     if name == "search":
         return _own(
-            name + " --rerank" * options.rerank, partial(local.search, docs, caller, options.rerank, options.max_tokens)
+            name + " --rerank" * options.rerank,
+            partial(own_targets.search, docs, caller, options.rerank, options.max_tokens),
         )
-    if name in local.CHUNK_TOOLS:
-        return _own(name, partial(local.search_chunks, docs, caller, local.CHUNK_TOOLS[name], options.max_tokens))
+    if name in own_targets.CHUNK_TOOLS:
+        return _own(
+            name, partial(own_targets.search_chunks, docs, caller, own_targets.CHUNK_TOOLS[name], options.max_tokens)
+        )
     if name == "research":
         docs.core.registry.find(name, caller)
-        adapter = _own(f"research ({llm.model if llm else 'no model'})", partial(local.research, docs, caller))
+        adapter = _own(f"research ({llm.model if llm else 'no model'})", partial(own_targets.research, docs, caller))
     elif llm:
         from redisnav.evaluation.agent import SECONDS, STEPS, BaselineAgent
 

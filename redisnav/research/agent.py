@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from redisnav.errors import ModelUnavailable, describe
-from redisnav.research.brief import brief, no_answer
 from redisnav.research.checks import Checked, check
 from redisnav.research.claims import ClaimChecker
 from redisnav.research.conversation import Conversation
 from redisnav.research.draft import ANSWER, ANSWER_TOOL, draft_in
+from redisnav.research.extractive import extractive_answer, no_answer
 from redisnav.research.inquiry import Inquiry
 from redisnav.research.replies import Answer, Removal
 from redisnav.research.steps import Call, Request, Turn
@@ -97,8 +97,8 @@ class Agent(Conversation):
             return Checked("", [], [Removal(check="citation", reason=f"The answer is malformed: {describe(error)}.")])
         if draft is None:
             return None
-        evidence = ClaimChecker(self._inquiry.calls, has_jira=self._inquiry.has_jira)
-        return check(draft, evidence) if draft.text.strip() else Checked("", [], [])
+        claims = ClaimChecker(self._inquiry.calls, has_jira=self._inquiry.has_jira)
+        return check(draft, claims) if draft.text.strip() else Checked("", [], [])
 
     async def _ask_for_repair(self, faults: list[Removal]) -> None:
         self._has_repaired = True
@@ -111,7 +111,10 @@ class Agent(Conversation):
         if checked.text and checked.citations:
             answer = Answer(outcome="answered", answer=checked.text, citations=checked.citations)
         elif checked.removed:
-            answer, notices = brief(self._inquiry.calls, self._language), notices | {"unsupported": _UNSUPPORTED}
+            answer, notices = (
+                extractive_answer(self._inquiry.calls, self._language),
+                notices | {"unsupported": _UNSUPPORTED},
+            )
         else:
             answer = no_answer(self._inquiry.calls)
         return answer.model_copy(update={"removed": checked.removed, "notices": answer.notices | notices})

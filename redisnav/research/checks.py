@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from redisnav.markdown.code import fenced_lines, mask_code, unmask
-from redisnav.research.brief import cite
 from redisnav.research.claims import ClaimChecker
 from redisnav.research.draft import Draft, Quotation
-from redisnav.research.parts import issue_keys
+from redisnav.research.extractive import cite
+from redisnav.research.jira_mentions import issue_keys
 from redisnav.research.quotes import find_quote
 from redisnav.research.replies import Citation, Removal
 from redisnav.research.steps import Quotable
@@ -25,8 +25,8 @@ class Checked(NamedTuple):
     removed: list[Removal]
 
 
-def check(draft: Draft, evidence: ClaimChecker) -> Checked:
-    verdicts = {number: _verify(one, evidence.sources) for number, one in enumerate(draft.citations, start=1)}
+def check(draft: Draft, claims: ClaimChecker) -> Checked:
+    verdicts = {number: _verify(one, claims.sources) for number, one in enumerate(draft.citations, start=1)}
     markers = _marked(mask_code(draft.text))
     verified = {number: verdict for number, verdict in verdicts.items() if isinstance(verdict, Citation)}
     reasons = [f"Citation {number} {verdict}." for number, verdict in verdicts.items() if number not in verified]
@@ -36,7 +36,7 @@ def check(draft: Draft, evidence: ClaimChecker) -> Checked:
     trust_unmarked = verdicts.keys() - verified.keys() <= markers
     kept = ""
     for sentence, issues in _with_issues(_sentences(draft.text)):
-        removed += (faults := list(evidence.faults(sentence, issues)))
+        removed += (faults := list(claims.faults(sentence, issues)))
         if sentence == "\n":
             kept = kept if kept.endswith("\n\n") else kept + sentence
         elif not faults and (bool(marked & verified.keys()) if (marked := _marked(sentence)) else trust_unmarked):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from redisnav.markdown.code import unmask
-from redisnav.research.parts import SLA, issue_keys
+from redisnav.research.jira_mentions import SLA, issue_keys
 from redisnav.research.replies import Removal
 from redisnav.research.steps import Call, Quotable
 

@@ -9,7 +9,8 @@ from anyio import to_thread
 
 from redisnav.errors import NotFound, RedisnavError
 from redisnav.records import Caller
-from redisnav.research.parts import SLA, issue_keys, parts_of
+from redisnav.research.jira_mentions import SLA, issue_keys
+from redisnav.research.question_parts import parts_of
 from redisnav.research.quotes import start_of
 from redisnav.research.steps import Call, Step, Turn, call_from
 from redisnav.tools.builtin import MAX_HINT_CHARACTERS

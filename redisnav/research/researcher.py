@@ -15,7 +15,7 @@ from redisnav.errors import Forbidden, NotFound
 from redisnav.records import Caller
 from redisnav.research.agent import Agent
 from redisnav.research.attempt import Attempt
-from redisnav.research.brief import brief, with_limits
+from redisnav.research.extractive import extractive_answer, with_limits
 from redisnav.research.guidance import load_guidance
 from redisnav.research.inquiry import Inquiry, toolbox
 from redisnav.research.replies import Answer, ResearchReply
@@ -107,7 +107,9 @@ class Researcher:
         inquiry = Inquiry(run.question, caller, self._registry, tools, run.steps, attempt.save, attempt.report)
         await inquiry.gather()
         language, llm = await to_thread.run_sync(self._language), self._settings.llm
-        answer = await self._consult(llm, inquiry, attempt, language) if llm else brief(inquiry.calls, language)
+        answer = (
+            await self._consult(llm, inquiry, attempt, language) if llm else extractive_answer(inquiry.calls, language)
+        )
         return with_limits(answer, inquiry.calls)
 
     async def _consult(self, llm: Llm, inquiry: Inquiry, attempt: Attempt, language: str) -> Answer:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from redisnav.research.brief import as_markdown, quotes, with_limits
+from redisnav.research.extractive import as_markdown, quotes, with_limits
 from redisnav.research.replies import Answer, ResearchReply, Status
 from redisnav.research.steps import Call, Step
 from redisnav.retrieval.replies import Part

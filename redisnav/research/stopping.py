@@ -1,7 +1,8 @@
 """When the model must stop looking and answer. Code decides, since a model may never."""
 
 from redisnav.research.inquiry import Inquiry
-from redisnav.research.parts import concerns_jira, parts_of
+from redisnav.research.jira_mentions import concerns_jira
+from redisnav.research.question_parts import parts_of
 from redisnav.words import terms
 
 MAX_STEPS = 16

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from redisnav import InvalidInput, Unavailable
-from redisnav.evaluation.local import verify
+from redisnav.evaluation.own_targets import verify
 from redisnav.records import ANONYMOUS
 from redisnav_api.app import create_app
 from standins.search_api import TOKEN, search_api

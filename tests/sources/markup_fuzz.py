@@ -9,7 +9,7 @@ from itertools import count
 from redisnav.markdown.sections import sections
 from redisnav.markdown.split import split_blocks
 from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.tidy import plain_markdown
+from redisnav.sources.formats.plain_markdown import plain_markdown
 from redisnav.sources.sites import hugo_markup, mkdocs_markup, shortcodes
 
 

@@ -18,7 +18,7 @@ from redisnav.markdown.sections import sections
 from redisnav.records import Page
 from redisnav.sources.confluence.links import Located, SpaceMap
 from redisnav.sources.confluence.storage import storage_to_markdown
-from redisnav.sources.formats.table import FORMATS
+from redisnav.sources.formats.by_suffix import FORMATS
 
 SHARED = Path(__file__).parents[2].parent / "shared"
 RENDERER = MarkdownIt("commonmark", {"html": False}).enable("table")

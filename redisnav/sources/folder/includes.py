@@ -10,7 +10,7 @@ from redisnav.records import Command, Policy
 from redisnav.sources.folder.front_matter import split_front_matter
 from redisnav.sources.folder.rights import is_as_open
 from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.table import FORMATS, suffix_of
+from redisnav.sources.formats.by_suffix import FORMATS, suffix_of
 
 MAX_INCLUDES = 200
 MAX_DEPTH = 20

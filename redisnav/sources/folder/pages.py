@@ -16,8 +16,8 @@ from redisnav.sources.folder.front_matter import FrontMatter, declares_access, s
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.rights import Cascades, policy_of
 from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.by_suffix import FORMATS, FileFormat, suffix_of
 from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.table import FORMATS, FileFormat, suffix_of
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
 
 _OLDEST_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".html", ".htm")

@@ -17,7 +17,7 @@ from redisnav.records import SourceSpec
 from redisnav.settings import Rule
 from redisnav.sources.base import Listing
 from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.formats.table import FORMATS, suffix_of
+from redisnav.sources.formats.by_suffix import FORMATS, suffix_of
 
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 from redisnav import ids
 from redisnav.records import Command
 from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.formats.table import suffix_of
+from redisnav.sources.formats.by_suffix import suffix_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from redisnav.markdown.code import fence
-from redisnav.sources.formats.allowance import ExpansionLimit
+from redisnav.sources.formats.expansion_limit import ExpansionLimit
 
 MAX_INDENT = 80
 

@@ -13,8 +13,8 @@ from redisnav.sources.formats.api_objects import FROM_SOURCE_CODE
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.elements import Element, Nesting, callout_label, indented
 from redisnav.sources.formats.fences import plain_fences
+from redisnav.sources.formats.plain_markdown import plain_markdown
 from redisnav.sources.formats.raw_html import mentioned_tags
-from redisnav.sources.formats.tidy import plain_markdown
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}+"|'(?:[^'\\\n]|\\.){0,2000}+'|`[^`]{0,50000}+`)"""
 

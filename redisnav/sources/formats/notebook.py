@@ -11,7 +11,7 @@ from redisnav.markdown.code import fence, line_roles
 from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.tidy import plain_markdown
+from redisnav.sources.formats.plain_markdown import plain_markdown
 
 MAX_OUTPUT_LINES = 20
 MAX_OUTPUT_CHARACTERS = 1500

@@ -16,7 +16,7 @@ from redisnav.records import Command, Page, SourceSpec
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.tree import Selection
 from redisnav.sources.formats.openapi_schemas import MAX_FIELDS, Field, Schemas, Table, items, table, text
-from redisnav.sources.formats.tidy import plain_markdown
+from redisnav.sources.formats.plain_markdown import plain_markdown
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 

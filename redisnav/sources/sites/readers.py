@@ -11,9 +11,9 @@ from redisnav.settings import Rule
 from redisnav.sources.base import Source
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree
+from redisnav.sources.formats.by_suffix import FORMATS, suffix_of
 from redisnav.sources.formats.html_page import GENERATED_FOLDER
 from redisnav.sources.formats.openapi import OpenApi
-from redisnav.sources.formats.table import FORMATS, suffix_of
 from redisnav.sources.sites.built_html import BuiltHtml
 from redisnav.sources.sites.docusaurus import DocusaurusSite
 from redisnav.sources.sites.hugo import HugoSite

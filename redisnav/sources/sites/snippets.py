@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats.allowance import ExpansionLimit
+from redisnav.sources.formats.expansion_limit import ExpansionLimit
 from redisnav.sources.formats.line_ranges import numbered_lines
 
 _SCISSORS = r"-{1,9}8<-{1,9}"

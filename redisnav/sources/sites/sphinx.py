@@ -15,10 +15,10 @@ from redisnav.sources.folder.front_matter import FrontMatter
 from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree, patterns
+from redisnav.sources.formats.by_suffix import FORMATS, FileFormat, suffix_of
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.sphinx import references
 from redisnav.sources.formats.sphinx.page import Destination, Project, SphinxPage
-from redisnav.sources.formats.table import FORMATS, FileFormat, suffix_of
 from redisnav.sources.page_building import first_heading
 
 _ROOTS = ("", "docs", "doc", "Doc", "source", "docs/source", "doc/source", "docs/src", "doc/en", "doc/build")

@@ -14,7 +14,7 @@ from redisnav.sources.folder.front_matter import split_front_matter
 from redisnav.sources.formats import html_page
 from redisnav.sources.formats.document import Converted
 from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.tidy import plain_markdown
+from redisnav.sources.formats.plain_markdown import plain_markdown
 from redisnav.sources.page_building import build_page
 from redisnav.sources.web import indexes
 from redisnav.sources.web.client import HTML_TYPES, Denied, Fetched, WebClient

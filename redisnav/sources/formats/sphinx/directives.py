@@ -9,9 +9,9 @@ from fnmatch import fnmatchcase
 from redisnav.markdown.code import code_span, fence
 from redisnav.sources.formats.elements import callout_label
 from redisnav.sources.formats.line_ranges import numbered_lines
+from redisnav.sources.formats.plain_markdown import plain_markdown
 from redisnav.sources.formats.sphinx import objects
 from redisnav.sources.formats.sphinx.page import Directive, Reference, Rendered, SphinxPage
-from redisnav.sources.formats.tidy import plain_markdown
 
 _CALLOUTS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning"}
 _VERSION_NOTES = {

@@ -11,9 +11,9 @@ from redisnav.markdown.code import code_span, line_roles, mask, mask_code, unmas
 from redisnav.markdown.sections import heading_text
 from redisnav.markdown.tables import Cell, markdown_table
 from redisnav.sources.formats import rst
+from redisnav.sources.formats.plain_markdown import plain_markdown
 from redisnav.sources.formats.sphinx import directives, roles
 from redisnav.sources.formats.sphinx.page import Directive, Reference, SphinxPage
-from redisnav.sources.formats.tidy import plain_markdown
 
 MAX_DEPTH = 30
 _OPENING = re.compile(r"(?P<indent> *+)(?P<marks>`{3,}+|~{3,}+|:{3,}+) *+(?:\{(?P<name>[\w:-]++)\})?(?P<rest>.*)")

@@ -15,7 +15,7 @@ from jsonpath_ng.ext.parser import parse as parse_jsonpath
 from redisnav.errors import InvalidInput
 from redisnav.evaluation.adapter import Adapter, TargetOptions
 from redisnav.evaluation.golden import GoldenQuestion
-from redisnav.evaluation.local import search_arguments
+from redisnav.evaluation.own_targets import search_arguments
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch, ToolCall
 from redisnav.models.tokens import count_tokens
 

@@ -5,7 +5,7 @@ import re
 
 from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.code import mask, mask_code, single_spaced, unmask
-from redisnav.sources.formats.allowance import ExpansionLimit
+from redisnav.sources.formats.expansion_limit import ExpansionLimit
 from redisnav.sources.formats.raw_html import without_html
 
 _DEFINITION = re.compile(

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from redisnav.errors import Unavailable
-from redisnav.research.parts import issue_keys, parts_of
+from redisnav.research.jira_mentions import issue_keys
+from redisnav.research.question_parts import parts_of
 from redisnav.research.quotes import best_quote, start_of
 from redisnav.research.replies import Answer, Citation
 from redisnav.research.steps import Call, Quotable
@@ -18,7 +19,7 @@ _DENIED = "Sources on this question exist, but they are closed to you."
 _COULD_NOT_LOOK = "Some sources could not be read, or your rights on them could not be checked."
 
 
-def brief(calls: Sequence[Call], language: str) -> Answer:
+def extractive_answer(calls: Sequence[Call], language: str) -> Answer:
     citations = quotes(calls, language)
     if not citations:
         return no_answer(calls).model_copy(update={"extractive": True})

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from research_support import ACCOUNTANT, ANALYST, PAGES, PAY_QUESTION, RETRY_QUESTION, RETRY_QUOTE, UNANSWERABLE
 
 from redisnav import InvalidInput, RedisnavError
-from redisnav.research.parts import issue_keys, parts_of
+from redisnav.research.jira_mentions import issue_keys
+from redisnav.research.question_parts import parts_of
 from redisnav.research.quotes import best_quote, find_quote
 from standins.gateway import AccessGateway
 from support import environment, run_cli
