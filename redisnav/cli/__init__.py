@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from redisnav.cli import adding, asking, doctor, evaluating, operating, researching, serving, writing
+from redisnav.cli import (
+    doctor,
+    embedded_redis,
+    evaluation,
+    inspection,
+    projects,
+    research,
+    servers,
+    tool_calls,
+    writing,
+)
 from redisnav.cli.output import PrintableStream
 from redisnav.errors import InvalidInput, RedisnavError
 
@@ -18,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (adding, writing, asking, researching, serving, evaluating, operating, doctor):
+for group in (projects, writing, tool_calls, research, servers, evaluation, inspection, embedded_redis, doctor):
     app.add_typer(group.commands)
 
 

@@ -25,7 +25,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Try Redis, the models, the issuer, Confluence and Jira, as far as each is configured."""
-    from redisnav.cli.checkup import check_up
+    from redisnav.cli.doctor_checks import check_up
 
     settings = Settings()
     if token is not None:

@@ -28,7 +28,7 @@ class Find(Scoped):
     limit: Limit = 10
 
 
-class Listing(Scoped):
+class ListRecords(Scoped):
     limit: Limit = 20
     offset: Offset = 0
 
@@ -50,7 +50,7 @@ def generated_tools(corpus: Corpus, entity: Entity) -> list[Tool]:
     def get(reader: Reader, given: Get) -> RecordsReply:
         return records.get_record(reader, entity, given.id)
 
-    def by_tags(reader: Reader, given: Listing) -> RecordsReply:
+    def by_tags(reader: Reader, given: ListRecords) -> RecordsReply:
         tags = {name: value for name in entity.tag_fields if (value := getattr(given, f"tag_{name}")) is not None}
         return records.list_records(reader, entity, _scope(reader, given), tags, given.limit, given.offset)
 
@@ -71,7 +71,7 @@ def generated_tools(corpus: Corpus, entity: Entity) -> list[Tool]:
         described = f"{description} Each has a page_id to read."
         return Tool(name, described, arguments, RecordsReply, run, exposed_by_default=False)
 
-    filter_arguments = create_model("Filter", __base__=Listing, **tag_arguments)
+    filter_arguments = create_model("Filter", __base__=ListRecords, **tag_arguments)
     tools = [
         tool(f"get_{one}", f"Gets {many} by exact id.", Get, get),
         tool(f"filter_{many}", f"Lists the {many} that have the given values.", filter_arguments, by_tags),

@@ -17,9 +17,9 @@ from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.tree import FileTree
 from redisnav.sources.packages.addresses import AddressGuard, after_redirects
 from redisnav.sources.packages.origin import PackageOrigin
+from redisnav.sources.packages.programs import without_credentials
 from redisnav.sources.packages.release import ARCHIVE, Release, is_on_forge
 from redisnav.sources.packages.repository import checkout_once
-from redisnav.sources.packages.tools import without_credentials
 from redisnav.sources.sites.readers import read_folder
 from redisnav.sources.web.client import connect
 from redisnav.sources.web.website import Website

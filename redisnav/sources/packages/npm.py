@@ -14,8 +14,8 @@ from redisnav.project.files import ProjectFiles, folder_and_parents, strings, ta
 from redisnav.sources.packages import archives
 from redisnav.sources.packages.api.typescript_entries import BORROWED, imported_name
 from redisnav.sources.packages.origin import PackageOrigin, index_name
+from redisnav.sources.packages.programs import run_tool, without_credentials
 from redisnav.sources.packages.release import ARCHIVE, CODE, Release, code_folder
-from redisnav.sources.packages.tools import run_tool, without_credentials
 from redisnav.sources.packages.versions import no_such_version, numbers
 
 MAX_BORROWED = 12

@@ -17,7 +17,7 @@ from redisnav.errors import InvalidInput
 from redisnav.project.files import ProjectFiles, folder_and_parents, strings, table, tables
 from redisnav.project.python_manifests import PYPROJECT, requirement_lines, requirements_files
 from redisnav.project.reading import find_project
-from redisnav.sources.packages.tools import run_tool, without_credentials
+from redisnav.sources.packages.programs import run_tool, without_credentials
 
 
 @dataclass(frozen=True)
