@@ -15,13 +15,13 @@ from redisnav import Navigator
 from redisnav.records import SCOPE_PREFIX
 
 from .a2a_tasks import ResearchTasks
-from .scopes import public_url
+from .oauth_scopes import public_url
 
 _PATH = "/a2a"
 _DESCRIPTION = "Answers a question from the documentation that the user may read, with checked citations."
 
 
-class _Context(ServerCallContextBuilder):
+class _CallContextBuilder(ServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         return ServerCallContext(state={"request": request, "headers": dict(request.headers)})
 
@@ -36,7 +36,7 @@ def a2a_routes(docs: Navigator) -> list[Route]:
         url = public_url(request, docs.settings) + _PATH
         return JSONResponse(agent_card_to_dict(_card(url, needs_token=docs.settings.auth.is_configured)))
 
-    endpoint = create_jsonrpc_routes(ResearchTasks(registry, researcher), _PATH, _Context())
+    endpoint = create_jsonrpc_routes(ResearchTasks(registry, researcher), _PATH, _CallContextBuilder())
     return [Route(AGENT_CARD_WELL_KNOWN_PATH, card), *endpoint]
 
 

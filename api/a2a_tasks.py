@@ -22,7 +22,7 @@ from redisnav.research.run import Run
 from redisnav.tools.registry import Registry
 from redisnav.tools.tool import ignore_progress
 
-from .calls import call_tool, find_tool
+from .tool_calls import call_tool, find_tool
 
 _POLL_SECONDS = 0.1
 _MAX_CONTEXT_ID = 1000
@@ -54,7 +54,7 @@ class ResearchTasks(RequestHandler):
             return task
         async for _ in self._progress(task.id, context, stop_on_disconnect=True):
             pass
-        return await self._about(task.id, "research_get", context)
+        return await self._call_on_run(task.id, "research_get", context)
 
     async def on_message_send_stream(
         self, params: types.SendMessageRequest, context: ServerCallContext
@@ -65,17 +65,17 @@ class ResearchTasks(RequestHandler):
     async def on_subscribe_to_task(
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        task = await self._about(params.id, "research_get", context)
+        task = await self._call_on_run(params.id, "research_get", context)
         if task.status.state != TaskState.TASK_STATE_WORKING:
             raise errors.UnsupportedOperationError("The task has ended. GetTask gives its result.")
         async for event in self._events(task, context):
             yield event
 
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> types.Task:
-        return await self._about(params.id, "research_get", context)
+        return await self._call_on_run(params.id, "research_get", context)
 
     async def on_cancel_task(self, params: types.CancelTaskRequest, context: ServerCallContext) -> types.Task:
-        task = await self._about(params.id, "research_stop", context)
+        task = await self._call_on_run(params.id, "research_stop", context)
         if task.status.state != TaskState.TASK_STATE_CANCELED:
             raise errors.TaskNotCancelableError("The task has already ended.")
         return task
@@ -105,7 +105,7 @@ class ResearchTasks(RequestHandler):
                 )
         return _task(reply, message.context_id)
 
-    async def _about(self, run_id: str, tool: str, context: ServerCallContext) -> types.Task:
+    async def _call_on_run(self, run_id: str, tool: str, context: ServerCallContext) -> types.Task:
         reply = await self._call(tool, context, run_id=run_id, max_tokens=_WHOLE_REPLY)
         return _task(reply, (await self._load(run_id, context)).context_id)
 
@@ -125,7 +125,7 @@ class ResearchTasks(RequestHandler):
         async for line in self._progress(task.id, context):
             status = types.TaskStatus(state=TaskState.TASK_STATE_WORKING, message=new_text_message(line, **ids))
             yield types.TaskStatusUpdateEvent(**ids, status=status)
-        ended = await self._about(task.id, "research_get", context)
+        ended = await self._call_on_run(task.id, "research_get", context)
         for artifact in ended.artifacts:
             yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)
         yield types.TaskStatusUpdateEvent(**ids, status=ended.status)
@@ -144,7 +144,7 @@ class ResearchTasks(RequestHandler):
             if run.status != "running":
                 return
             if stop_on_disconnect and await request.is_disconnected():
-                await self._about(run_id, "research_stop", context)
+                await self._call_on_run(run_id, "research_stop", context)
             await asyncio.sleep(_POLL_SECONDS)
 
 

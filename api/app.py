@@ -17,12 +17,12 @@ from redisnav import Navigator
 from redisnav.errors import RedisnavError
 
 from .a2a_server import a2a_routes
-from .errors import error_response, response_for
-from .explorer_page import add_explorer
-from .guard import Guard
+from .error_responses import error_response, response_for
+from .explorer.routes import add_explorer
+from .guard import RequestGuard
 from .mcp_server import McpEndpoint
-from .observe import Observe
-from .openapi import with_tools
+from .monitoring import RequestMonitor
+from .openapi import with_tool_operations
 from .routes import routes
 
 _THREADS = 32  # most of them wait for Redis or for a live check
@@ -50,12 +50,12 @@ def create_app(navigator: Navigator | None = None) -> FastAPI:
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     app.router.routes.extend(a2a_routes(docs))
     add_explorer(app)
-    app.add_middleware(Guard, settings=docs.settings)
-    app.add_middleware(Observe)
+    app.add_middleware(RequestGuard, settings=docs.settings)
+    app.add_middleware(RequestMonitor)
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> dict[str, Any]:
-        return with_tools(app.openapi(), registry.exposed_tools(), docs.settings.auth.is_configured)
+        return with_tool_operations(app.openapi(), registry.exposed_tools(), docs.settings.auth.is_configured)
 
     @app.exception_handler(RedisnavError)
     async def on_known_error(_: Request, error: RedisnavError) -> Response:

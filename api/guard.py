@@ -13,8 +13,8 @@ from redisnav.errors import RedisnavError, Unauthenticated
 from redisnav.records import ANONYMOUS, Caller
 from redisnav.settings import Settings
 
-from .errors import error_response, response_for
-from .scopes import challenge, sign_in_scopes
+from .error_responses import error_response, response_for
+from .oauth_scopes import challenge, sign_in_scopes
 from .tokens import TokenVerifier
 
 MAX_BODY_BYTES = 256 * 1024
@@ -23,7 +23,7 @@ _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _NO_TOKEN_NEEDED = ("/.well-known/", "/explorer/", "/health/", "/metrics", "/openapi.json")
 
 
-class Guard:
+class RequestGuard:
     """It leaves the verified caller and the body in the request's state."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:

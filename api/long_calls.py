@@ -13,14 +13,14 @@ from redisnav.errors import RedisnavError
 from redisnav.retrieval.replies import Reply
 from redisnav.tools.tool import OnProgress, ignore_progress
 
-from .errors import ErrorReply, response_for
+from .error_responses import ErrorReply, response_for
 
 DRAIN_SECONDS = 30
 """How long a server that is told to stop lets its calls go on."""
 _event = partial(ServerSentEvent, sep="\n")
 
 
-class LongCall(Response):
+class LongCallResponse(Response):
     """A stream has `progress` events, then one `result` or `error`. An error before any event has its own status."""
 
     def __init__(self, work: Callable[[OnProgress], Awaitable[Reply]], *, as_stream: bool) -> None:

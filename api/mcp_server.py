@@ -28,21 +28,21 @@ from redisnav.tools.about import GUIDANCE
 from redisnav.tools.registry import Registry, parse_arguments, with_notice
 from redisnav.tools.tool import Tool
 
-from .calls import call_tool, find_tool
-from .errors import response_for
-from .scopes import after_upgrades, challenge, upgrade_for
+from .error_responses import response_for
+from .oauth_scopes import after_upgrades, challenge, upgrade_for
+from .tool_calls import call_tool, find_tool
 
-Context = ServerRequestContext[Any]
+McpContext = ServerRequestContext[Any]
 _HANDSHAKE_SECONDS = 2
 _CLOSED = "The pages in denied_results are closed to you. Ask for access."
 
 
-def build_server(registry: Registry, settings: Settings, identify: Callable[[Context], Caller]) -> Server[Any]:
-    async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+def build_server(registry: Registry, settings: Settings, identify: Callable[[McpContext], Caller]) -> Server[Any]:
+    async def list_tools(context: McpContext, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = await asyncio.to_thread(registry.exposed, after_upgrades(identify(context), settings.auth))
         return types.ListToolsResult(tools=[_describe(tool, settings.mcp_text_only) for tool in tools])
 
-    async def call(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call(context: McpContext, request: types.CallToolRequestParams) -> types.CallToolResult:
         caller, steps = identify(context), count(1)
 
         async def on_progress(message: str) -> None:
@@ -75,7 +75,7 @@ class McpEndpoint:
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        method, tool = _peek(scope["state"]["body"])
+        method, tool = _method_and_tool(scope["state"]["body"])
         if method in ("initialize", "server/discover"):
             self._server.instructions = await _instructions(self._registry)
         if method == "tools/call" and (refusal := await self._ask_for_upgrade(Request(scope), tool)):
@@ -133,7 +133,7 @@ def _as_json(reply: Reply, tool: Tool, arguments: dict[str, Any]) -> dict[str, A
     return reply.model_dump(mode="json")
 
 
-def _verified_caller(context: Context) -> Caller:
+def _verified_caller(context: McpContext) -> Caller:
     assert context.request
     request_id.set(context.request.state.request_id)  # the SDK runs handlers in tasks of its own
     caller: Caller = context.request.state.caller
@@ -147,7 +147,7 @@ async def _instructions(registry: Registry) -> str:
     return GUIDANCE
 
 
-def _peek(body: bytes) -> tuple[str, str]:
+def _method_and_tool(body: bytes) -> tuple[str, str]:
     """The method and the tool's name. The SDK answers for whatever is wrong with the message."""
     try:
         message = json.loads(body)

@@ -8,10 +8,10 @@ from pydantic.json_schema import models_json_schema
 
 from redisnav.tools.tool import Tool
 
-from .errors import ErrorReply
+from .error_responses import ErrorReply
 
 
-def with_tools(document: dict[str, Any], tools: Sequence[Tool], needs_token: bool) -> dict[str, Any]:
+def with_tool_operations(document: dict[str, Any], tools: Sequence[Tool], needs_token: bool) -> dict[str, Any]:
     models: dict[type[BaseModel], None] = dict.fromkeys([ErrorReply, *(tool.reply for tool in tools)])
     references, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"

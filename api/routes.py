@@ -10,10 +10,10 @@ from redisnav import Navigator
 from redisnav.errors import NotFound
 from redisnav.tools.tool import ignore_progress
 
-from .calls import call_tool, find_tool
-from .long_calls import LongCall
-from .observe import metrics_text
-from .scopes import RESOURCE_METADATA, public_url, sign_in_scopes
+from .long_calls import LongCallResponse
+from .monitoring import metrics_text
+from .oauth_scopes import RESOURCE_METADATA, public_url, sign_in_scopes
+from .tool_calls import call_tool, find_tool
 
 
 def routes(docs: Navigator) -> APIRouter:
@@ -25,7 +25,7 @@ def routes(docs: Navigator) -> APIRouter:
         tool = await find_tool(registry, name, caller)
         work = partial(call_tool, registry, tool, request.state.body, caller)
         if tool.run_with_progress:
-            return LongCall(work, as_stream="text/event-stream" in request.headers.get("accept", ""))
+            return LongCallResponse(work, as_stream="text/event-stream" in request.headers.get("accept", ""))
         return Response((await work(ignore_progress)).model_dump_json(), media_type="application/json")
 
     @router.get("/tools")

@@ -18,7 +18,7 @@ from .long_calls import DRAIN_SECONDS
 _LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"request_id": {"()": f"{__package__}.observe.RequestIdFilter"}},
+    "filters": {"request_id": {"()": f"{__package__}.monitoring.RequestIdFilter"}},
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s [%(request_id)s] %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["request_id"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},

@@ -42,7 +42,7 @@ def check_up(
     if settings.llm:
         yield from _part("Model", partial(_try_model, settings.llm, settings.research.deadline))
     if settings.auth.issuer or token:
-        identity = import_module("redisnav_api.diagnosis")  # by name, because that package imports this one
+        identity = import_module("redisnav_api.auth_checks")  # by name, because that package imports this one
         yield from identity.diagnose_issuer(settings.auth) if settings.auth.issuer else ()
         if token:
             caller, findings = identity.diagnose_token(settings.auth, token)

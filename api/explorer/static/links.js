@@ -1,7 +1,7 @@
 // Where a link in a document leads: to another view of the explorer, to the web, or nowhere.
 
 import { el, outsideLink, webUrl } from "./dom.js";
-import { readLink, splitPageId } from "./places.js";
+import { readLink, splitPageId } from "./addresses.js";
 
 const SOURCE_FILE = /^[^:?#]+\.mdx?(#|$)/i;
 const PAGE_SUFFIX = /((^|\/)_?index)?(\.mdx?|\.html?)?\/?$/i;

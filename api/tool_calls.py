@@ -11,7 +11,7 @@ from redisnav.retrieval.replies import Reply
 from redisnav.tools.registry import Registry
 from redisnav.tools.tool import OnProgress, Tool
 
-from .observe import TOOL_SECONDS
+from .monitoring import TOOL_SECONDS
 
 
 async def find_tool(registry: Registry, name: str, caller: Caller) -> Tool:

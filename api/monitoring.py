@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from redisnav.access.audit import request_id
 
-from .errors import error_response
+from .error_responses import error_response
 
 _log = logging.getLogger("redisnav.http")
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
@@ -20,7 +20,7 @@ _REQUESTS = Counter("redisnav_http_requests", "HTTP requests, by status.", ["sta
 TOOL_SECONDS = Histogram("redisnav_tool_seconds", "Tool calls, by outcome.", ["tool", "outcome"], buckets=_BUCKETS)
 
 
-class Observe:
+class RequestMonitor:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -4,8 +4,8 @@ import { el } from "./dom.js";
 import { linksOf } from "./links.js";
 import { mapPanel } from "./map.js";
 import { renderMarkdown } from "./markdown.js";
-import { columns, counted, deniedPages, inWords, notices, panel, sourceLink } from "./parts.js";
-import { commandLink, readLink } from "./places.js";
+import { columns, counted, deniedPages, inWords, notices, panel, sourceLink } from "./components.js";
+import { commandLink, readLink } from "./addresses.js";
 import { callTool } from "./server.js";
 import { commandLine, curlLine, recordLine, shellPanel, wordsLine } from "./shell.js";
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import FastAPI, HTTPException
 from starlette.responses import FileResponse
 
-_FOLDER = Path(__file__).with_name("explorer")
+_FOLDER = Path(__file__).with_name("static")
 # Named here because a browser refuses a module of the wrong type, and the system's own table may be wrong.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
 # Even if a document's text became markup, no script in it could run and nothing remote could load.

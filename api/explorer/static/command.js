@@ -3,8 +3,8 @@
 import { el } from "./dom.js";
 import { renderInline } from "./inline.js";
 import { linksOf } from "./links.js";
-import { columns, listPanel, notices, sourceLink } from "./parts.js";
-import { readLink } from "./places.js";
+import { columns, listPanel, notices, sourceLink } from "./components.js";
+import { readLink } from "./addresses.js";
 import { callTool } from "./server.js";
 import { commandLine, curlLine, shellPanel } from "./shell.js";
 

@@ -3,8 +3,8 @@
 import { el } from "./dom.js";
 import { linksOf } from "./links.js";
 import { renderMarkdown } from "./markdown.js";
-import { button, columns, failure, listPanel, notices, sourceLink } from "./parts.js";
-import { readLink } from "./places.js";
+import { button, columns, failure, listPanel, notices, sourceLink } from "./components.js";
+import { readLink } from "./addresses.js";
 import { callTool } from "./server.js";
 import { curlLine, isChunk, recordLine, shellPanel } from "./shell.js";
 

@@ -4,8 +4,8 @@ import { announce, el } from "./dom.js";
 import { fillForm, focusQuestion, offerTools, onAsk } from "./form.js";
 import { askForToken, onTokenChange, showUser } from "./identity.js";
 import { MODES } from "./modes.js";
-import { button, failure } from "./parts.js";
-import { address, currentPlace } from "./places.js";
+import { button, failure } from "./components.js";
+import { address, currentPlace } from "./addresses.js";
 import { describeServer, hasToken, ServerError } from "./server.js";
 
 const main = document.getElementById("view");

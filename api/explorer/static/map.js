@@ -1,8 +1,8 @@
 // The map of a search: a row for each page and command, and an arc for each join between them.
 
 import { el, svg } from "./dom.js";
-import { panel } from "./parts.js";
-import { commandLink, readLink } from "./places.js";
+import { panel } from "./components.js";
+import { commandLink, readLink } from "./addresses.js";
 
 const MAPPED_HITS = 6;
 const ROW = 26; // pixels, as in the stylesheet

@@ -1,7 +1,7 @@
 // The curl and redis-cli lines that do what a view did, ready to paste into a POSIX shell.
 
 import { announce, el } from "./dom.js";
-import { panel } from "./parts.js";
+import { panel } from "./components.js";
 import { endpoint, hasToken } from "./server.js";
 
 // A terminal acts on control characters before the shell sees any quotes, and the others hide what a line says.

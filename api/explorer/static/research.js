@@ -3,8 +3,8 @@
 import { announce, el, outsideLink } from "./dom.js";
 import { linksOf } from "./links.js";
 import { renderMarkdown } from "./markdown.js";
-import { button, columns, counted, deniedPages, failure, notices, panel, sourceLink } from "./parts.js";
-import { readLink } from "./places.js";
+import { button, columns, counted, deniedPages, failure, notices, panel, sourceLink } from "./components.js";
+import { readLink } from "./addresses.js";
 import { streamTool } from "./server.js";
 import { curlLine, shellPanel } from "./shell.js";
 
