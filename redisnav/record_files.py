@@ -17,7 +17,10 @@ _MAX_ROWS_ABOVE_HEADER = 20
 
 
 def read_records(file: Path, required: Collection[str]) -> list[dict[str, Any]]:
-    """Names are folded, so that `Page ID` is page_id. A CSV's header is its first row with the `required` columns."""
+    """Read a file's records, with field names in snake case, so that `Page ID` becomes `page_id`.
+
+    A CSV's header is its first row that has the `required` columns.
+    """
     try:
         text, suffix = read_text(file), file.suffix.lower()
         if suffix in (".csv", ".tsv"):
@@ -36,7 +39,7 @@ def read_records(file: Path, required: Collection[str]) -> list[dict[str, Any]]:
 
 
 def _json_records(text: str) -> list[Any]:
-    """Any series of objects or lists of them, however it is indented."""
+    """Parse JSON or JSON Lines: any series of objects, or of lists of objects, however it is indented."""
     decoder, records, position = json.JSONDecoder(), [], 0
     while start := re.compile(r"\S").search(text, position):
         try:
@@ -61,7 +64,7 @@ def _csv_records(text: str, required: Collection[str]) -> list[dict[str, Any]]:
 
 
 def _find_header(lines: list[str], required: Collection[str]) -> tuple[list[str], str, int]:
-    """Its names, its delimiter, and how many lines come before the first record."""
+    """Return the header's column names, the delimiter, and the number of lines before the first record."""
     for delimiter in _DELIMITERS:
         rows = csv.reader(lines[: _MAX_ROWS_ABOVE_HEADER + 1], delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
@@ -72,7 +75,7 @@ def _find_header(lines: list[str], required: Collection[str]) -> tuple[list[str]
 
 
 def _record(header: list[str], row: list[str], line: int, required: Collection[str]) -> dict[str, str]:
-    """Empty cells are left out, except in the `required` columns."""
+    """Return a row's cells by column name. Empty cells are left out, except in the `required` columns."""
     cells = [cell.strip() for cell in row]
     if any(cells[len(header) :]) or any(cell and not name for name, cell in zip(header, cells, strict=False)):
         raise InvalidInput(f"line {line} has a value in a column with no name; put quotes around text with separators")

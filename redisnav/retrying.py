@@ -31,7 +31,11 @@ def with_retries(
     within: float = math.inf,
     sleep: Callable[[float], None] | None = None,
 ) -> Result:
-    """Pauses double, and last at least as long as `Retry-After` asks. None is begun that would end after `within`."""
+    """Call `attempt` until it stops raising TryAgain, at most `tries` times.
+
+    The pause doubles each time, and is at least what `Retry-After` asks for. It gives up rather than pause beyond
+    `within` seconds.
+    """
 
     def pause(state: RetryCallState) -> float:
         error = state.outcome and state.outcome.exception()

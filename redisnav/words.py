@@ -47,7 +47,10 @@ _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
 def terms(text: str, language: str) -> list[str]:
-    """Stems without stopwords. An identifier such as `maxmemory-policy` also gives one joined term."""
+    """Return the text's stems, without stopwords.
+
+    An identifier such as `maxmemory-policy` also gives one joined term.
+    """
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return [term for word in words for term in (_cached if len(word) < _MAX_TERM else _terms_of)(word, language)]
 
@@ -96,7 +99,10 @@ def _signs(operator: str) -> str:
 
 
 def _syllable_pairs(word: re.Match[str]) -> str:
-    """Korean joins particles to the end of a word, so its first syllable and each pair of syllables are terms."""
+    """Split a Korean word into its first syllable and each pair of syllables.
+
+    Korean joins particles to the end of a word, so whole words would seldom match.
+    """
     return f" {word[0][0]} {' '.join(word[0][start : start + 2] for start in range(len(word[0]) - 1))} "
 
 

@@ -1,4 +1,4 @@
-"""The live check at Confluence, and its diagnosis."""
+"""Asking Confluence whether a user may read pages, and diagnosing that for `doctor`."""
 
 import logging
 import re
@@ -32,7 +32,10 @@ class ConfluenceChecker:
         self._jira = jira_client(jira) if jira and is_same_site else None
 
     def check(self, caller: Caller, page_ids: Sequence[str]) -> dict[str, bool]:
-        """The verdicts reached within the timeout. If there is none, the first error is raised."""
+        """Return whether the caller may read each page that could be checked in time.
+
+        If no page could be checked, raise the first error.
+        """
         if not page_ids:
             return {}
         deadline = time.monotonic() + self._limits.timeout
@@ -111,7 +114,7 @@ def diagnose(
     content_id: str | None = None,
     jira: JiraSite | None = None,
 ) -> list[Finding]:
-    """For operators only. A setting that cannot be used is a finding too."""
+    """Try the Confluence settings, for `doctor`. Invalid settings give a failed finding, and raise nothing."""
     try:
         checker = ConfluenceChecker(site, limits, jira)
     except InvalidInput as error:

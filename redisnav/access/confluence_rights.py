@@ -1,4 +1,4 @@
-"""One account's right to read Confluence pages. An object serves one request, so nothing in it goes stale."""
+"""One account's right to read Confluence pages. Each request makes its own object, so no cached right goes stale."""
 
 from functools import cache
 from typing import Protocol
@@ -34,7 +34,7 @@ class CloudRights:
         except ServiceRefused as error:
             if error.status != 404:
                 raise
-            self._client.signed_in_as()  # to an expired token, every page is missing
+            self._client.signed_in_as()  # raises if the token has expired, which also gives 404
             return "Confluence knows no such page or no such account."
         return None if verdict.has_permission else "Confluence says that the user may not read it."
 
@@ -93,7 +93,7 @@ class DataCenterRights:
 
     @classmethod
     def of(cls, client: Client, username: str) -> "DataCenterRights | None":
-        """None unless an active user has this name."""
+        """Return the rights of the active user with this name, or None if there is no such user."""
         client.signed_in_as()
         user = client.find("/rest/api/user", _User, {"username": username, "expand": "status"})
         is_valid = user and user.username.lower() == username.lower() and user.status in ("current", "active")
@@ -129,7 +129,7 @@ class DataCenterRights:
     def _passes_restriction(self, content_id: str) -> bool:
         path = f"/rest/api/content/{segment(content_id)}/restriction/byOperation/read"
         start = 0
-        while True:  # the client's deadline ends a list that does not
+        while True:  # if the list never ends, the client's deadline raises
             query = {"expand": "restrictions.user,restrictions.group", "start": str(start), "limit": str(_BATCH)}
             listed = self._client.get(path, _Restriction, query)
             if any(map(self._is_user, listed.users.results)) or any(

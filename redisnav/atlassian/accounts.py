@@ -1,4 +1,4 @@
-"""From a caller to the Atlassian account whose rights apply. In doubt, there is none."""
+"""Finding the Atlassian account whose rights apply to a caller. A caller who cannot be matched for sure gets none."""
 
 from dataclasses import replace
 
@@ -25,7 +25,10 @@ class _Person(Payload):
 
 
 def account_of(caller: Caller, site: AtlassianSite, client: Client, jira: Client | None = None) -> str | None:
-    """An account id on Cloud, a username on Data Center. Only Jira can search by email, so `jira` does, if given."""
+    """Return the caller's account id on Cloud, or username on Data Center, or None.
+
+    Only Jira can search by email, so that search uses the `jira` client if one is given.
+    """
     if caller.user in site.accounts:
         return site.accounts[caller.user] or None
     if not client.is_cloud:
@@ -75,5 +78,5 @@ def _account_with_email(email: str, client: Client) -> str | None:
         and (person.email_address or "").lower() == email.lower()
     }
     if not found.root:
-        client.signed_in_as()  # an expired token finds nobody
+        client.signed_in_as()  # raises if the token has expired, which also finds nobody
     return accounts.pop() if len(accounts) == 1 else None

@@ -29,7 +29,7 @@ class Batch(Payload, Generic[Shape]):
 
     @property
     def may_continue(self) -> bool:
-        """For a list nested in another reply, which may be cut short with no link to the rest."""
+        """Whether there may be more results. A list nested in another reply may be cut short with no `next` link."""
         return bool(self.links.next) or (self.limit is not None and len(self.results) >= self.limit > 0)
 
 
@@ -54,7 +54,10 @@ class Client(Service):
         return replace(self, authorization=_basic(secret) if self.is_cloud and ":" in secret else f"Bearer {secret}")
 
     def signed_in_as(self) -> str:
-        """The account behind the token. An expired token can get anonymous replies in place of errors."""
+        """Return the account behind the token, or raise if there is none.
+
+        Atlassian may treat an expired token as an anonymous visitor, and give empty replies in place of errors.
+        """
         user = self.get(self.identity_path, _CurrentUser)
         account = user.account_id or user.username or user.name
         if not account or user.type == "anonymous":
@@ -62,7 +65,10 @@ class Client(Service):
         return account
 
     def rows(self, path: str, shape: type[Shape], params: Params) -> Iterator[Shape]:
-        """Every row of a Confluence listing, some perhaps twice. Of a `next` link only the query is used."""
+        """Yield every row of a Confluence listing; some may come twice.
+
+        Only the query of a `next` link is used, so the token goes to no other address.
+        """
         query = {name: str(value) for name, value in params.items()}
         asked: set[frozenset[tuple[str, str]]] = set()
         while (key := frozenset(query.items())) not in asked and len(asked) < _MAX_BATCHES:
@@ -100,12 +106,12 @@ def jira_client(site: JiraSite) -> Client:
 
 
 def segment(text: str) -> str:
-    """`text` as one part of a path, whatever it holds."""
+    """Escape `text` as one segment of a URL's path."""
     return quote(text, safe="").replace(".", "%2E")
 
 
 def quoted(text: str) -> str:
-    """`text` as a string in CQL or JQL, whatever it holds."""
+    """Quote `text` as a string in CQL or JQL."""
     return '"' + " ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 

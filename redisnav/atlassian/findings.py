@@ -13,11 +13,14 @@ class Finding(Record):
     ok: bool
     detail: str
     warning: bool = False
-    """It is ok, in that redisnav works, but something should be changed."""
+    """The check passed, but something should be changed."""
 
 
 def examine(steps: Iterable[Step]) -> list[Finding]:
-    """Run each named step, which describes what it found or raises. Each builds on the last, so a failure ends it."""
+    """Run the named steps in order, and stop at the first that fails, since each builds on the last.
+
+    A step returns a description of what it found, or raises.
+    """
     findings = []
     for check, step in steps:
         try:

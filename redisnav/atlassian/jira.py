@@ -36,7 +36,10 @@ _KEY = re.compile(r"[A-Z][A-Z0-9_]{0,254}-[0-9]{1,18}")
 
 
 class Jira:
-    """Safe to share between threads. A hidden issue raises the NotFound of an absent one; doubt raises Unavailable."""
+    """Reads Jira on behalf of a caller, and is safe to share between threads.
+
+    A hidden issue raises the same NotFound as an absent one. If the rights cannot be checked, it raises Unavailable.
+    """
 
     def __init__(self, site: JiraSite, *, timeout: float = 20) -> None:
         self._site = site

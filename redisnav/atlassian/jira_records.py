@@ -1,4 +1,4 @@
-"""What the Jira tools return, and the parts of Jira's replies that it is made from."""
+"""The records that the Jira tools return, and the payloads from Jira that they are made of."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from redisnav.errors import InvalidInput
 from redisnav.markdown.from_html import HtmlConverter
 from redisnav.records import Record
 
-# Links, subtasks, the parent and counts are never asked for: they tell of other issues, which have other readers.
+# Links, subtasks, the parent and counts are never asked for: they reveal issues that may be closed to the user.
 SUMMARY_FIELDS = ("summary", "status", "assignee", "issuetype", "priority", "updated", "security")
 DETAIL_FIELDS = (*SUMMARY_FIELDS, "description", "reporter", "resolution", "labels", "created")
 
@@ -180,7 +180,7 @@ def clock_line(clock: SlaClock) -> str:
 
 
 def _markdown(source: Node | str | None, rendered: str | None, url: str) -> str:
-    """Cloud gives a tree. Data Center gives wiki markup, and the HTML that it makes of it."""
+    """Convert a description or a comment. Cloud sends an ADF tree; Data Center sends wiki markup and its HTML."""
     try:
         if isinstance(source, Node):
             return adf_to_markdown(source, url)

@@ -1,4 +1,4 @@
-"""On whose authority Jira is read for a caller, and what of the replies the caller may then see."""
+"""Which token reads Jira for a caller, and which issues and comments the caller may then see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,11 @@ class _Grants(Payload):
 
 @dataclass(frozen=True)
 class JiraReader:
-    """With the user's own token, Jira applies every rule. With the service account's, only what is proven passes."""
+    """Reads Jira for one user.
+
+    With the user's own token, Jira applies every rule itself. With the service account's, we pass on only what Jira
+    confirms that the user may see.
+    """
 
     client: Client
     account: str
@@ -62,7 +66,7 @@ class JiraReader:
 
 
 def reader_for(caller: Caller, site: JiraSite, client: Client) -> JiraReader:
-    """Raises Forbidden, whatever was to be read, if the caller has no standing in Jira."""
+    """Return the reader for a caller, or raise Forbidden if the caller has neither a token nor an account in Jira."""
     if caller.user in site.user_tokens:
         own = client.with_token(site.user_tokens[caller.user], "The user's token in jira.user_tokens")
         return JiraReader(own, own.signed_in_as(), has_own_token=True)

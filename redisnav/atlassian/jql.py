@@ -1,4 +1,4 @@
-"""JQL from a user's words, which stay words."""
+"""Building JQL from a user's words, none of which can become an operator."""
 
 import re
 

@@ -29,7 +29,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Payload(BaseModel):
-    """The part of a reply that is used. The rest is dropped unread."""
+    """The fields that we use of a service's JSON reply. Other fields are ignored."""
 
     model_config = ConfigDict(alias_generator=to_camel, frozen=True)
 
@@ -67,7 +67,7 @@ def checked_token(token: SecretStr, setting: str) -> str:
 
 @dataclass(frozen=True)
 class Service:
-    """One service, as one account. Copies are cheap, share the pool, and may be used from any thread."""
+    """A connection to one service, as one account. Copies share the pool, and may be used from any thread."""
 
     name: str
     base_url: str
@@ -92,7 +92,7 @@ class Service:
             raise
 
     def post(self, path: str, shape: type[Shape], body: Mapping[str, Any]) -> Shape:
-        """For queries only: a request may be sent more than once."""
+        """Send a query by POST. It may be retried, so it must change nothing."""
         return self._call("POST", path, shape, json=body)
 
     def close(self) -> None:
@@ -141,7 +141,7 @@ class Service:
             raise Unavailable(f"{self.name} gave a reply that cannot be used: {describe(error)[:300]}") from None
 
     def _failure(self, response: httpx.Response) -> str:
-        """Neither the path nor the body is quoted: they may name or hold what the caller must not see."""
+        """Describe a failed response, without its path or body, which may hold what the caller must not see."""
         hint = _HINTS.get(response.status_code, "")
         if response.is_redirect:
             hint = "Redirects are not followed: set the address that answers directly."

@@ -31,7 +31,10 @@ class TargetOptions:
     source_field: str | None = field(default=None, repr=False)
 
     def fingerprint(self) -> str:
-        """The same as in runs that were made before the last three options existed, unless one is given."""
+        """Return a text that differs between runs with different options.
+
+        The last three options are in it only when given, so that runs saved by earlier releases still resume.
+        """
         later = (self.max_tokens, self.also, self.source_field)
         return repr(self) + (repr(later) if any(later) else "")
 
@@ -39,17 +42,17 @@ class TargetOptions:
 @dataclass(frozen=True)
 class Adapter:
     name: str
-    """For reports, so it holds no secret."""
+    """The target's name in reports. It must hold no secret."""
     ask: Callable[[GoldenQuestion], RetrievalTrace]
     gives_page_ids: bool = False
-    """Its results need no mapping."""
+    """True if the results are page ids already, and need no mapping."""
     is_live: bool = True
-    """The time that `ask` takes is the target's latency."""
+    """False for a saved trace, where the time that `ask` takes is not the target's latency."""
     version: str = ""
-    """What else tells this target from another of its name."""
+    """Anything else that distinguishes two targets of the same name, such as their headers."""
     secrets: Sequence[str] = ()
     raw: Callable[[GoldenQuestion], str] | None = None
-    """The reply to a question, before anything is taken from it."""
+    """Returns the target's unparsed reply to a question, for `--check`."""
 
     def redact(self, text: str) -> str:
         return redact(text, self.secrets)

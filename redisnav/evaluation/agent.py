@@ -76,7 +76,7 @@ class BaselineAgent:
 
 
 class Walk(Conversation):
-    """One question. What was found stays here after a deadline or an error, and still counts."""
+    """The agent's search for one question. What it has found is kept after a deadline or an error, and is scored."""
 
     def __init__(self, agent: BaselineAgent, model: Model, question: str) -> None:
         super().__init__(_INSTRUCTIONS, question)
@@ -91,7 +91,10 @@ class Walk(Conversation):
         self.tokens = 0
 
     def ranking(self) -> list[str]:
-        """The model's choice, then the other pages as it met them. A page that no tool gave is a guess."""
+        """Return the pages that the model chose, then the others in the order met.
+
+        A chosen page that no tool returned is a guess, and is dropped.
+        """
         return [*(page for page in self._chosen or () if page in self.seen), *self.seen]
 
     async def take_turn(self, number: int) -> Turn:
@@ -101,7 +104,7 @@ class Walk(Conversation):
         )
 
     async def reply_to(self, request: Request) -> str:
-        """A step is one tool call, however many the model asks for in a turn."""
+        """Run one tool call. Each call counts as a step, even if the model asks for several in one turn."""
         if request.tool == "finish" and isinstance(chosen := request.values.get("page_ids"), list):
             self._chosen = [str(page).partition("#")[0] for page in chosen]
         elif len(self.calls) < self._agent.steps:
@@ -118,7 +121,7 @@ class Walk(Conversation):
         return not turn.requests or self._is_out_of_steps or self._chosen is not None
 
     async def _step(self, name: str, arguments: dict[str, Any]) -> str:
-        """A wrong call is answered with its error, so that the model can correct it."""
+        """Call a tool. An invalid call returns its error to the model, so that the model can correct it."""
         try:
             reply = await asyncio.to_thread(self._call, name, arguments)
         except RedisnavError as error:

@@ -21,7 +21,7 @@ class Difference(Observation):
     candidate: float
     difference: float
     interval: tuple[float, float] | None
-    """95%, by a paired bootstrap. One question gives none."""
+    """The difference's 95% interval, by a paired bootstrap. None if there is only one question."""
     better: int
     worse: int
 
@@ -37,7 +37,7 @@ class Comparison(Observation):
     questions: int
     overall: dict[str, Difference]
     groups: dict[str, Difference]
-    """In the headline measure."""
+    """The difference in the headline measure, for each group."""
 
     def as_markdown(self) -> str:
         columns = ["baseline", "candidate", "difference", "95% interval", "better", "worse"]

@@ -18,7 +18,10 @@ from redisnav.record_files import read_records
 
 
 def as_list(value: object) -> object:
-    """A spreadsheet's cell holds several pages in brackets, or between separators."""
+    """Split a spreadsheet's cell into pages.
+
+    They are a list in brackets, or are separated by `;`, `,`, `|` or lines.
+    """
     if not isinstance(value, str):
         return [value] if isinstance(value, int) else [] if value is None else value
     if value.lstrip().startswith("["):
@@ -27,7 +30,10 @@ def as_list(value: object) -> object:
 
 
 def as_texts(value: object) -> object:
-    """Spans and searches may hold any separator, so a cell has several only in brackets, or on lines of their own."""
+    """Split a spreadsheet's cell into spans or searches.
+
+    These may hold any punctuation, so only a list in brackets, or line breaks, separate them.
+    """
     if not isinstance(value, str):
         return as_list(value)
     with suppress(InvalidInput):
@@ -54,7 +60,7 @@ class GoldenQuestion(Observation):
 
     @property
     def is_about_words(self) -> bool:
-        """Its reply is read, and not only its pages. That holds too where `answers` is given and empty."""
+        """Whether the reply's text is scored: the question has answer spans, or has empty `answers` and no pages."""
         return bool(self.answers) or (self.answers is not None and not self.primary)
 
     @property
@@ -68,7 +74,10 @@ _OWN_FIELDS = ("id", "group", "question", "primary", "related", "answers")
 def read_golden(
     files: Sequence[Path], also_field: str | None = None, source_field: str | None = None
 ) -> list[GoldenQuestion]:
-    """`also_field` and `source_field` name the fields that give each search those arguments."""
+    """Read the questions.
+
+    `also_field` and `source_field` name the fields that hold each search's `also` and `source`.
+    """
     questions: dict[str, GoldenQuestion] = {}
     groups: dict[str, str] = {}  # Simple and simple are one group, spelled as it first was
     for file in files:
@@ -92,7 +101,7 @@ def read_golden(
 
 
 def read_any_of(file: Path, usual: Sequence[str], other: Sequence[str]) -> list[dict[str, Any]]:
-    """The records of a file whose header, if it is a spreadsheet, has either set of columns."""
+    """Read a file's records. A spreadsheet's header must have the `usual` columns, or else the `other` ones."""
     try:
         return read_records(file, usual)
     except InvalidInput:
@@ -102,7 +111,7 @@ def read_any_of(file: Path, usual: Sequence[str], other: Sequence[str]) -> list[
 
 
 def _question(record: Mapping[str, Any], arguments: Mapping[str, Any]) -> GoldenQuestion:
-    """Other fields are the author's notes, unless one looks like a slip that would lose labels."""
+    """Validate one record. Unknown fields are ignored, except one that looks like a misspelling of a missing field."""
     absent = set(_OWN_FIELDS) - record.keys() - ({"answers"} if "primary" in record else set())
     for name in record.keys() - set(_OWN_FIELDS):
         if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.7):

@@ -29,7 +29,7 @@ class Harness:
     pages: PageMap
 
     def ask(self, question: GoldenQuestion) -> TraceRow:
-        """Whatever goes wrong becomes the question's error, and the run goes on."""
+        """Ask the target one question. Any exception is recorded as that question's error, so that the run goes on."""
         watch, latency = Stopwatch(), None
         try:
             trace = self.adapter.ask(question)
@@ -87,7 +87,7 @@ def evaluate(
             done[question.id] = harness.ask(question)
             folder.append(done[question.id])
             progress("Asking", number, len(waiting))
-        # With today's labels, so that a mended golden file needs no question asked again.
+        # Saved rows are scored with the current labels, so correcting a label needs no question to be asked again.
         rows = scored([done[question.id].model_copy(update=dict(question)) for question in questions])
         notes = list(_notes(rows, len(questions) - len(waiting), pages))
         if caller != ANONYMOUS and not adapter.gives_page_ids:

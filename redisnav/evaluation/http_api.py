@@ -13,7 +13,7 @@ from redisnav.evaluation.remote_exchange import Exchange, split_secrets
 
 @contextmanager
 def open_http(options: TargetOptions) -> Iterator[Adapter]:
-    """Redirects are not followed: they would take the headers to another address."""
+    """Connect to an HTTP target. Redirects are not followed, since they would take the headers to another address."""
     exchange, (name, secrets) = Exchange(options), split_secrets(options.target)
     with httpx.Client(headers=exchange.headers, timeout=exchange.timeout) as client:
 

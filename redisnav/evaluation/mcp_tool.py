@@ -22,7 +22,7 @@ from redisnav.evaluation.remote_exchange import Exchange, split_secrets
 
 @contextmanager
 def open_mcp(options: TargetOptions) -> Iterator[Adapter]:
-    """One session serves the whole run. The SDK is asynchronous, so it lives in a thread of its own."""
+    """Connect to an MCP target, with one session for the whole run. The SDK is async, so it runs in its own thread."""
     exchange, tool, address = Exchange(options), options.tool or "search", options.target.removeprefix("mcp:")
     if address.lower().startswith(("http://", "https://")):
         server, values = split_secrets(address)

@@ -28,7 +28,11 @@ _WHOLE_TEXT = 100_000  # tokens
 
 
 def search_arguments(question: GoldenQuestion, max_tokens: int | None, *, for_pages: bool) -> dict[str, Any]:
-    """Pages are scored to a fixed depth. Answer spans are looked for in the reply that an agent would get."""
+    """Return the arguments of `search` for a question.
+
+    `for_pages` asks for the ten pages that are scored. Otherwise there is no `limit`, so that the reply is the one that
+    an agent would get.
+    """
     given = {
         "limit": DEPTH if for_pages else None,
         "max_tokens": max_tokens,
@@ -41,7 +45,7 @@ def search_arguments(question: GoldenQuestion, max_tokens: int | None, *, for_pa
 def search(
     docs: Navigator, caller: Caller, rerank: bool, max_tokens: int | None, question: GoldenQuestion
 ) -> RetrievalTrace:
-    """A question with both spans and pages is asked twice, and the first call is the one that is timed."""
+    """Trace `search`. A question with both spans and pages is asked once for each, and the first call is timed."""
     arguments = search_arguments(question, max_tokens, for_pages=not question.is_about_words)
     arguments["rerank"] = rerank
     watch = Stopwatch()
@@ -55,7 +59,10 @@ def search(
 def search_chunks(
     docs: Navigator, caller: Caller, tool: str, max_tokens: int | None, question: GoldenQuestion
 ) -> RetrievalTrace:
-    """The pages are those of the chunks up to the tenth page. The text is of the chunks that fill the budget."""
+    """Trace a baseline that returns a flat list of chunks.
+
+    The ranking is the first ten distinct pages, and the text is that of the best chunks that fit the budget.
+    """
     registry, calls, watch = docs.core.registry, [], Stopwatch()
     for limit in _CHUNK_LIMITS:
         arguments = {**search_arguments(question, _WHOLE_TEXT, for_pages=False), "limit": limit}
@@ -70,11 +77,13 @@ def search_chunks(
     if not question.is_about_words:
         return trace
     text, tokens = _filling(whole.results, max_tokens or REPLY_TOKENS)
-    return trace.model_copy(update={"text": text, "tokens": tokens, "sufficient": None})  # it judged another reply
+    return trace.model_copy(
+        update={"text": text, "tokens": tokens, "sufficient": None}
+    )  # `sufficient` was about the uncut reply
 
 
 def research(docs: Navigator, caller: Caller, question: GoldenQuestion) -> RetrievalTrace:
-    """The ranking is the pages that the answer cites, in order."""
+    """Trace `research`. The ranking is the pages that the answer cites, in order."""
     call, watch = ToolCall(tool="research", arguments={"question": question.question}), Stopwatch()
     reply = docs.call(call.tool, call.arguments, caller=caller)
     latency, fields = watch.milliseconds, reply.model_dump(mode="json")
@@ -92,7 +101,7 @@ def research(docs: Navigator, caller: Caller, question: GoldenQuestion) -> Retri
 
 
 def verify(docs: Navigator, caller: Caller, citation: dict[str, Any]) -> TracedCitation:
-    """Against the index, whatever the tool's own checks found."""
+    """Check a citation's quote against the index, independently of research's own checks."""
     page_id, quote = citation.get("page_id") or "", citation["quote"]
     try:
         cited = docs.read(citation["id"], caller=caller, max_tokens=_WHOLE_TEXT)
@@ -103,7 +112,10 @@ def verify(docs: Navigator, caller: Caller, citation: dict[str, Any]) -> TracedC
 
 
 def _filling(chunks: Sequence[Hit | EntityRecord], budget: int) -> tuple[str, int]:
-    """The text and the tokens of the chunks that fit, in their order. Each pays for an id, a heading and a URL."""
+    """Take the chunks that fit the budget, in order, and return their text and their cost in tokens.
+
+    A chunk's cost includes its id, heading and URL.
+    """
     texts, spent = [], 0
     for chunk in chunks:
         fields = dict(chunk) if isinstance(chunk, Hit) else chunk.fields

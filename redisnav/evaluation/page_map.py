@@ -18,11 +18,11 @@ _EXTENSION = re.compile(r"\.(?:mdx?|markdown|html?)$", re.IGNORECASE)
 class Resolved(NamedTuple):
     page_id: str
     problem: str = ""
-    """Why no page was found, with near matches. `page_id` is then the reference, tidied."""
+    """Why no page was found, with near matches. `page_id` is then the reference in its normal form."""
 
 
 class PageMap:
-    """It reads as the caller does, so a report names no page that is closed to them."""
+    """Maps labels and results to page ids. It reads with the caller's rights, so a report names no closed page."""
 
     def __init__(self, docs: Navigator, caller: Caller, prefixes: Sequence[str] = ()) -> None:
         self._docs = docs
@@ -45,7 +45,7 @@ class PageMap:
         return self._resolved[page]
 
     def relabel(self, question: GoldenQuestion) -> GoldenQuestion:
-        """A label that names no page stays, and so counts as a miss."""
+        """Replace the question's labels by page ids. A label that names no page is kept, and so counts as a miss."""
         primary = dict.fromkeys(self.resolve(label).page_id for label in question.primary)
         related = dict.fromkeys(self.resolve(label).page_id for label in question.related)
         return question.model_copy(

@@ -27,7 +27,7 @@ _MIN_SECRET = 6  # shorter values, such as a limit, would blot out ordinary text
 
 
 class Exchange:
-    """The defaults suit redisnav's own `search`."""
+    """Builds a remote target's requests and parses its replies. The defaults suit redisnav's own `search`."""
 
     def __init__(self, options: TargetOptions) -> None:
         self._options = options
@@ -51,7 +51,7 @@ class Exchange:
         return filled
 
     def secrets(self, *others: str) -> list[str]:
-        """Any value that is sent may be a credential, and a server may repeat it in an error."""
+        """Return the values to redact: any that is sent may be a credential, and a server may repeat it in an error."""
         fixed = [text for text in _strings(json.loads(self._template)) if _PLACEHOLDER not in text]
         words = [word for value in self.headers.values() for word in re.split(r"[\s;=]+", value)]
         values = [value for value in (*fixed, *words, *others) if len(value) >= _MIN_SECRET]
@@ -75,7 +75,7 @@ class Exchange:
         return Adapter(name, retrieve, version=repr(self.headers), secrets=secrets, raw=send)
 
     def _text(self, reply: str) -> str:
-        """Of redisnav's own JSON, the passages. Of another's, every string."""
+        """Return the text to look for answer spans in: redisnav's passages, or every string of another reply."""
         if self._pattern:
             return reply
         data = json.loads(reply)
@@ -110,7 +110,7 @@ def split_secrets(url: str) -> tuple[str, list[str]]:
 
 
 def _parse_header(text: str) -> tuple[str, str]:
-    """Variables are expanded here, so that a token need not show in the list of processes."""
+    """Parse `Name: value`. Variables are expanded here, so that a token need not show in the list of processes."""
     try:
         text = Template(text).substitute(os.environ)
     except KeyError as error:

@@ -1,4 +1,4 @@
-"""report.md."""
+"""Writing a run's `report.md`, whose tables the command line also prints."""
 
 from collections.abc import Sequence
 
@@ -84,7 +84,7 @@ def _lines(summary: Summary) -> list[tuple[str, Figures]]:
 
 
 def _worst(rows: Sequence[TraceRow]) -> list[TraceRow]:
-    """Failures have a section of their own."""
+    """Return the questions with the lowest ranking scores, except failed ones, which have a section of their own."""
     imperfect = [row for row in rows if row.primary and not row.errors and row.scores[PAGE_HEADLINE] < 1]
     return sorted(imperfect, key=lambda row: (row.scores[PAGE_HEADLINE], row.scores["nDCG@10"]))[:_WORST]
 

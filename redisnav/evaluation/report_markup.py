@@ -1,23 +1,23 @@
-"""Markdown in which other people's text stays text."""
+"""Writing the report's Markdown, so that text from questions and targets is never read as markup."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 
 def printable(text: str) -> str:
-    """On one line, without control characters."""
+    """Return the text on one line, without control characters."""
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 
 
 def literal(text: str) -> str:
-    """A code span: nothing inside one becomes a link, an image or HTML."""
+    """Put the text in a code span, where nothing becomes a link, an image or HTML."""
     text = printable(text) or " "
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Padded, so that it also reads well in a terminal. Columns after the first hold figures."""
+    """Write a table, padded so that it reads well in a terminal too. Columns after the first are aligned right."""
     cells = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]
     first, *others = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in others)])
@@ -30,5 +30,5 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def section(title: str, *blocks: str) -> str:
-    """Empty when it has nothing to say."""
+    """Write a section, or nothing if all its blocks are empty."""
     return "\n\n".join([f"## {title}", *filter(None, blocks)]) if any(blocks) else ""

@@ -17,13 +17,13 @@ _WAY_OUT = "Choose another --out, or pass --fresh to replace it."
 
 
 class Identity(Observation):
-    """What must be the same for two sittings to be one run."""
+    """What must be unchanged for a saved run to be resumed."""
 
     target: str
     user: str
     namespace: str
     options: str
-    """A fingerprint, because options may hold secrets."""
+    """A digest of the options, which may hold secrets."""
 
 
 class RunFolder:
@@ -47,7 +47,7 @@ class RunFolder:
             raise InvalidInput(f"Cannot write to {self.path}: {error.strerror}.") from None
 
     def begin(self, identity: Identity, questions: Sequence[GoldenQuestion], fresh: bool) -> dict[str, TraceRow]:
-        """The rows that an earlier sitting left."""
+        """Prepare the folder for a run, and return the rows that are already saved in it, by question id."""
         rows = {} if fresh else self._earlier_rows(identity, questions)
         for stale in (self._summary, self.report, self.chart):
             stale.unlink(missing_ok=True)
@@ -89,7 +89,10 @@ class RunFolder:
         return rows
 
     def _rows(self) -> list[TraceRow]:
-        """What follows the last line break is a row whose writing was cut short."""
+        """Read the saved rows.
+
+        Text after the last line break is a row whose writing was interrupted, and is ignored.
+        """
         *lines, _torn = (self.trace.read_bytes() if self.trace.exists() else b"").split(b"\n")
         return [TraceRow.model_validate_json(line) for line in lines if line.strip()]
 

@@ -39,7 +39,7 @@ class TraceRow(RetrievalTrace, GoldenQuestion):
 
 
 def scored(rows: Sequence[TraceRow]) -> list[TraceRow]:
-    """A failed question scores 0, whatever it had found."""
+    """Return the rows with their scores. A failed question scores 0, even if it found pages."""
     gains, rankings = {}, {}
     for row in rows:
         if row.primary and row.page_ids and not row.errors:

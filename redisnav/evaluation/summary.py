@@ -47,7 +47,7 @@ class Summary(Observation):
 
 
 def by_group(rows: Sequence[TraceRow]) -> dict[str, list[TraceRow]]:
-    """Empty when no question has a group."""
+    """Sort the rows into their groups. The result is empty if no question has a group."""
     groups: dict[str, list[TraceRow]] = {}
     for row in rows:
         groups.setdefault(row.group or NO_GROUP, []).append(row)
@@ -71,7 +71,7 @@ def summarise(rows: Sequence[TraceRow], target: str, user: str, unknown_labels: 
 
 
 def parse_floors(options: Iterable[str], headline: str = PAGE_HEADLINE) -> dict[str, float]:
-    """`0.6` is a floor for the headline measure, and `recall@5=0.7` for another."""
+    """Parse `--fail-under`: `0.6` is a floor for the headline measure, and `recall@5=0.7` for a named one."""
     names, floors = {name.lower(): name for name in MEASURES}, {}
     for option in options:
         name, _, number = option.rpartition("=")
@@ -105,7 +105,10 @@ def _figures(rows: Sequence[TraceRow]) -> Figures:
 
 
 def _cases(rows: Sequence[TraceRow]) -> dict[str, list[bool]]:
-    """For each rate, whether it held in each case. A failed question is no answer and no refusal."""
+    """For each rate in the report, list whether it held in each case that it counts.
+
+    A failed question counts as neither an answer nor a refusal.
+    """
     answerable = [row for row in rows if row.is_answerable]
     unanswerable = [row for row in rows if not row.is_answerable]
     verdicts = {

@@ -31,7 +31,7 @@ _WARM_UP = GoldenQuestion(id="warm-up", question="How do I get started?")
 
 @contextmanager
 def open_target(docs: Navigator, caller: Caller, options: TargetOptions) -> Iterator[Adapter]:
-    """Client libraries are slow to import, so each is imported by the target that needs it."""
+    """Open the target that the options name. Client libraries are slow to import, so each is imported only on use."""
     kind = _kind(options.target)
     _check_options(kind, options)
     if kind == "HTTP":
@@ -71,7 +71,7 @@ def _kind(target: str) -> str:
 
 
 def _check_options(kind: str, options: TargetOptions) -> None:
-    """An option that did nothing would make a run pass for what it is not."""
+    """Refuse an option that the target would ignore, since the run would then not measure what was asked for."""
     allowed = ("target", "strip_prefix", *_OPTIONS_OF.get(kind, ()))
     for option in fields(options):
         if getattr(options, option.name) and option.name not in allowed:

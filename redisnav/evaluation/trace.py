@@ -46,7 +46,7 @@ class TracedAnswer(Observation):
 
 class RetrievalTrace(Observation):
     page_ids: list[str] = []
-    """Best first. URLs, paths and section or chunk ids will do, and so will repeats."""
+    """The results, best first. Each may also be a URL, a path, or a section's or a chunk's id. Repeats are dropped."""
     text: str = ""
     """All of the documentation that an agent would read in the reply. Answer spans are looked for here."""
     tool_calls: list[ToolCall] = []
@@ -56,7 +56,7 @@ class RetrievalTrace(Observation):
     """What limited the result without failing it."""
     latency_ms: float | None = Field(default=None, ge=0)
     tokens: int | None = Field(default=None, ge=0)
-    """How many the target returned."""
+    """The size of the target's reply, in tokens."""
     sufficient: bool | None = None
     answer: TracedAnswer | None = None
 

@@ -39,7 +39,7 @@ def saved_trace(file: Path) -> Adapter:
 
 
 def python_target(name: str) -> Adapter:
-    """The module is looked for in the working folder first, as with `python -m`."""
+    """Load `module:attribute`. The module is looked for in the working folder first, as with `python -m`."""
     sys.path.insert(0, str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(name)

@@ -27,7 +27,10 @@ class Block(NamedTuple):
 
 
 class _BoundedTokens(list[Token]):
-    """A token takes some hundred bytes, and two bytes of Markdown can make three."""
+    """A token list that refuses to grow past `MAX_TOKENS`.
+
+    Two bytes of Markdown can make three tokens, of some hundred bytes each, so a small file could exhaust memory.
+    """
 
     def append(self, token: Token) -> None:
         if len(self) >= MAX_TOKENS:

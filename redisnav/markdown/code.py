@@ -1,4 +1,4 @@
-"""Keeping code out of the way while prose is rewritten."""
+"""Finding code in Markdown, masking it while the prose is rewritten, and writing it as fences and spans."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -15,6 +15,7 @@ _SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(?:[^\n]|\n(?!\s*\n)){1,1000}?(?<!`)
 
 
 def mask(text: str) -> str:
+    """Replace the characters that could be read as markup with stand-ins, which `unmask` turns back."""
     return text.translate(_MASK)
 
 
@@ -29,7 +30,11 @@ def mask_code(markdown: str) -> str:
 
 
 def outside_code(markdown: str, rewrite: Callable[[str], str]) -> str:
-    """Apply `rewrite` to the whole text, in which code shows no markup (nor the words `import` and `export`)."""
+    """Apply `rewrite` to the prose only.
+
+    It gets the whole text, with the code masked so that no pattern for markup (or for MDX's `import` and `export`)
+    matches there.
+    """
     return unmask(rewrite(mask_code(markdown)))
 
 
@@ -53,7 +58,7 @@ def line_roles(markdown: str) -> Iterator[tuple[str, Literal["prose", "opening",
 
 
 def single_spaced(markdown: str) -> str:
-    """Without runs of blank lines, except in code."""
+    """Reduce each run of blank lines to one, except in code."""
     lines: list[str] = []
     for line, is_code in fenced_lines(markdown):
         if is_code or line.strip():
@@ -79,6 +84,6 @@ def _longest_backticks(code: str) -> int:
 
 
 def _closes(line: re.Match[str], opening: re.Match[str]) -> bool:
-    """A fence that is indented well past the opening one is an example inside it."""
+    """Whether `line` closes the fence. One that is indented well past the opening is an example inside it."""
     depth = len(line["prefix"].expandtabs(4)) - len(opening["prefix"].expandtabs(4))
     return depth < 4 and line["marks"].startswith(opening["marks"]) and not line["info"].strip()

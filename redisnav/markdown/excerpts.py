@@ -23,7 +23,7 @@ class Piece(NamedTuple):
     frame: str = ""
     """What must come before a row or an item: the table's header, or the list's lead-in. Several pieces share it."""
     is_row: bool = False
-    """It follows the row or item before it with no empty line."""
+    """True for a table's row or a list's item, which follows the one before it with no empty line."""
 
 
 def pieces_of(markdown: str) -> list[Piece]:
@@ -31,7 +31,7 @@ def pieces_of(markdown: str) -> list[Piece]:
 
 
 def excerpt(pieces: Sequence[Piece], kept: Sequence[int]) -> str:
-    """Join the pieces at the places in `kept`, in their order, and mark what is left out between them."""
+    """Join the pieces whose indexes are in `kept`, in their order, with `GAP` wherever some are left out."""
     text, last = "", None
     for place in sorted(kept):
         piece = pieces[place]
@@ -57,7 +57,7 @@ def _is_prose(text: str) -> bool:
 
 
 def _blocks(markdown: str) -> Iterator[Block]:
-    """What is indented belongs to the block before it, as in a list's item."""
+    """Split Markdown at its empty lines. Indented text stays with the block before it, as in a list's item."""
     lines: list[str] = []
     after_break = False
     for line, role in line_roles(markdown):

@@ -20,12 +20,12 @@ _SEPARATORS = {"mtable": "; ", "mtr": ", "}
 
 
 def grouped(text: str) -> str:
-    """In brackets, unless it is one number or one name."""
+    """Put `text` in parentheses, unless it is a single number or name."""
     return text if re.fullmatch(r"[-−+]?[\w.]+|.|\([^()]*\)", text) else f"({text})"
 
 
 def formula(math: Tag) -> str:
-    """The TeX that the author wrote, if the page has it."""
+    """Return the TeX that the author wrote if the page has it, or else the MathML as one line."""
     return one_line(math.find("annotation", encoding=re.compile("tex"))) or attribute(math, "alttext") or _linear(math)
 
 

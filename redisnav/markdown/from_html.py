@@ -39,7 +39,7 @@ class HtmlConverter(MarkdownConverter):
     """
 
     block_markup = _BLOCK_MARKUP
-    """What is escaped where a line may start: after the first group, before the second."""
+    """Matches text that would start a Markdown block. A backslash is put between its two groups."""
 
     def __init__(self, url: str = "") -> None:
         """Links are made absolute against `url`, if there is one."""
@@ -75,7 +75,7 @@ class HtmlConverter(MarkdownConverter):
         return ""
 
     def literal(self, text: str, parent_tags: set[str]) -> str:
-        """Text that comes from an attribute or a parameter, and must not be read as markup."""
+        """Escape text from an attribute or a parameter, so that it is not read as markup."""
         line = " ".join(text.split())
         return line if "_noformat" in parent_tags else self._not_a_block(self.escape(line, parent_tags), parent_tags)
 
@@ -150,7 +150,10 @@ class HtmlConverter(MarkdownConverter):
         return self.convert_code(el, el.get_text(), parent_tags)
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """A power keeps its value. A footnote's mark or a badge is set apart, so that it joins no number."""
+        """Write a power or an index as `2^32` or `log_2`.
+
+        A footnote's mark or a badge goes in parentheses instead, so that it is not read as part of a number.
+        """
         words = text.strip()
         if not words or (el.name == "sup" and _NOT_A_POWER.fullmatch(words)):
             return text
@@ -168,7 +171,7 @@ class HtmlConverter(MarkdownConverter):
         return self.literal(formula(el), parent_tags)
 
     def convert_span(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """KaTeX draws a formula beside its MathML, and an icon may say what it means in a label."""
+        """Drop KaTeX's drawing of a formula, which repeats its MathML, and replace an icon by its `aria-label`."""
         if "katex-html" in classes(el) and el.find_previous_sibling(class_="katex-mathml"):
             return ""
         return text if text.strip() else self.literal(attribute(el, "aria-label"), parent_tags) or text
@@ -184,7 +187,7 @@ class HtmlConverter(MarkdownConverter):
         return ("[x]" if el.has_attr("checked") else "[ ]") + text if is_box else text
 
     def convert_button(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """Styles alone set a row of buttons or labels apart."""
+        """Put a space between adjacent buttons or labels, which the page separates only with CSS."""
         return f" {text}" if isinstance(el.previous_sibling, Tag) else text
 
     convert_label = convert_option = convert_button

@@ -18,7 +18,10 @@ _OPEN_VOID = re.compile(rf'(<(?:{"|".join(VOID_ELEMENTS)})(?=[\s>])(?:[^<>"]|"[^
 
 
 def parse_html(markup: str, parser: Literal["lxml", "html.parser"] = "lxml") -> BeautifulSoup:
-    """`lxml` repairs markup as a browser would. `html.parser` keeps the nesting as written, which XHTML needs."""
+    """Parse HTML, or raise InvalidInput if it is too large or too deep.
+
+    `lxml` repairs markup as a browser would. `html.parser` keeps the nesting as written, which XHTML needs.
+    """
     check_tag_count(markup.count("<"))
     try:
         soup = BeautifulSoup(markup if parser == "lxml" else _OPEN_VOID.sub(r"\1 />", markup), parser)

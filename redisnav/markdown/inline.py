@@ -30,7 +30,7 @@ def links(markdown: str) -> list[InlineLink]:
 
 
 def plain_text(markdown: str) -> str:
-    """One line without link targets, fences and emphasis: what is embedded and indexed."""
+    """Return the text on one line, without link targets, fences and emphasis. This is what is embedded and indexed."""
     text = LINK.sub(r"\g<text>", markdown) if "](" in markdown else markdown
     text = _DECORATIVE_LINE.sub(" ", f"\n{text}")
     return " ".join(text.replace("`", " ").replace("*", " ").replace("|", " ").split())

@@ -27,7 +27,7 @@ def names_in(source: str, title: str) -> list[str]:
 
 
 def _bare(code: str) -> str:
-    """A function without its parameters, or an option without its value."""
+    """Strip a function's parameters or an option's value."""
     match = _CALL.fullmatch(code) or _OPTION.fullmatch(code)
     return match[1] if match else code
 

@@ -13,7 +13,11 @@ Group = list[Block]
 
 
 def passages(found: Sequence[Block], fits: Fits, fits_loosely: Fits) -> list[str]:
-    """Return passages that satisfy `fits`, or `fits_loosely` where a cut would strand a lead-in or a scrap."""
+    """Cut blocks into passages that satisfy `fits`.
+
+    A passage may grow up to `fits_loosely` where a cut would separate a block from the sentence that introduces it, or
+    would leave a very short passage.
+    """
     joined: list[str] = []
     for piece in _halve(groups(found), fits, fits_loosely):
         has_scrap = joined and min(len(joined[-1]), len(piece)) < _SCRAP_CHARACTERS

@@ -63,7 +63,7 @@ def _start_of(block: Block, room: int) -> str:
 
 
 def _start_of_first_row(table: str, room: int) -> str:
-    """Where not even one row fits under the header: as much of it as does, or else the header's words."""
+    """Shorten a table of which not even one whole row fits: to part of that row, or else to the header's words."""
     header, rule, row = [*table.split("\n"), ""][:3]
     start = row[: max(0, room - len(header) - len(rule) - 2)].rpartition(" ")[0]
     return f"{header}\n{rule}\n{start}" if start.strip("| ") else header.replace("|", " ").strip()[: max(0, room)]

@@ -18,7 +18,10 @@ class Cell(NamedTuple):
 
 
 def markdown_table(rows: list[list[Cell]], *, has_header: bool) -> str:
-    """Every cell keeps its column. A short cell that spans rows is repeated, so that each row reads alone."""
+    """Write the rows as a Markdown table in which every cell keeps its column.
+
+    A short cell that spans rows is repeated in each, so that a row makes sense alone.
+    """
     grid: list[list[str]] = []
     from_above: dict[int, tuple[int, str]] = {}
     """For each column, the row at which the cell that covers it ends, and what it shows until then."""

@@ -1,1 +1,1 @@
-"""Hand over a whole question: the agent, its checks and its runs."""
+"""Answering a whole question with checked citations: the agent, its checks and its stored runs."""

@@ -39,7 +39,7 @@ class Agent(Conversation):
         self._was_covered = False
         self._has_repaired = False
         self._answer: Checked | None = None
-        """What the latest turn answered, if it did."""
+        """The checked answer from the latest turn, or None if that turn only called tools."""
 
     async def answer(self) -> Answer:
         await self.run()
@@ -47,7 +47,7 @@ class Agent(Conversation):
         return self._final(self._answer)
 
     async def take_turn(self, number: int) -> Turn:
-        # A turn is granted after the evidence has come in, to open a page or to compare sources.
+        # Checked before the turn, so that the model gets one more once the evidence suffices, to open or compare pages.
         self._was_covered = is_covered(self._inquiry, self._language)
         turn = await self._inquiry.turn(number, partial(self._ask, number))
         self._answer = self._checked(turn)
@@ -121,7 +121,10 @@ class Agent(Conversation):
 
 
 def _opening(inquiry: Inquiry) -> str:
-    """The first results go in as JSON strings, so that no page can pass for the end of the data."""
+    """Write the first message: the results so far, and the question.
+
+    Each result is a JSON string, so that a page's text cannot pose as the end of the data.
+    """
     results = (
         f"{call.tool} {call.arguments} returned: {json.dumps(_result(call), ensure_ascii=False)}"
         for call in inquiry.calls

@@ -26,13 +26,14 @@ class Checked(NamedTuple):
 
 
 def check(draft: Draft, claims: ClaimChecker) -> Checked:
+    """Verify the citations, remove each sentence that fails a check, and renumber the citations that are left."""
     verdicts = {number: _verify(one, claims.sources) for number, one in enumerate(draft.citations, start=1)}
     markers = _marked(mask_code(draft.text))
     verified = {number: verdict for number, verdict in verdicts.items() if isinstance(verdict, Citation)}
     reasons = [f"Citation {number} {verdict}." for number, verdict in verdicts.items() if number not in verified]
     reasons += (f"The text refers to [{number}], which is no citation." for number in sorted(markers - verdicts.keys()))
     removed = [Removal(check="citation", reason=reason) for reason in reasons or _absence(draft)]
-    # If a failed citation marks no sentence, any sentence without a marker may rest on it.
+    # A failed citation with no marker in the text could be behind any unmarked sentence, so then none is trusted.
     trust_unmarked = verdicts.keys() - verified.keys() <= markers
     kept = ""
     for sentence, issues in _with_issues(_sentences(draft.text)):
@@ -46,7 +47,10 @@ def check(draft: Draft, claims: ClaimChecker) -> Checked:
 
 
 def _verify(quotation: Quotation, sources: Sequence[Quotable]) -> Citation | str:
-    """The citation, or why it fails. A page's id will do for a passage of that page."""
+    """Return the citation if its quote is in the text that it names, or else why it fails.
+
+    It may name a passage by its page's id.
+    """
     named = [source for source in sources if quotation.id in (source.id, source.page_id)]
     for source in sorted(named, key=lambda source: "~" not in source.id):
         if quote := find_quote(quotation.quote, source.text):
@@ -59,7 +63,7 @@ def _absence(draft: Draft) -> list[str]:
 
 
 def _sentences(markdown: str) -> Iterator[str]:
-    """Sentences, line breaks and whole code blocks, with their code masked. Together they are the text."""
+    """Split the text into sentences, line breaks and whole code blocks, with its code masked."""
     lines = zip(mask_code(markdown).split("\n"), fenced_lines(markdown), strict=True)
     for is_code, group in groupby(lines, key=lambda line: line[1][1]):
         text = "\n".join(masked for masked, _ in group)
@@ -68,7 +72,10 @@ def _sentences(markdown: str) -> Iterator[str]:
 
 
 def _with_issues(sentences: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each with the issues that it speaks of: "It is closed" means those last named in its paragraph."""
+    """Pair each sentence with the Jira issues that it is about.
+
+    A sentence that names none, such as "It is closed", is about those last named in its paragraph.
+    """
     issues: list[str] = []
     previous = ""
     for sentence in sentences:

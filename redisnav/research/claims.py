@@ -26,7 +26,10 @@ class ClaimChecker:
         self.sources: list[Quotable] = [source for call in calls for source in call.sources]
 
     def faults(self, sentence: str, about: Sequence[str]) -> Iterator[Removal]:
-        """`sentence` has its code masked. `about` holds the issues that it speaks of."""
+        """Yield the reasons to remove a sentence, whose code is masked.
+
+        `about` has the keys of the issues that it is about.
+        """
         if not _urls(sentence) <= self._urls:
             # The reason does not repeat the URL, which a hostile page may have dictated.
             yield Removal(check="url", reason="A sentence has a URL that came from no source.")
@@ -50,7 +53,10 @@ class ClaimChecker:
 
     @cached_property
     def _keys(self) -> set[str]:
-        """Without Jira, a word such as RS-232 only has to come from some source."""
+        """The issue keys that an answer may name: those that came from Jira.
+
+        Without Jira, a word that looks like a key, such as RS-232, may come from any source.
+        """
         given = (one for call in self._calls if call.is_jira or not self._has_jira for one in call.sources)
         return {key for source in given for key in (source.id, *issue_keys(source.text))}
 

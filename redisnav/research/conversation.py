@@ -1,4 +1,4 @@
-"""The one loop that talks to a language model. Research, the evaluation kit's agent and `doctor` each fill it in."""
+"""The one loop that talks to a language model. Research, the evaluation kit's agent and `doctor` each subclass it."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Conversation(ABC):
 
     @abstractmethod
     async def reply_to(self, request: Request) -> str:
-        """What the model is told of its tool call."""
+        """Handle one of the model's tool calls, and return the text that the model gets as its result."""
 
     @abstractmethod
     async def is_over(self, turn: Turn) -> bool:

@@ -34,11 +34,14 @@ ANSWER_TOOL = openai_function(
 
 
 def draft_in(turn: Turn) -> Draft | None:
-    """None if the turn only calls tools. Raises ValidationError if the answer is malformed."""
+    """Return the answer in a turn, or None if it only calls tools.
+
+    Raises ValidationError if the answer is malformed.
+    """
     if answer := next((request for request in turn.requests if request.tool == ANSWER), None):
         return Draft.model_validate_json(answer.arguments)
     if turn.requests:
         return None
     with suppress(ValidationError):
         return Draft.model_validate_json(turn.content)
-    return Draft(text=turn.content.strip() or "…")  # silence is not a finding that there is no answer
+    return Draft(text=turn.content.strip() or "…")  # an empty turn must fail the checks, and not mean "not found"

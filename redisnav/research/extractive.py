@@ -20,6 +20,7 @@ _COULD_NOT_LOOK = "Some sources could not be read, or your rights on them could 
 
 
 def extractive_answer(calls: Sequence[Call], language: str) -> Answer:
+    """Answer with the passages that the calls found, and name the parts of the question that they may not answer."""
     citations = quotes(calls, language)
     if not citations:
         return no_answer(calls).model_copy(update={"extractive": True})
@@ -59,7 +60,10 @@ def cite(source: Quotable, quote: str) -> Citation:
 
 
 def no_answer(calls: Sequence[Call]) -> Answer:
-    """Raises if a source could not be read, since "nothing found" would then be a guess."""
+    """Return the outcome `not_found` or `denied`.
+
+    Raises Unavailable if a source could not be read, since "nothing found" would then be a guess.
+    """
     if any(call.could_not_look for call in calls):
         raise Unavailable(_COULD_NOT_LOOK)
     if any(call.met_closed_source for call in calls):
@@ -68,7 +72,7 @@ def no_answer(calls: Sequence[Call]) -> Answer:
 
 
 def with_limits(answer: Answer, calls: Sequence[Call]) -> Answer:
-    """The answer, and what the evidence behind it lacked."""
+    """Add to the answer the closed pages that the calls met, and their notices."""
     denied = {page.page_id: page for call in calls for page in call.denied_results}
     notices = {code: text for call in calls for code, text in call.notices.items() if code != OFF_TOPIC}
     if any(call.could_not_look for call in calls):
@@ -77,7 +81,10 @@ def with_limits(answer: Answer, calls: Sequence[Call]) -> Answer:
 
 
 def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
-    """Name what was asked and found too little. A part that only gives background is not asked."""
+    """Return a notice that names each part of the question whose search was not sufficient.
+
+    A statement that only gives background to a question is not such a part.
+    """
     parts = parts_of(calls[0].query)  # the first call searches for the whole question
     asked = [part for part in parts if not part.endswith(".")] or parts
     missed = [call for call in calls if call.query in asked and not call.sufficient and not issue_keys(call.query)]
@@ -89,5 +96,5 @@ def _open_parts(calls: Sequence[Call]) -> dict[str, str]:
 
 
 def _passages(call: Call) -> list[Quotable]:
-    """Summaries and a command's facts are left out: they are not the page's own words."""
+    """Return the passages that a search quoted. Summaries and a command's facts are not the page's own words."""
     return [source for source in call.sources if call.query and source.id != source.page_id and source.text.strip()]

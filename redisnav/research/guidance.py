@@ -19,6 +19,7 @@ class Guidance(NamedTuple):
 
 
 def load_guidance(settings: Settings, *, has_jira: bool) -> Guidance:
+    """Join the instructions that apply, taking each file from `research.instructions` if it is there."""
     own = settings.research.instructions or _BUNDLED
     if not own.is_dir():
         raise InvalidInput(f"research.instructions must name a folder, and {own} is none.")

@@ -23,7 +23,7 @@ _UNCHECKED = {"unchecked": "The remote agent gave no citations, so nothing in th
 
 
 async def delegate(url: str, deadline: float, question: str, caller: Caller, on_progress: OnProgress) -> ResearchReply:
-    """The question is sent once, whatever goes wrong."""
+    """Ask the remote agent, and wait for its reply. The question is never sent twice, even after an error."""
     task = Task()
     async with httpx.AsyncClient(headers=_identity(caller), timeout=httpx.Timeout(None, connect=10)) as http:
         try:

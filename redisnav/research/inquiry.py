@@ -1,4 +1,4 @@
-"""One run's work so far. A step that an earlier attempt finished is taken from its record, so resuming is rerunning."""
+"""One run's tool calls and model turns. To resume, a run starts again, and reuses the steps that it has stored."""
 
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -24,7 +24,10 @@ _PROGRESS_CHARACTERS = 200
 
 
 def toolbox(registry: Registry, caller: Caller) -> dict[str, Tool]:
-    """The documentation tools, and those others that the caller could call, except research itself."""
+    """Return the tools that research may use: the documentation tools, and any other that the caller could call.
+
+    The research tools themselves are left out.
+    """
     others = (tool for tool in registry.exposed_tools() if caller.may_use(tool.scope))
     tools = [*map(registry.named, DOCUMENTATION_TOOLS), *others]
     return {tool.name: tool for tool in tools if tool.scope != "research"}
@@ -46,7 +49,7 @@ class Inquiry:
         return any(tool.startswith("jira_") for tool in self.tools)
 
     async def gather(self) -> None:
-        """The steps that need no model: search for the question and each part, and fetch the issues it names."""
+        """Search for the question and each of its parts, and fetch the issues that it names. This needs no model."""
         parts = [part for part in parts_of(self.question) if part != self.question]
         whole = {"query": self.question, "also": [start_of(part, MAX_HINT_CHARACTERS) for part in parts]}
         # Each part is also searched alone, since only that says whether it has an answer.
@@ -96,7 +99,7 @@ def _is_same(call: Call, tool: str, arguments: str) -> bool:
 
 
 def _describe(tool: str, arguments: str) -> str:
-    """One line, with nothing that could drive a terminal."""
+    """Describe a call for a progress message: on one line, and without control characters."""
     subject = " ".join(value for value in values_in(arguments).values() if isinstance(value, str))
     printable = "".join(character if character.isprintable() else " " for character in subject)
     return start_of(f"{tool}: {printable}", _PROGRESS_CHARACTERS)

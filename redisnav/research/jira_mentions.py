@@ -9,7 +9,7 @@ _TRACKER_WORDS = re.compile(r"\b(?:jira|tickets?|issues?|bugs?|incidents?|sla)\b
 
 
 def issue_keys(text: str) -> list[str]:
-    """What looks like a Jira key, except the names of standards, such as UTF-8."""
+    """Return the words that look like Jira keys, except the names of standards, such as UTF-8."""
     return list(dict.fromkeys(key[0] for key in _ISSUE_KEY.finditer(text) if key["project"] not in _STANDARDS))
 
 

@@ -16,7 +16,10 @@ from redisnav.settings import Llm
 
 
 class Model:
-    """It has no list of vendors: it learns from a service's refusals, and remembers until it is closed."""
+    """A client for one model.
+
+    It has no list of vendors. When a service refuses a request, it adapts, and remembers that until it is closed.
+    """
 
     def __init__(self, llm: Llm, *, retries: int = 3, must_call_tools: bool = True) -> None:
         self._llm = llm
@@ -30,7 +33,7 @@ class Model:
         await self._client.close()
 
     async def turn(self, number: int, history: History, tools: Sequence[dict[str, Any]]) -> Turn:
-        """`tools` are OpenAI function schemas. Raises ModelUnavailable."""
+        """Ask for the model's next turn, or raise ModelUnavailable. `tools` are OpenAI function schemas."""
         while True:
             try:
                 return await self._request(number, history, tools)
@@ -62,7 +65,10 @@ class Model:
         return {name: value for name, value in fields.items() if name not in self._refused}
 
     def _adapt_to(self, error: openai.APIError) -> bool:
-        """Change to the API that a refusal recommends, or drop the optional fields that it names. False if neither."""
+        """Change the next request to suit a refusal, and return whether anything changed.
+
+        It switches to the API that the refusal recommends, or drops the optional fields that it names.
+        """
         if not isinstance(error, openai.BadRequestError | openai.NotFoundError | openai.UnprocessableEntityError):
             return False
         reason = reason_of(error)

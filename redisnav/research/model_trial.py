@@ -42,7 +42,7 @@ class _Trial(Conversation):
 
 
 async def try_model(llm: Llm, seconds: float) -> str:
-    """Describe what happened, or raise ModelUnavailable."""
+    """Have the model call a tool, for `doctor`. Return a description of what happened, or raise ModelUnavailable."""
     async with aclosing(Model(llm, retries=0)) as model:
         started = time.monotonic()
         try:

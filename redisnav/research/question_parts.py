@@ -9,9 +9,12 @@ _MIN_WORDS = 3
 
 
 def parts_of(question: str) -> list[str]:
-    """Sentences, and clauses that ask something new. A question with one part, or a pasted error, is that part."""
+    """Split a question into its sentences, and into clauses that ask something new ("…, and how do I…").
+
+    A simple question, or a pasted error, is returned whole.
+    """
     if message_of(question) != question.strip() and question.count("\n") > 1:
         return [question]
     clauses = (clause.strip() for one in SENTENCE_BREAK.split(question) for clause in ASKING_AGAIN.split(one))
     parts = list(dict.fromkeys(clause for clause in clauses if len(clause.split()) >= _MIN_WORDS))
-    return parts[-MAX_PARTS:] if parts[1:] else [question]  # background comes first, and the asking last
+    return parts[-MAX_PARTS:] if parts[1:] else [question]  # the last parts, since background comes first

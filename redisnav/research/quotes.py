@@ -38,7 +38,10 @@ def _bare(markdown: str) -> str:
 
 
 def best_quote(text: str, question: str, language: str) -> str:
-    """The shortish stretch of whole blocks or sentences that has most of the question's terms; the first of equals."""
+    """Return the stretch of about `QUOTE_CHARACTERS` that has most of the question's terms, or the first of several.
+
+    It is made of whole blocks or sentences.
+    """
     wanted, spans = set(terms(question, language)), list(_spans(text))
     stretches = (
         text[start : max(last for _, last in spans if last <= max(end, start + QUOTE_CHARACTERS))]
@@ -53,7 +56,7 @@ def start_of(text: str, characters: int) -> str:
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where a quote may start and end. Code and tables stay whole."""
+    """Yield the offsets of the pieces that a quote is made of: blocks, or the sentences of a long paragraph."""
     line_starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", text)), len(text)]
     for token in block_tokens(text):
         if token.map and not token.level:

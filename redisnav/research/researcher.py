@@ -76,7 +76,7 @@ class Researcher:
         self._store.set_context(self.load(run_id, caller).id, context_id)
 
     def load(self, run_id: str, caller: Caller) -> Run:
-        """Someone else's run gives the same error as an absent one."""
+        """Load one of the caller's runs. Someone else's run raises the same NotFound as an absent one."""
         fields = self._store.load(run_id) if _RUN_ID.fullmatch(run_id) else {}
         if fields.get("owner") != (caller.user or ""):
             raise NotFound("You have no run with this id. It may have expired.")
@@ -127,7 +127,7 @@ class Researcher:
 
 
 def _open_model(llm: Llm) -> "Model":
-    """Importing openai takes a second, so this belongs in a thread."""
+    """Create the model's client. Call it in a thread, since importing openai takes a second."""
     from redisnav.research.model import Model
 
     return Model(llm)

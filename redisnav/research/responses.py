@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 
 def request_body(history: History, tools: Sequence[Json]) -> Json:
-    """The service is asked to store nothing, so each request holds the whole history."""
+    """Build a request with the whole history, since the service is asked to store nothing."""
     functions = [{"type": "function", **tool["function"], "strict": False} for tool in tools]
     return {"input": list(_items(history)), "tools": functions, "store": False}
 
@@ -44,7 +44,7 @@ def _items(history: History) -> Iterator[Json]:
                 yield {"role": entry.role, "content": entry.text}
             case ToolResult():
                 yield {"type": "function_call_output", "call_id": entry.request_id, "output": entry.text}
-            case Turn() if entry.content or entry.requests:  # reasoning that led to nothing is refused
+            case Turn() if entry.content or entry.requests:  # the API refuses reasoning with no output after it
                 arguments = {request.id: {"arguments": request.valid_arguments} for request in entry.requests}
                 yield from (
                     item | arguments.get(item.get("call_id", ""), {}) for item in entry.items or _rebuilt(entry)
@@ -52,7 +52,7 @@ def _items(history: History) -> Iterator[Json]:
 
 
 def _rebuilt(turn: Turn) -> Iterator[Json]:
-    """The items of a turn that came over the other API, before the run was resumed."""
+    """Convert a turn that came from chat completions, before the run was resumed, to items of the Responses API."""
     if turn.content:
         yield {"role": "assistant", "content": turn.content}
     yield from ({"type": "function_call", "call_id": request.id, "name": request.tool} for request in turn.requests)

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 
 def may_still_read(steps: Sequence[Step], gate: Gate, corpus: Corpus, jira: "Jira | None") -> bool:
-    """Cited or not, since any source may have shaped a model's words. Raises if a check cannot be made."""
+    """Whether the caller may still read all that the steps read.
+
+    Raises Unavailable if that cannot be checked. Sources that the answer does not cite count too, since they may have
+    shaped the model's words.
+    """
     calls = [step for step in steps if isinstance(step, Call) and step.sources]
     pages = {source.page_id for call in calls if not call.is_jira for source in call.sources}
     return (
@@ -44,7 +48,7 @@ def _may_read_jira(calls: Sequence[Call], caller: Caller, jira: "Jira | None") -
 
 
 def _may_read_extras(call: Call, caller: Caller, jira: "Jira") -> bool:
-    """Comments and SLAs have rights of their own."""
+    """Whether the caller may still read a call's comments or SLAs, which have rights of their own."""
     key = call.sources[0].id
     if call.tool == "jira_comments":
         readable = {comment.url for comment in jira.comments(caller, key, limit=100).comments}

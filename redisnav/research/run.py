@@ -37,7 +37,7 @@ class Run(Part):
 
     @property
     def calls(self) -> list[Call]:
-        """A failed call that a later attempt made again counts once."""
+        """The run's tool calls. One that failed and was made again is listed once."""
         return list({(step.tool, step.arguments): step for step in self.steps if isinstance(step, Call)}.values())
 
     def reply(self, language: str) -> ResearchReply:
@@ -48,7 +48,10 @@ class Run(Part):
         return ResearchReply.model_validate({**dict(answer), **run})
 
     def _partial(self, language: str) -> Answer:
-        """Quotes from the evidence so far. With no outcome, they cannot pass for an answer."""
+        """Make the reply of an unfinished run: quotes from its evidence so far.
+
+        It has no outcome, so that it cannot be taken for an answer.
+        """
         citations = quotes(self.calls, language)
         notices: dict[str, str] = {self.status: f"{_ENDINGS.get(self.status, self.error)} {_RESUME}"}
         partial = Answer(answer=as_markdown(citations), citations=citations, extractive=True, notices=notices)

@@ -32,7 +32,7 @@ class Call(Part):
     tool: str
     arguments: str
     text: str
-    """What the model is told."""
+    """The result as the model reads it."""
     query: str = ""
     sources: list[Quotable] = []
     sufficient: bool = False
@@ -57,7 +57,7 @@ class Call(Part):
 
 
 class Request(Part):
-    """A model's wish to call a tool."""
+    """A tool call that the model asks for."""
 
     id: str
     tool: str
@@ -67,7 +67,7 @@ class Request(Part):
 
     @property
     def values(self) -> dict[str, Any]:
-        """Arguments that are not a JSON object count as none, and the tool then says what it takes."""
+        """The parsed arguments. Empty if they are not a JSON object, so that the tool's error says what it takes."""
         with suppress(ValueError, RecursionError):
             if isinstance(values := json.loads(self.arguments), dict):
                 return values
@@ -75,7 +75,10 @@ class Request(Part):
 
     @property
     def valid_arguments(self) -> str:
-        """Some servers refuse a history that holds malformed arguments, although their own model wrote them."""
+        """The arguments as valid JSON.
+
+        Some services refuse a history with malformed ones, even from their own model.
+        """
         return json.dumps(self.values)
 
 

@@ -1,4 +1,4 @@
-"""When the model must stop looking and answer. Code decides, since a model may never."""
+"""When the model must stop searching and answer. Code decides this, since a model might never stop."""
 
 from redisnav.research.inquiry import Inquiry
 from redisnav.research.jira_mentions import concerns_jira

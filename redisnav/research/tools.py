@@ -31,7 +31,10 @@ class OfRun(_Researching):
 
 
 def blocking(work: Callable[[OnProgress], Awaitable[Reply]], on_progress: Callable[[str], None] | None = None) -> Reply:
-    """On an event loop of its own, so that it also works where one is running. An interrupt cancels the work."""
+    """Run async work, and wait for its reply.
+
+    An interrupt cancels it. It gets an event loop of its own, so this also works where one is running.
+    """
 
     async def report(message: str) -> None:
         if on_progress:

@@ -69,7 +69,7 @@ class ConfluenceSpace:
         self._max_bytes = max_bytes
 
     def list_pages(self) -> Listing:
-        # Before and after: what an anonymous listing lacks would be taken for deleted.
+        # Check the token before and after. An expired one lists only public pages, and the rest would be removed.
         self._client.signed_in_as()
         rows = self._rows()
         labels = {row.id: self._labels(row) for row in rows}

@@ -1,6 +1,6 @@
 """Confluence's storage format as Markdown.
 
-Nothing is fetched: a macro that shows other pages or issues would bring in text that has other readers.
+Nothing is fetched: a macro that shows other pages or issues could bring in text that is closed to the reader.
 """
 
 import html
@@ -38,7 +38,7 @@ class _StorageConverter(HtmlConverter):
         return re.sub(r"[{}\\]", "", self._space.anchor(self._page.title, words))[:200]
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """The editor allows macros and links in preformatted text, so it is taken as converted."""
+        """Fence the converted content, and not the raw text, since the editor allows macros and links in it."""
         return self.code_block(text, "", parent_tags)
 
     def convert_ac_structured_macro(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -100,7 +100,7 @@ class _StorageConverter(HtmlConverter):
         return self._panel(kind.get_text().strip().capitalize() if kind else "", el, text, parent_tags)
 
     def convert_ac_adf_fallback(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """A second rendering of the node before it, for older editors."""
+        """Drop the fallback, which repeats the node before it for older editors, unless that node has no content."""
         node = el.find_previous_sibling(True)
         return "" if node and node.find("ac:adf-content") else text
 

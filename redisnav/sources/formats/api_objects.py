@@ -17,9 +17,9 @@ class ApiRequest(NamedTuple):
     name: str
     """The object's full dotted name."""
     options: Mapping[str, str]
-    """As the page gives them, such as `members`."""
+    """The directive's options as the page gives them, such as `members`."""
     level: int
-    """That of the object's heading."""
+    """The level of the object's heading."""
 
 
 def api_reference(request: ApiRequest, includes: Includes) -> Converted:

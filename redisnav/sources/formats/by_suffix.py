@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 class FileFormat(NamedTuple):
     name: str
-    """That of its module here, which has `convert(document, includes)`."""
+    """The name of the module in this folder that has the format's `convert(document, includes)`."""
     max_bytes: int | None = None
     """Set for a format that is read as bytes. A text file's limit is `limits.file_bytes`."""
     keeps_suffix: bool = False

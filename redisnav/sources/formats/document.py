@@ -12,14 +12,14 @@ from redisnav.sources.formats.by_suffix import suffix_of
 @dataclass(frozen=True)
 class Document:
     file: str
-    """From the source's root."""
+    """The file's path from the source's root."""
     name: str
-    """From the content folder, and without its extension, unless that belongs to the page's id."""
+    """Its path from the content folder, without the suffix unless that is part of the page's id."""
     front: FrontMatter
     body: str
     """A text file's content, after its front matter."""
     data: bytes = field(default=b"", repr=False)
-    """Any other file's content."""
+    """The content of a file that is read as bytes. `body` is then empty."""
 
     @property
     def suffix(self) -> str:
@@ -34,7 +34,7 @@ class Document:
 class Converted:
     markdown: str
     front: FrontMatter = field(default_factory=FrontMatter)
-    """What the file says of itself in its format's own way, such as a title. Its front matter wins."""
+    """Metadata that the format keeps in its own way, such as an HTML title. The file's front matter overrides it."""
     commands: tuple[Command, ...] = ()
     canonical_url: str = ""
     link_base: str = ""

@@ -26,7 +26,10 @@ class Element:
 
 
 class Nesting:
-    """Takes text and tags in order, and renders each element, innermost first. One never closed has no body."""
+    """Takes text and tags in document order, and renders each element, innermost first.
+
+    An element that is never closed is rendered with an empty body.
+    """
 
     def __init__(self, render: Callable[[Element], str]) -> None:
         self._render = render
@@ -80,12 +83,12 @@ def code_block(text: str, language: str, element: Element) -> str:
 
 
 def indented(markdown: str, element: Element) -> str:
-    """Lines that continue at the element's own indentation, as inside a list item."""
+    """Indent every line after the first like the element, so that the text stays inside its list item."""
     return markdown.replace("\n", f"\n{element.indent}")
 
 
 def callout_label(kind: str, title: str = "") -> str:
-    """The kind stays beside the title, since "Warning" changes what a passage means."""
+    """Return a label such as "Warning: Title". The kind is kept, since it changes what a passage means."""
     kind, title = kind.capitalize(), title.strip().strip("*")
     return f"{kind}: {title}" if title and title.lower() != kind.lower() else f"{kind}:"
 

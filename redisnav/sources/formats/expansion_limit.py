@@ -6,7 +6,11 @@ MAX_CHARACTERS = 20_000_000
 
 
 class ExpansionLimit:
-    """A short name may stand for a long text, and nested text is copied once for each element around it."""
+    """Counts the characters that expanding a page produces, and fails the page past `MAX_CHARACTERS`.
+
+    A small file could otherwise grow without bound: a short name may stand for a long text, and nested text is copied
+    once for each element around it.
+    """
 
     def __init__(self) -> None:
         self._spent = 0

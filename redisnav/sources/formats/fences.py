@@ -11,7 +11,10 @@ _THEME_COMMENT = re.compile(r"\s*+(?://|#|/\*|\{/\*|<!--|--) ?highlight-(?:start
 
 
 def plain_fences(markdown: str) -> str:
-    """Each fence keeps its language. Its title, often a file's name, moves above it, where search sees it."""
+    """Reduce each fence's options to its language.
+
+    Its title, often a file's name, moves above it, where search sees it.
+    """
     lines: list[str] = []
     for line, role in line_roles(markdown):
         if role == "opening" and (opening := _OPENING.match(line)):

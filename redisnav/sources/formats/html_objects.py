@@ -65,7 +65,10 @@ def _mkdocstrings_object(heading: Tag) -> Command | None:
 
 
 def short_names(name: str, *, is_member: bool) -> tuple[str, ...]:
-    """`Client.get` and `Client`, but not a bare `get`, which many classes share."""
+    """Return the alias of a dotted name: `Client` for `httpx.Client`, and `Client.get` for its member.
+
+    A member gets no bare `get`, which many classes would share.
+    """
     short = ".".join(name.split(".")[-2 if is_member else -1 :])
     return (short,) if short and short != name else ()
 

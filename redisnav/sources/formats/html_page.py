@@ -56,7 +56,10 @@ def redirect_target(markup: str) -> str | None:
 
 
 def read(soup: BeautifulSoup) -> Converted:
-    """Takes the soup apart. A page that has content, none of which could be read, is an error."""
+    """Convert a page's main content to Markdown.
+
+    This changes `soup`. Raises InvalidInput if the page has content, but none of it could be read.
+    """
     window_title = one_line(soup.head and soup.head.title)
     canonical_url = attribute(soup.select_one("link[rel=canonical][href^=http]"), "href")
     link_base = attribute(soup.find("base", href=True), "href")
@@ -81,7 +84,10 @@ def read(soup: BeautifulSoup) -> Converted:
 
 
 def settle_anchor(heading: Tag) -> None:
-    """Generators put the anchor on the heading, on its permalink, on a tag inside it or on its section."""
+    """Put the heading's anchor in its `id`, and remove its permalink.
+
+    Generators keep the anchor on the heading, on its permalink, on a tag inside it or on its section.
+    """
     permalink = heading.select_one("a.headerlink[href^='#'], a.hash-link[href^='#']")
     inner = heading.select_one("[id], a[name]")
     section = heading.parent
@@ -105,13 +111,16 @@ def settle_anchor(heading: Tag) -> None:
 
 
 def _is_filled_later(soup: BeautifulSoup, content: Tag) -> bool:
-    """An empty `<main>` is what an author leaves; an empty `<div id="app">` waits for a script."""
+    """Whether a script or a frame may supply the page's content.
+
+    An empty `<div id="app">` waits for a script, whereas an empty `<main>` is a page that its author emptied.
+    """
     has_slot = content.name not in ("main", "article") or content.find(["div", "noscript"])
     return bool(soup.find(["iframe", "frame"]) or (has_slot and soup.script))
 
 
 def _remove_chrome(content: Tag) -> bool:
-    """Returns whether any running text went with it."""
+    """Remove navigation and other page furniture ("chrome"), and return whether it held any prose."""
     likely = f"{_LIKELY_CHROME}, {_LIKELY_OUTER_CHROME}" if content.name == "body" else _LIKELY_CHROME
     chrome = [element for element in content.select(likely) if not _is_content(element)]
     chrome += [*content.find_all(_is_chrome), *content.select(_OTHER_CHROME)]
@@ -135,7 +144,7 @@ def _is_chrome(element: Tag) -> bool:
 
 
 def _is_control(button: Tag) -> bool:
-    """A button is text where it is named in a sentence, or is the title of what it opens."""
+    """Whether a button is only a control. One that is named in a sentence, or titles what it opens, is text."""
     if re.search(r"(?i)copy|clipboard", " ".join(classes(button))):
         return True
     is_title = any(map(button.has_attr, ("aria-expanded", "aria-controls"))) or button.get("role") == "tab"
@@ -144,7 +153,7 @@ def _is_control(button: Tag) -> bool:
 
 
 def _is_content(element: Tag) -> bool:
-    """Whether an element that is often navigation holds a part of the page this time."""
+    """Whether an element of a kind that is usually navigation, such as `<aside>`, holds real content here."""
     if element.name == "footer" or "footer" in (*classes(element), element.get("id")):
         return bool(element.find_parent(["blockquote", "figure"]) or element.select_one(".footnotes, .footnote"))
     if element.h1 and (element.name in ("header", "form") or _prose(element)):
@@ -158,13 +167,13 @@ def _is_content(element: Tag) -> bool:
 
 
 def _prose(element: Tag) -> int:
-    """How many characters it has outside links, if they make a sentence or code."""
+    """Count the element's characters outside links. Returns 0 unless they make a sentence or code."""
     text = " ".join(" ".join(str(s) for s in element.strings if not s.find_parent(["a", "label", "button"])).split())
     return len(text) if element.pre or re.search(r"\w+ \w+ \S+[.!?:](?: |$)|[。！？]", text) or len(text) > 200 else 0
 
 
 def _label_tabs(soup: BeautifulSoup, content: Tag) -> None:
-    """Each tab's label moves from the row of labels to the top of its panel."""
+    """Move each tab's label from the row of labels to the top of its panel."""
     pairs = [
         pair
         for tab_set, labels, panels in _TAB_SETS

@@ -32,7 +32,7 @@ class ProseConverter(HtmlConverter):
         return has_sections or any("\n" in code_text(code).strip() for code in table.find_all("pre"))
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        """Only what would change the page's structure, so that `__init__` and `*args` stay searchable."""
+        """Escape only what would change the page's structure, so that `__init__` and `*args` stay searchable."""
         if "a" in parent_tags and text.count("[") != text.count("]"):
             text = re.sub(r"[\[\]]", lambda bracket: f"&#{ord(bracket[0])};", text)
         return _TAG_START.sub("&lt;", _STRUCTURE.sub(r"\\\g<0>", text))
@@ -41,7 +41,10 @@ class ProseConverter(HtmlConverter):
         return True
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """A card, which is a link around paragraphs, becomes one line. One around a section is no link."""
+        """Convert a link.
+
+        One around paragraphs (a card) becomes one line, and one around a section leaves only its content.
+        """
         if not text.strip() or el.find(["pre", "table", "h1", "h2"]) or (el.find(HEADING) and len(text) > _MAX_CARD):
             return text
         text = re.sub(r"(?m)^#{3,6} (.*?)(?: \{#\S+\})?$", r"\1:", text)
@@ -57,7 +60,10 @@ class ProseConverter(HtmlConverter):
         return self.as_block(el, f"**{label}**" if label and not el.find(HEADING) else text, parent_tags)
 
     def convert_em(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """Sphinx emphasises each word and comma of a type on its own, which would bury it in asterisks."""
+        """Drop emphasis.
+
+        Sphinx emphasises each word and comma of a type separately, which would bury it in asterisks.
+        """
         return self.convert_span(el, text, parent_tags)
 
     convert_i = convert_em
@@ -65,7 +71,7 @@ class ProseConverter(HtmlConverter):
 
 
 def _unroll(table: Tag) -> None:
-    """Each cell becomes a block, under its column's name."""
+    """Turn each cell of a table into a block, labelled with its column's name."""
     rows = [row for row in table.find_all("tr") if row.find_parent("table") is table]
     first = rows[0].find_all(["td", "th"], recursive=False) if len(rows) > 1 else []
     has_spans = table.select_one("[colspan], [rowspan]")

@@ -100,14 +100,14 @@ class Mdx:
         return {name: self._prop(value) for name, value in _PROP.findall(text) if name}
 
     def _prop(self, written: str) -> str:
-        """A prop with no value is true. An array or an object stays as it is written."""
+        """Return an attribute's value as text: "true" if it has none, and an array or an object as it is written."""
         if not written.startswith("{"):
             return written.strip("\"'") if written else "true"
         code = unmask(written[1:-1]).strip()
         return self._evaluate(code) or (code if re.fullmatch(r"(?s)[\[{].*|[-\d.]+|true|false", code) else "")
 
     def _element(self, name: str, props: str) -> Element:
-        """A tab may take its label from the list that the tabs around it have."""
+        """Make the element for an opening tag. A tab with no label takes the next of the enclosing `<Tabs items=…>`."""
         element = Element(name, named=self._props(props))
         if name == "Tabs":
             self._tab_labels.append(mdx_props.listed(element.named.pop("items", "")))
@@ -148,7 +148,7 @@ def _imported_file(target: str, includes: Includes) -> str:
 
 
 def _end_of_script(text: str, start: int) -> int:
-    """A block of imports and exports runs to the first blank line outside brackets."""
+    """Return where a block of imports and exports ends: at the first blank line outside brackets."""
     depth = 0
     for part in _SCRIPT_PART.finditer(text, start):
         depth += (part[0] in "([{") - (part[0] in ")]}")
@@ -166,7 +166,7 @@ def _admonition(match: re.Match[str]) -> str:
 
 
 def _unwrap_live_fences(text: str) -> str:
-    """An `mdx-code-block` fence hides MDX from editors; the site runs its content."""
+    """Remove the marks of `mdx-code-block` fences. They only hide MDX from editors, and the site runs their content."""
     lines: list[str] = []
     is_live = False
     for line, role in line_roles(text):
@@ -177,7 +177,7 @@ def _unwrap_live_fences(text: str) -> str:
 
 
 def _outdent(markdown: str) -> str:
-    """In MDX, indentation does not make code."""
+    """Dedent the blocks that Markdown would take for code, since MDX has no indented code."""
     lines = markdown.split("\n")
     for token in block_tokens(markdown):
         if token.type == "code_block" and token.map and token.level == 0:

@@ -19,7 +19,7 @@ _KEPT_ATTRIBUTES = ("href", "id", "colspan", "rowspan", "src", "alt", "encoding"
 
 
 def render(element: Element) -> str:
-    """An unknown component leaves its title, the text in its attributes and its body."""
+    """Return an element as Markdown or HTML. An unknown component gives its title, its text attributes and its body."""
     element.body = element.body or element.named.get("children", "")
     match element.name:
         case name if name in _UNSEEN:

@@ -17,7 +17,7 @@ _MAX_DEPTH = 4
 
 
 def description(element: Element, title: str) -> str:
-    """The attributes that describe it, and any other that holds a sentence."""
+    """Join the element's descriptive attributes, and any other attribute that holds a sentence."""
     texts = (
         value
         for name, value in element.named.items()
@@ -47,7 +47,7 @@ def listed(literal: str) -> list[str]:
 
 
 def data(element: Element) -> str:
-    """The arrays and objects in its attributes, such as a table of types, as a list."""
+    """Write the arrays and objects in the element's attributes, such as a table of types, as a Markdown list."""
     literals = (text for name, text in element.named.items() if text[:1] in ("[", "{") and _is_shown(name))
     return "\n".join(line for literal in literals for line in _items(_value(literal), 0))
 
@@ -57,7 +57,7 @@ def _is_shown(name: str) -> bool:
 
 
 def _value(literal: str) -> object:
-    """A JavaScript literal is nearly always YAML too. If it is not, its strings remain."""
+    """Parse a JavaScript literal as YAML, which nearly always works. Failing that, return the phrases quoted in it."""
     with suppress(InvalidInput):
         return parse_yaml(re.sub(r"`([^`'\n]*)`(?=\s*[,}\]])", r"'\1'", literal))
     return [text for _, text in re.findall(r"""(["'`])(\w[^"'`\n]* [^"'`\n]*)\1""", literal)]

@@ -89,7 +89,7 @@ def _cell(cell: _Cell, language: str) -> str:
 
 
 def _markdown(source: str) -> str:
-    """A fence that a cell leaves open ends with it."""
+    """Convert a Markdown cell, and close a fence that it leaves open."""
     text = plain_markdown(_EMBEDDED_IMAGE.sub(r"\1", source))
     *_, (_, last_role) = line_roles(text)
     return f"{text}\n{blocks(text)[-1].text.splitlines()[-1]}" if last_role in ("opening", "code") else text

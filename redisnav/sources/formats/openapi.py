@@ -138,7 +138,10 @@ class OpenApi:
         }
 
     def _payload(self, value: object, status: str, levels: int) -> str:
-        """A request body or a response. Errors share a few schemas, so only their type is named."""
+        """Describe a request body or a response.
+
+        An error response lists no fields, since errors share a few schemas.
+        """
         payload = self._schemas.resolve(value)
         media = {kind: table(content).get("schema") for kind, content in table(payload.get("content")).items()}
         schema = next(filter(None, media.values()), payload.get("schema"))
@@ -170,7 +173,7 @@ def _prose(value: object) -> str:
 
 
 def _beside(label: str, prose: str) -> str:
-    """A fence, list, table or heading cannot start in the middle of a line."""
+    """Put the prose on the label's line, or below it if it starts with a fence, list, table or heading."""
     return (label + ("\n\n" if re.match(r"```|~~~|[-*] |[|#>]|1\. ", prose) else " ") + prose).strip()
 
 

@@ -37,7 +37,7 @@ class Schemas:
         self._description = description
 
     def resolve(self, value: object) -> Table:
-        """Follow `$ref`. One that leads to another file, or nowhere, is left as it is: nothing is fetched."""
+        """Follow `$ref` within this file. A reference to another file, or to nothing, is left as it is."""
         found = table(value)
         for _ in range(_MAX_STEPS):
             target = self._target(text(found.get("$ref")))

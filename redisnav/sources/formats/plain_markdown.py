@@ -21,6 +21,7 @@ _ENTITY = re.compile(r"&(?!lt;|gt;|#124;|vert;|#6[02];)#?\w{2,8};")
 
 
 def plain_markdown(markdown: str) -> str:
+    """Convert raw HTML to Markdown, write reference links inline, and spell out footnotes and entities."""
     text = without_html(_plain_footnotes(_inline_references(_mask_indented_code(mask_code(markdown)))))
     text = re.sub(r"(?<!!)\[\]\(http[^\s()]*+\)", "", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")

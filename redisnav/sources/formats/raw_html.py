@@ -25,7 +25,10 @@ def _names(listed: str) -> frozenset[str]:
 
 _UNSEEN = _names("script style select iframe svg")
 _WHOLE = _UNSEEN | _names("table pre code dl ul ol math summary h1 h2 h3 h4 h5 h6")
-"""Converted as one piece even across blank lines. Any other element that has one is a wrapper around Markdown."""
+"""Elements that are converted as one piece even if they hold blank lines.
+
+Any other element with a blank line in it is taken to wrap Markdown.
+"""
 _BLOCKS = _names("article aside blockquote center dd details div dt figcaption figure footer form header li p section")
 _PARTS = _names("caption col colgroup option tbody td tfoot th thead tr")
 _INLINE = _names(
@@ -69,7 +72,7 @@ class _Tag:
 
     @property
     def is_mentioned(self) -> bool:
-        """Whether it stands in a sentence like a word."""
+        """Whether the tag stands in a sentence like a word, as in "use a <div> here"."""
         follows_word = not self.starts_line and re.search(r"[^\s|]\s+$|[(\"'“]$", self.before[-20:])
         precedes_word = re.match(r" +\w|[.,;:)\"'”]", self.after)
         if self.starts_line:
@@ -113,12 +116,15 @@ def without_html(text: str) -> str:
 
 
 def mentioned_tags(text: str) -> set[int]:
-    """Where the tags start that a sentence only mentions."""
+    """Return the offsets of the tags that a sentence only mentions."""
     return {tag.start for tag in _paired(_tags(text)) if tag.is_mentioned and not tag.is_markup}
 
 
 def _comment(comment: re.Match[str]) -> str:
-    """As in CommonMark, only a comment that starts a line may run past its paragraph."""
+    """Remove a comment, unless it is a `<!--` that a sentence mentions.
+
+    As in CommonMark, only a comment that starts a line may run past its paragraph.
+    """
     before = comment.string[max(0, comment.start() - _NEARBY) : comment.start()].rpartition("\n")[2]
     is_mention = comment[0][4:5] == " " and re.search(r"\w $", before) and _BLANK_LINE.search(comment[0])
     return comment[0] if is_mention else ""
@@ -164,7 +170,7 @@ def _is_one_piece(opening: _Tag, closing: _Tag) -> bool:
 
 
 def _markdown(text: str, tags: list[_Tag], index: int, last: _Tag) -> str:
-    """What stands for the text from the tag at `index` to `last`."""
+    """Convert the text from the tag at `index` to the tag `last`."""
     first = tags[index]
     is_one_line = "|" in first.before or last.after.lstrip().startswith("|") or bool(re.match(r"#+ ", first.before))
     if first is not last or first.name == "img":
@@ -214,7 +220,7 @@ _convert_short = lru_cache(maxsize=2048)(_convert)  # tables repeat the same few
 
 
 class _RawConverter(ProseConverter):
-    """The text between the tags is Markdown already."""
+    """Converts HTML whose text is already Markdown, and so must not be escaped."""
 
     def holds_blocks(self, table: Tag) -> bool:
         return super().holds_blocks(table) or bool(

@@ -52,14 +52,14 @@ _LOCK = threading.RLock()
 
 
 def convert(document: Document, includes: Includes) -> Converted:
-    """A file that is no part of a Sphinx project, and so can refer only to itself."""
+    """Convert a file outside any Sphinx project. Only references within the file become links."""
     page = SphinxPage(document.name, includes, Project())
     markdown = to_markdown(document.body, page)
     return references.finished(markdown, page, page.targets, lambda target: target.anchor and f"#{target.anchor}")
 
 
 def to_markdown(text: str, page: SphinxPage, *, has_prologue: bool = True) -> str:
-    """References to other places are left for `references.finished`."""
+    """Convert reStructuredText. References are left as placeholders, for `references.finished` to resolve."""
     lines = string2lines(text, convert_whitespace=True)
     if len(lines) > MAX_LINES or max(map(len, lines), default=0) > MAX_LINE_LENGTH:
         raise InvalidInput(f"it is over the limit of {MAX_LINES:,} lines, of {MAX_LINE_LENGTH:,} characters each")
@@ -99,7 +99,10 @@ class _BoundedParser(rst.Parser):
 
 @contextmanager
 def _sphinx_markup() -> Iterator[None]:
-    """docutils looks names up in process-wide tables. As in Sphinx, the two look-ups are replaced while parsing."""
+    """Make docutils use our directives and roles while the block runs.
+
+    It looks them up in process-wide tables, so the two look-up functions are replaced, as Sphinx does.
+    """
     with _LOCK:
         usual = directive_registry.directive, role_registry.role
         directive_registry.directive = lambda name, *_: (_OWN_DIRECTIVES.get(name.lower(), _AnyDirective), [])
@@ -162,11 +165,11 @@ _OWN_DIRECTIVES: dict[str, type[rst.Directive]] = {
     "replace": misc.Replace,
     "unicode": misc.Unicode,
 }
-"""Those that docutils renders itself."""
+"""The directives that docutils renders itself."""
 
 
 def _define_labels(doctree: nodes.document, page: SphinxPage) -> None:
-    """A label leads to the section that it stands before or in. A section's title is a label too."""
+    """Record each label, with the section that it stands before or in. A section's title counts as a label too."""
     for name, identifier in sorted(doctree.nameids.items(), key=lambda named: not doctree.nametypes[named[0]]):
         node = doctree.ids.get(identifier or "")
         if node is None or node.get("refuri"):

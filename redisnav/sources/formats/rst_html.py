@@ -14,7 +14,7 @@ from redisnav.markdown.html_tree import parse_html
 from redisnav.sources.formats.html_prose import ProseConverter
 
 MARKDOWN_ELEMENT = "ready-markdown"
-"""Holds what a directive has rendered already."""
+"""The HTML element that carries a directive's finished Markdown through the conversion unchanged."""
 
 _WRITER_SETTINGS = {
     **vars(frontend.get_default_settings(html5_polyglot.Writer)),
@@ -38,7 +38,7 @@ def doctree_to_markdown(doctree: nodes.document, language: str) -> str:
 
 
 def anchor_of(section: nodes.Element) -> str:
-    """Of a section's ids, the first that is a name: docutils numbers one whose title is taken."""
+    """Return the section's first id that is a name, and not one such as `id3`, which a repeated title gets."""
     return str(min(section["ids"], key=lambda name: bool(re.fullmatch(r"id\d+", name))))
 
 
@@ -49,7 +49,7 @@ def _keep_what_failed(doctree: nodes.document) -> None:
 
 
 def _without_message(node: nodes.Node) -> list[nodes.Node]:
-    """docutils puts a block that it cannot parse, such as a ragged table, into its message about it."""
+    """Replace an error message of docutils by the text that it could not parse, such as a ragged table."""
     if isinstance(node, nodes.system_message):
         is_lost = node["level"] >= 3 and "Substitution" not in node.children[0].astext()
         return [child for child in node.children if is_lost and isinstance(child, nodes.literal_block)]
@@ -114,5 +114,5 @@ class _Converter(ProseConverter):
         return re.sub(r"```.*\n(.*)\n```", lambda code: code_span(code[1]), el.get_text())
 
     def convert_blockquote(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """In reStructuredText it is only indentation, which authors often give a list or a table."""
+        """Write a block quote as a plain block. It is only indentation, which authors often give a list or a table."""
         return self.as_block(el, text, parent_tags)

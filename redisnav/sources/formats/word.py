@@ -60,7 +60,10 @@ def _to_html(data: bytes) -> str:
 
 
 def _text_parts(data: bytes) -> io.BytesIO:
-    """The archive without its pictures and fonts. No part is read further than the size that it declares."""
+    """Copy the archive without its pictures and fonts.
+
+    No part is read past its declared size, which stops a zip bomb.
+    """
     text_only = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(text_only, "w") as copy:
         parts = {part.filename: part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))}
@@ -73,7 +76,7 @@ def _text_parts(data: bytes) -> io.BytesIO:
 
 
 def _settle_links(soup: BeautifulSoup) -> None:
-    """Bookmarks have no place in Markdown, so links to them go. A note keeps its number."""
+    """Unlink links to bookmarks, which Markdown lacks, and write a footnote's mark as "(note 1)"."""
     for link in soup.select("a[href^='#']"):
         if re.fullmatch(r"#(?:foot|end)note-ref-\d+", attribute(link, "href")):
             link.decompose()

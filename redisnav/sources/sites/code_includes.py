@@ -14,7 +14,7 @@ _RANGES = re.compile(r"(?:\bln\[|\[ln:)([\d:, -]++)\]")
 
 
 def expand(text: str, includes: Includes, folders: tuple[str, ...]) -> str:
-    """A path starts at one of `folders`, or else at the including file."""
+    """Replace each include by its file, which is looked for in `folders` and then beside the including file."""
 
     def read(found: re.Match[str]) -> str:
         ranges = _RANGES.search(found["options"])

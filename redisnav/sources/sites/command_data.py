@@ -27,7 +27,10 @@ class CommandData:
                     raise InvalidInput(f"{file} is not a JSON object of commands: {error}") from None
 
     def for_page(self, path: str, front: FrontMatter) -> tuple[Command, ...]:
-        """The page's front matter is what the site shows, so it wins over the JSON."""
+        """Return the command that the page at `path` documents, if any.
+
+        The page's front matter overrides the JSON, since that is what the site shows.
+        """
         if path not in self.entries:
             return ()
         name, entry = self.entries[path]

@@ -55,7 +55,7 @@ class DocusaurusSite(Folder):
         return super().url(path).rstrip("/") + "/" if self._has_trailing_slash else super().url(path)
 
     def link_bases(self, document: Document) -> tuple[str, ...]:
-        """A link to a file may also start at the docs folder."""
+        """A relative link may start at the file's folder, at the page's URL or at the docs folder."""
         return posixpath.dirname(document.name), posixpath.dirname(self.published_path(document)), ""
 
     def to_markdown(self, document: Document, includes: Includes) -> str:
@@ -63,6 +63,9 @@ class DocusaurusSite(Folder):
 
 
 def _released_folder(tree: FileTree, options: str) -> str:
-    """A versioned site publishes its last release at the docs' route, and `docs/` as "next"."""
+    """Return the folder of a versioned site's last release, or "" if the site has no versions.
+
+    Docusaurus publishes that release at the docs' route, and `docs/` only as "next".
+    """
     newest = re.search(r'"([^"]+)"', tree.read("versions.json")) if tree.has("versions.json") else None
     return tree.folder(f"versioned_docs/version-{literal('lastVersion', options, newest[1])}") if newest else ""

@@ -51,7 +51,10 @@ class HugoSite(Folder):
 
     @classmethod
     def recognises(cls, tree: FileTree) -> bool:
-        """Many tools keep a config.toml, so that name counts only with Hugo's keys or folders."""
+        """Whether the folder has Hugo's configuration.
+
+        Many tools have a `config.toml`, so that name counts only together with Hugo's keys or folders.
+        """
         file = next(filter(tree.has, CONFIG_FILES), None)
         if not file or not file.startswith("config."):
             return bool(file)
@@ -92,7 +95,10 @@ class HugoSite(Folder):
 
     @cached_property
     def _folders_with_current_pages(self) -> set[str]:
-        """A version folder is an archive only if unversioned pages stand beside it."""
+        """The folders that directly hold pages.
+
+        A version folder, such as `7.2/`, is an archive only inside one of these.
+        """
         pages = (file for file in self.tree.files if not file.endswith("/_index.md"))
         return {posixpath.dirname(file) for file in pages if file.lower().endswith(self.suffixes)}
 

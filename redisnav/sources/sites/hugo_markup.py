@@ -9,7 +9,7 @@ _TAB_SEPARATOR = "-tab-sep-"
 
 
 def render(code: Element) -> str:
-    """An unknown shortcode leaves its body."""
+    """Return a shortcode as Markdown. An unknown one is replaced by its body."""
     match code.name:
         case name if name in _CALLOUTS:
             return labelled(f"{code.argument('title') or name.capitalize()}:", code.body, code)

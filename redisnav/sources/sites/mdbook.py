@@ -66,7 +66,7 @@ class MdBook(Folder):
         return outside_code(text, lambda prose: _LISTING.sub(_caption, _HEADING_ATTRIBUTES.sub(_anchor_only, prose)))
 
     def _without_hidden_lines(self, text: str) -> str:
-        """Rust's lines that start with `# ` make an example compile, and are not shown."""
+        """Remove the lines that mdBook hides in code, such as Rust's that start with `# `."""
         lines: list[str] = []
         language = prefix = ""
         for line, role in line_roles(text):
@@ -112,7 +112,7 @@ def _anchor_only(heading: re.Match[str]) -> str:
 
 
 def _caption(listing: re.Match[str]) -> str:
-    """The element that Rust's own books put around an example."""
+    """Turn `<Listing>`, which Rust's own books put around an example, into a bold caption."""
     given = dict(re.findall(r"([\w-]+)=\"([^\"]*)\"", listing[1]))
     parts = [given.get("number") and f"Listing {given['number']}", given.get("file-name"), given.get("caption")]
     return f"**{label}**" if (label := ": ".join(filter(None, parts))) else ""

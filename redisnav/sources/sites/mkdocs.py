@@ -73,7 +73,7 @@ class MkDocsSite(Folder):
         return mkdocstrings.expand(mkdocs_markup.to_markdown(text), includes)
 
     def convert(self, document: Document, includes: Includes) -> Converted:
-        """A page with no heading of its own is titled by `nav`."""
+        """Convert a page. If it has no heading of its own, it takes its title from `nav`."""
         converted = super().convert(document, includes)
         title = self._titles.get(posixpath.relpath(document.file, self.content_folder or "."))
         if not title or first_heading(converted.markdown):
@@ -87,7 +87,7 @@ class MkDocsSite(Folder):
 
 
 def _nav_titles(nav: object, title: str = "") -> Iterator[tuple[str, str]]:
-    """Each file that `nav` gives a title. A section's own title is that of its index page."""
+    """Yield each file in `nav` with its title. A section's title goes to its index page."""
     if isinstance(nav, str):
         yield posixpath.normpath(nav), title
     elif isinstance(nav, dict):

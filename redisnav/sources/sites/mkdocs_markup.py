@@ -49,7 +49,7 @@ def to_markdown(text: str) -> str:
 
 
 def _flatten_blocks(text: str) -> str:
-    """Give each admonition, tab, definition and footnote a label, and bring its indented content out to it."""
+    """Give each admonition, tab, definition and footnote a bold label, and remove its content's indentation."""
     lines: list[str] = []
     content_columns: list[int] = []
     for line in text.split("\n"):

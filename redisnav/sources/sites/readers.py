@@ -35,7 +35,10 @@ _READERS: dict[str, type[Folder]] = {"markdown": Folder, **GENERATORS, "html": B
 
 
 def read_folder(path: Path, spec: SourceSpec, max_file_bytes: int, root_url: str, rules: Sequence[Rule] = ()) -> Source:
-    """`path` may also be a single file, which is read as a folder that holds nothing else."""
+    """Return the reader for a folder: the one that `--format` names, or that of its site generator, or a plain one.
+
+    `path` may also be a single file, which is read as a folder that holds nothing else.
+    """
     tree = FileTree(path, spec, max_file_bytes, root_url, rules)
     found = None if spec.format or path.is_file() else _generator(tree)
     name = spec.format or (found if found and spec.knows(found) else _commonest_kind(tree, spec))
@@ -62,7 +65,10 @@ def _generator(tree: FileTree) -> str | None:
 
 
 def _commonest_kind(tree: FileTree, spec: SourceSpec) -> str:
-    """A built site keeps copies of its sources and its downloads, so those do not count."""
+    """Return "html" if most of the documents are HTML, and else "markdown".
+
+    The copies of sources and downloads that a built site keeps are not counted.
+    """
     named = ((FORMATS[suffix_of(file)].name, file) for file in tree.files if suffix_of(file) in FORMATS)
     kinds = Counter(
         name

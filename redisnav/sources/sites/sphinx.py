@@ -64,7 +64,7 @@ class SphinxSite(Folder):
     def convert(self, document: Document, includes: Includes) -> Converted:
         if self.format_of(document.file).max_bytes:
             return super().convert(document, includes)
-        # What the first reading found is the page's own, unless the file has changed since.
+        # Reuse the draft that was made to collect references, unless the file has changed since.
         digest, markdown, page = self._drafts.get(document.file) or self._draft(document)
         if digest != document.digest:
             _, markdown, page = self._draft(document)
@@ -82,7 +82,10 @@ class SphinxSite(Folder):
 
     @cached_property
     def _drafts(self) -> dict[str, tuple[str, str, SphinxPage]]:
-        """Every document is read before any is finished, since each may refer to any other."""
+        """Each file's digest, Markdown and state, with its references still unresolved.
+
+        All files are read before any reference is resolved, since each may refer to any other.
+        """
         drafts = {}
         for file in self.page_files:
             with suppress(InvalidInput, UnicodeError):  # loading the page reports the cause

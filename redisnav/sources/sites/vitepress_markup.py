@@ -45,7 +45,7 @@ _HEADING = re.compile(r"(?m)^(#{1,6} .{0,500}?)[ \t]*+(<Badge [^<>]*/>|<Badge[^<
 
 
 def to_markdown(document: Document, includes: Includes, root: str) -> str:
-    """`root` is the folder that `@` stands for."""
+    """Convert a VitePress page. `root` is the folder that `@` stands for in the path of an include."""
     text = mask_code(_plain_code(_with_files(document.body, includes, root)))
     text = _FRONT_MATTER_VALUE.sub(lambda value: mask(document.front.text(value[1].lower())), text)
     text = _ALERT.sub(lambda alert: f"{alert[1]}**{callout_label(alert[2], alert[3])}**", _CONTAINER.sub(_label, text))
@@ -82,7 +82,10 @@ def _with_files(text: str, includes: Includes, root: str) -> str:
 
 
 def _region(text: str, name: str) -> str:
-    """A region as editors mark it, or else the section under the heading with this anchor. No name takes all."""
+    """Return the `#region` of this name, or else the section whose heading has this anchor.
+
+    An empty name selects the whole text.
+    """
     if not name:
         return text
     start, end = (rf"#(?:pragma )?{word}region +{re.escape(name)}(?![\w-])" for word in ("", "end ?"))
@@ -95,7 +98,7 @@ def _region(text: str, name: str) -> str:
 
 
 def _plain_code(text: str) -> str:
-    """A tab's label becomes the fence's title. A line that the site colours as added or removed says so."""
+    """Turn a code tab's label into the fence's title, and `[!code ++]` and `[!code --]` into words."""
     lines = []
     for line, role in line_roles(text):
         if role == "opening":
@@ -119,7 +122,7 @@ def _label(container: re.Match[str]) -> str:
 
 
 def _vue_theme(text: str) -> str:
-    """The theme of Vue's own sites shows one of two API styles at a time, badges by CSS, and live demos."""
+    """For the theme of Vue's own sites: spell out its badges, label its two API styles, and drop its demos."""
     text = _THEME_BADGE.sub(lambda badge: f" ({badge[2] or _THEME_BADGES.get(badge[1], badge[1])})", text)
     text = _PREFERENCE.sub(lambda block: f"{block[0]}\n\n{block[1]}**{block[2].capitalize()} API:**\n", text)
     return _DEMO.sub("", _INLINE_PREFERENCE.sub(" / ", text))
@@ -146,7 +149,7 @@ def _without_components(text: str) -> str:
 
 
 def _with_anchor(heading: re.Match[str]) -> str:
-    """A badge is no part of its heading's anchor."""
+    """Give a heading that has a badge an explicit anchor, since VitePress leaves the badge out of the anchor."""
     title, _, explicit = heading[1].partition(" {#")
     anchor = explicit.rstrip("} ") or slug(heading_text(unmask(title.lstrip("# "))), "vitepress")
     return f"{title} {heading[2]} {{#{anchor}}}"
@@ -159,7 +162,7 @@ def _component(element: Element) -> str:
 
 
 def _home_page(front: FrontMatter) -> list[str]:
-    """The home layout shows these from the front matter."""
+    """Return the hero and the features, which the home layout takes from the front matter."""
     hero, features = front.table("hero"), front.get("features")
     listed = map(FrontMatter.of, features if isinstance(features, list) else [])
     lines = [f"# {hero.text('name')}" if hero.text("name") else "", hero.text("text"), hero.text("tagline")]

@@ -1,4 +1,4 @@
-"""What a website last sent, on disk: for conditional requests, and so that a crawl holds no page in memory."""
+"""A disk cache of a website's responses. It allows conditional requests, and keeps a crawl's pages out of memory."""
 
 from pathlib import Path
 from tempfile import NamedTemporaryFile

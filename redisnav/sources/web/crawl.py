@@ -44,7 +44,7 @@ class Crawl:
         self._allowed = limits.site_pages
 
     def visit(self, urls: Iterable[httpx.URL], *, follow_links: bool = False) -> None:
-        """Fetch those of `urls` that no earlier call has."""
+        """Fetch the `urls` that are not yet fetched and, with `follow_links`, the pages that they lead to."""
         first = [url for url in dict.fromkeys(urls) if follow_links or (url not in self._seen and self._admit(url))]
         waiting = deque(first)
         self._seen.update(first)

@@ -19,7 +19,10 @@ _XML_PAGES = "{*}url/{*}loc", "{*}channel/{*}item/{*}link", "{*}entry/{*}link"  
 
 
 def named_index(client: WebClient, scope: Scope) -> list[httpx.URL]:
-    """The pages that the index at the source's own URL lists. Its bundles count only if it lists nothing else."""
+    """Return the pages that are listed by the llms.txt or sitemap that the source's URL names.
+
+    Files that bundle many pages, such as `llms-full.txt`, are used only if nothing else is listed.
+    """
     listed = [url for url in _read(client, [scope.start], must_exist=True) if url in scope]
     if not listed:
         raise InvalidInput(f"{scope.start} lists no page under {scope.home}.")
@@ -32,7 +35,7 @@ def llms_txt(client: WebClient, scope: Scope) -> list[httpx.URL]:
 
 
 def sitemap(client: WebClient, scope: Scope) -> list[httpx.URL]:
-    """From the first of the site's sitemaps that names a page in `scope`."""
+    """Return the pages in `scope` from the first of the site's sitemaps that lists any."""
     declared = list(filter(None, (resolve(scope.home, url) for url in client.robots.sitemaps)))
     usual = dict.fromkeys([scope.home.join("sitemap.xml"), scope.home.join("/sitemap.xml")])
     for indexes in (declared, *([url] for url in usual if url not in declared)):
@@ -42,7 +45,10 @@ def sitemap(client: WebClient, scope: Scope) -> list[httpx.URL]:
 
 
 def _read(client: WebClient, first: list[httpx.URL], *, must_exist: bool) -> list[httpx.URL]:
-    """An index that cannot be read stops the listing: going on without it would remove its pages."""
+    """Return the pages that the `first` indexes and their nested indexes list.
+
+    Raises if one cannot be read, since a sync that went on without it would remove its pages.
+    """
     indexes, pages = list(first), []
     for index in indexes:
         try:
@@ -62,13 +68,17 @@ def _read(client: WebClient, first: list[httpx.URL], *, must_exist: bool) -> lis
 
 
 def _llms_txt(fetched: Fetched) -> tuple[list[httpx.URL], list[httpx.URL]]:
+    """Return the nested indexes and the pages that an llms.txt lists."""
     urls = list(filter(None, (resolve(fetched.url, link.target) for link in links(fetched.text()))))
     nested = [url for url in urls if url.path.endswith("/llms.txt") and url.path.startswith(fetched.url.join(".").path)]
     return nested, [url for url in urls if not url.path.endswith("/llms.txt")]
 
 
 def _sitemap(fetched: Fetched) -> tuple[list[httpx.URL], list[httpx.URL]]:
-    """The protocol allows XML, a feed, or one URL on each line, and any of them packed."""
+    """Return the nested indexes and the pages that a sitemap lists.
+
+    It may be XML, a feed or one URL on each line, and may be gzipped.
+    """
     try:
         is_packed = fetched.body.startswith(b"\x1f\x8b")
         body = gzip.GzipFile(fileobj=io.BytesIO(fetched.body)).read(MAX_INDEX_BYTES) if is_packed else fetched.body

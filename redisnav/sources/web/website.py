@@ -39,7 +39,7 @@ class Website:
                 raise
             crawl.was_denied, crawl.listing.complete = True, False
         if crawl.was_denied and not crawl.listing.complete:
-            crawl.visit(known)  # what only the closed page led to may have been closed with it
+            crawl.visit(known)  # pages that only the closed page linked to may now be closed too
         listing = crawl.listing
         if not crawl.found and not crawl.was_denied:
             url, cause = next(iter({**listing.failed, **listing.skipped}.items()))
@@ -71,7 +71,7 @@ class Website:
                 crawl.visit([url for url in listed if url.path.endswith("/llms-full.txt")] or listed[:1])
 
     def _visit_sitemap(self, crawl: Crawl) -> None:
-        """`llms.txt` is often a selection, so the sitemap adds the pages that it lacks."""
+        """Fetch the sitemap's pages that `llms.txt` did not list, since that is often only a selection."""
         try:
             listed = indexes.sitemap(self._client, self._scope)
         except RedisnavError as error:

@@ -73,7 +73,10 @@ def _margin_lines(lines: list[Line], height: float, size: float) -> list[Line]:
 
 
 def _running(lines: list[Line], pages: int) -> list[Line]:
-    """Those that repeat but for their numbers, and those at a height where such lines are the rule."""
+    """Return the running headers, footers and page numbers among the margins' lines.
+
+    These are the lines that repeat except for their numbers, and any line at a height where most pages have one.
+    """
     forms = [(re.sub(r"\d+", "#", line.text), round(line.main.y / 4)) for line in lines]
     counts = Counter(forms)
     repeats = [counts[form] >= min(3, max(2, pages - 1)) or bool(_PAGE_NUMBER.fullmatch(form[0])) for form in forms]
@@ -84,7 +87,7 @@ def _running(lines: list[Line], pages: int) -> list[Line]:
 
 
 def _in_columns(runs: list[TextRun], page: int) -> list[Line]:
-    """A line across the gutter, such as a title, ends the columns above it."""
+    """Order a page's lines column by column. A line across the gutter, such as a title, ends the columns above it."""
     gutter = _gutter(runs)
     if gutter is None:
         return _lines(runs, page)
@@ -101,7 +104,7 @@ def _in_columns(runs: list[TextRun], page: int) -> list[Line]:
 
 
 def _gutter(runs: list[TextRun]) -> float | None:
-    """Where a second column of running text starts. Short cells side by side are a table, and no columns."""
+    """Return the x position at which a second column of prose starts, if any. Short cells side by side are a table."""
     starts = Counter(round(run.left) for run in runs if len(run.text) > 15)
     for start, _ in starts.most_common(6):
         gutter = start - 2

@@ -91,7 +91,7 @@ class _Word(NamedTuple):
 
 
 def _words(text: Any, count: int) -> Iterator[_Word]:
-    """Text between spaces, cut also where the page starts to draw anew: a font may change there."""
+    """Yield the page's words. A word is also cut where a new text object starts, since the font may change there."""
     letters: list[str] = []
     drawn_by, is_spaced = None, False
     for index in range(count + 1):
@@ -111,7 +111,7 @@ def _words(text: Any, count: int) -> Iterator[_Word]:
 
 
 def _word(text: Any, letters: str, first: int, is_spaced: bool) -> _Word:
-    """Its place is measured along its own baseline, so that a page that lies on its side reads like any other."""
+    """Measure a word along its own baseline, so that a rotated page reads like any other."""
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
     font, flags = ctypes.create_string_buffer(200), ctypes.c_int()
     raw.FPDFText_GetCharOrigin(text, first, x, y)
@@ -134,7 +134,7 @@ def _word(text: Any, letters: str, first: int, is_spaced: bool) -> _Word:
 
 
 def _upright(words: list[_Word], top: float) -> list[_Word]:
-    """Text that runs across the rest, such as a stamp in the margin, comes after it."""
+    """Make `y` grow down the page, and move text at another angle, such as a stamp in the margin, to the end."""
     usual = Counter(word.quarter_turns for word in words).most_common(1)[0][0] if words else 0
     start = top if usual == 0 else max(word.run.y for word in words if word.quarter_turns == usual)
     for word in words:

@@ -31,7 +31,7 @@ class _Passage:
     page: int
     lines: list[Line] = field(default_factory=list)
     title: str = ""
-    """Of a bookmark whose words are not on its page."""
+    """The title of a bookmark whose words were not found on its page."""
 
 
 def convert(document: Document, includes: Includes) -> Converted:
@@ -74,13 +74,13 @@ def _from_outline(lines: list[Line], outline: list[Bookmark]) -> tuple[dict[int,
 
 
 def _is_title(text: str, title: str) -> bool:
-    """Either may have a number in front that the other lacks."""
+    """Whether a line's text is a bookmark's title. Either may start with a section number that the other lacks."""
     shorter, longer = sorted((re.sub(r"[\W_]", "", words.lower()) for words in (text, title)), key=len)
     return bool(shorter and longer.endswith(shorter) and _SECTION_NUMBER.fullmatch(longer[: -len(shorter)]))
 
 
 def _from_type_size(lines: list[Line], body: float) -> dict[int, int]:
-    """Short lines in larger type, and those in bold that stand alone."""
+    """Return the heading level of each line that looks like a heading: short and in large type, or bold and alone."""
 
     def is_heading(index: int) -> bool:
         line = lines[index]
@@ -149,7 +149,10 @@ def _continues(passage: _Passage, line: Line, kind: str, spacing: float) -> bool
 
 
 def _html(passages: list[_Passage], compounds: set[str]) -> Iterator[str]:
-    """Where a section runs on to another page, a small heading keeps the link to the page exact."""
+    """Yield the HTML.
+
+    Where a section runs on to another page, a "Page N" heading is added, so that links stay exact.
+    """
     linked_page = 0
     for (kind, page), group in groupby(passages, lambda passage: (passage.kind, passage.page)):
         if page != linked_page and not kind.startswith("h"):
@@ -180,7 +183,7 @@ def _content(passage: _Passage, compounds: set[str]) -> str:
 
 
 def _code(lines: list[Line]) -> str:
-    """In type of fixed pitch, a run's place tells how many spaces come before it."""
+    """Rebuild a block of code. Its type has a fixed pitch, so a run's position tells how many spaces come before it."""
     margin = min(line.runs[0].left for line in lines)
     longest = max((line.main for line in lines), key=lambda run: len(run.text))
     pitch = max((longest.right - longest.left) / max(len(longest.text), 1), 1)
@@ -194,7 +197,10 @@ def _code(lines: list[Line]) -> str:
 
 
 def _joined(text: str, line: str, compounds: set[str]) -> str:
-    """A word that was broken at the line's end loses its hyphen, unless the file has it with one elsewhere."""
+    """Append a line to a paragraph.
+
+    A word that was broken across the two loses its hyphen, unless the file also has it hyphenated elsewhere.
+    """
     broken, rest = re.search(r"([\w-]*[^\W\d])-$", text[-60:]), re.match(r"\w+", line)
     if not broken or not rest:
         return f"{text} {line}".strip()

@@ -67,7 +67,7 @@ def split(name: str, first_line: str, rest: str) -> Directive:
 
 
 def render(directive: Directive, page: SphinxPage) -> Rendered:
-    """An unknown directive leaves its argument and its body."""
+    """Return what a directive shows. An unknown one shows its argument and its body."""
     name, argument, options, body = directive
     first_line, _, more = argument.partition("\n")
     whole = f"{argument}\n\n{body}".strip("\n")
@@ -155,7 +155,7 @@ def _without_inline_markup(text: str, page: SphinxPage) -> str:
 
 
 def _toctree(directive: Directive, page: SphinxPage) -> Rendered:
-    """Each entry is named by its page's title. The headings within those pages are not repeated here."""
+    """Render a toctree as a list of links, named by their pages' titles. The pages' own headings are not listed."""
     items: dict[str, str] = {}
     for entry in filter(None, map(str.strip, f"{directive.argument}\n{directive.body}".split("\n"))):
         titled = re.fullmatch(r"(.+?)\s*<([^<>]+)>", entry)
@@ -188,7 +188,10 @@ def _include(directive: Directive, page: SphinxPage) -> Rendered:
 
 
 def _cut(text: str, options: dict[str, str]) -> str:
-    """`include` counts lines from 0, and cuts at the marks themselves."""
+    """Select the part that `include` asks for.
+
+    Unlike `literalinclude`, it counts lines from 0, and cuts within a line.
+    """
     start, end = (re.fullmatch(r"-?\d{1,9}", options.get(name, "")) for name in ("start-line", "end-line"))
     text = "\n".join(text.split("\n")[int(start[0]) if start else None : int(end[0]) if end else None])
     if mark := options.get("start-after"):

@@ -61,7 +61,10 @@ def _until_closed(lines: Iterator[str], marks: str) -> list[str]:
 
 
 def _directive(name: str, argument: str, content: str) -> Directive:
-    """Unlike in reStructuredText, the body needs no blank line before it, and options may be YAML."""
+    """Parse a MyST directive.
+
+    Unlike in reStructuredText, its body needs no blank line first, and its options may be YAML.
+    """
     if block := _YAML_OPTIONS.match(content):
         content = f"{re.sub(r'(?m)^(?=[a-z])', ':', block[1])}\n\n{content[block.end() :]}"
     directive = directives.split(name, argument, content if re.match(r":[\w-]+:", content) else f"\n{content}")
@@ -128,7 +131,7 @@ def _inline(text: str, page: SphinxPage) -> str:
         return f"[{text}]({mask(shown.href)})" if shown.href else text
 
     def link(found: re.Match[str]) -> str:
-        """A link may name a label or a document, and takes its title if it has no text."""
+        """Convert a link that may name a label or a document. With no text of its own, it takes the target's title."""
         target = found[2] or found[3]
         if found[1] and re.search(r"\.\w+$", target):
             return found[0]

@@ -19,7 +19,7 @@ _SHOWN_OPTIONS = ("type", "default", "value")
 
 
 def describe(directive: Directive, page: SphinxPage) -> Rendered | None:
-    """None if the directive describes no object."""
+    """Render a directive such as `py:class` as a section, and record its commands. None if it describes no object."""
     domain, _, kind = directive.name.rpartition(":")
     signatures = [line.strip() for line in directive.argument.replace("\\\n", "").splitlines() if line.strip()]
     if not signatures:
@@ -51,7 +51,7 @@ def describe(directive: Directive, page: SphinxPage) -> Rendered | None:
 
 
 def _full_name(name: str, page: SphinxPage, module: str) -> str:
-    """Sphinx lets a member repeat its class's name, and a name its module's."""
+    """Qualify a name by its class or module, without repeating either if the name already starts with it."""
     owner = page.owners[-1] if page.owners and page.owners[-1] else module
     scope = owner.rpartition(".")[0] if owner != module and name.startswith(f"{owner.rpartition('.')[2]}.") else owner
     return name if not scope or name.startswith(f"{scope}.") else f"{scope}.{name}"

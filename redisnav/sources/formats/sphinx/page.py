@@ -37,10 +37,12 @@ class Reference(NamedTuple):
     """The names that it may mean, likeliest first. One that starts with a dot is the end of a name."""
     takes_title: bool = False
     fallback: str = ""
-    """Where it leads if it means nothing known."""
+    """The link's target if none of the names is known."""
 
 
 class Destination(NamedTuple):
+    """Where a reference leads."""
+
     file: str
     anchor: str = ""
     title: str = ""
@@ -66,13 +68,13 @@ class SphinxPage:
     project: Project
     references: list[Reference] = field(default_factory=list)
     targets: dict[tuple[str, str], Destination] = field(default_factory=dict)
-    """What others can refer to, by kind and name."""
+    """What this page defines for references to lead to, by kind and name."""
     owners: list[str] = field(default_factory=list)
     """For each object whose description is being read, the name that its members go under."""
     base_roles: dict[str, str] = field(default_factory=dict)
     """For each role that the page declares, the one that it is made from."""
     level: int = 1
-    """That of the section that is being read."""
+    """The heading level of the section that is being read."""
     module: str = ""
     program: str = ""
     language: str = ""
@@ -84,14 +86,14 @@ class SphinxPage:
 
     @contextmanager
     def inside(self, shown: Rendered) -> Iterator[None]:
-        """While a directive's body is read."""
+        """While a directive's body is read, put the objects that it describes under the directive's own object."""
         outer = self.owners
         self.owners = outer if shown.owner is None else [*outer, shown.owner]
         yield
         self.owners = outer
 
     def refer(self, reference: Reference) -> str:
-        """A link's target, to be settled once every document has been read."""
+        """Record a reference, and return a placeholder for its link. `references.finished` resolves it."""
         self.references.append(reference)
         return f"{REFERENCE_PREFIX}{len(self.references) - 1}"
 

@@ -14,7 +14,11 @@ _UNSETTLED = re.compile(rf"\]\({REFERENCE_PREFIX}\d+\)")
 
 
 def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callable[[Destination], str]) -> Converted:
-    """A reference to nothing known leaves its words. It takes no title from a page more restricted than this."""
+    """Turn the page's references into links.
+
+    An unknown reference becomes plain text. A link takes no title or anchor from a page that is more restricted than
+    this one.
+    """
 
     def settle(link: re.Match[str]) -> str:
         number = re.fullmatch(rf"{REFERENCE_PREFIX}(\d{{1,9}})", link["bare"] or "")
@@ -24,7 +28,7 @@ def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callabl
         target = _find(reference, targets)
         if not target:
             return f"[{link['text']}]({reference.fallback})" if reference.fallback else link["text"]
-        # A section's anchor is made of its title, so it tells as much.
+        # A section's anchor is made from its title, so it would reveal a closed title too.
         takes_title = reference.takes_title and target.title
         if (takes_title or (target.anchor and reference.kind in ("label", "any"))) and not page.includes.may_show(
             target.file
@@ -34,7 +38,7 @@ def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callabl
         text = re.sub(r"[\[\]]", r"\\\g<0>", target.title) if takes_title else link["text"]
         return f"[{text}]({href})" if href else text
 
-    # What is left stood in a link that the text around it has broken.
+    # A placeholder that is still there was in a malformed link, and is removed.
     markdown = _UNSETTLED.sub("]", LINK.sub(settle, markdown)) if page.references else markdown
     commands, page.includes.commands = _with_summaries(page.includes.commands, markdown), []
     return Converted(markdown, commands=commands)

@@ -24,7 +24,7 @@ class Inline(NamedTuple):
 
 
 def render(role: str, content: str, page: SphinxPage) -> Inline:
-    """An unknown role leaves its text."""
+    """Return what a role shows. An unknown one shows its text."""
     name = page.base_roles.get(role, role or page.default_role).rpartition(":")[2]
     content = " ".join(content.split())
     if name in _CODE or name in ("math", "python", "py"):
