@@ -112,7 +112,7 @@ class Agent(Conversation):
             answer = Answer(outcome="answered", answer=checked.text, citations=checked.citations)
         elif checked.removed:
             answer, notices = (
-                extractive_answer(self._inquiry.calls, self._language),
+                extractive_answer(self._inquiry.calls),
                 notices | {"unsupported": _UNSUPPORTED},
             )
         else:

@@ -7,7 +7,7 @@ from itertools import chain
 from redisnav.errors import Unavailable
 from redisnav.research.jira_mentions import issue_keys
 from redisnav.research.question_parts import parts_of
-from redisnav.research.quotes import best_quote, start_of
+from redisnav.research.quotes import opening_of, start_of
 from redisnav.research.replies import Answer, Citation
 from redisnav.research.steps import Call, Quotable
 from redisnav.retrieval.verdict import OFF_TOPIC
@@ -19,16 +19,16 @@ _DENIED = "Sources on this question exist, but they are closed to you."
 _COULD_NOT_LOOK = "Some sources could not be read, or your rights on them could not be checked."
 
 
-def extractive_answer(calls: Sequence[Call], language: str) -> Answer:
+def extractive_answer(calls: Sequence[Call]) -> Answer:
     """Answer with the passages that the calls found, and name the parts of the question that they may not answer."""
-    citations = quotes(calls, language)
+    citations = quotes(calls)
     if not citations:
         return no_answer(calls).model_copy(update={"extractive": True})
     text, notices = as_markdown(citations), _open_parts(calls)
     return Answer(outcome="answered", answer=text, citations=citations, extractive=True, notices=notices)
 
 
-def quotes(calls: Sequence[Call], language: str) -> list[Citation]:
+def quotes(calls: Sequence[Call]) -> list[Citation]:
     """The issues that were fetched, the passages for the whole question, and the best for each later search."""
     issues = [source for call in calls if call.tool in ("jira_issue", "jira_sla") for source in call.sources]
     first, *later = [_passages(call) for call in calls if not call.is_jira and OFF_TOPIC not in call.notices] or [[]]
@@ -38,7 +38,7 @@ def quotes(calls: Sequence[Call], language: str) -> list[Citation]:
         if len({source.page_id, *(one.page_id for one in passages.values())}) <= room:
             passages[source.id] = max(passages.get(source.id, source), source, key=lambda one: len(one.text))
     return [
-        *(cite(issue, best_quote(issue.text, "", language)) for issue in issues),
+        *(cite(issue, opening_of(issue.text)) for issue in issues),
         *(cite(source, source.text) for source in passages.values()),
     ]
 

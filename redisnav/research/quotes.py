@@ -7,8 +7,6 @@ from itertools import pairwise
 from redisnav.markdown.blocks import block_tokens
 from redisnav.markdown.compact import without_padding, without_targets
 from redisnav.markdown.excerpts import GAP
-from redisnav.markdown.inline import plain_text
-from redisnav.words import terms
 
 QUOTE_CHARACTERS = 600
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
@@ -37,18 +35,12 @@ def _bare(markdown: str) -> str:
     return " ".join(without_targets(without_padding(markdown), lambda _: True).split())
 
 
-def best_quote(text: str, question: str, language: str) -> str:
-    """Return the stretch of about `QUOTE_CHARACTERS` that has most of the question's terms, or the first of several.
-
-    It is made of whole blocks or sentences.
-    """
-    wanted, spans = set(terms(question, language)), list(_spans(text))
-    stretches = (
-        text[start : max(last for _, last in spans if last <= max(end, start + QUOTE_CHARACTERS))]
-        for start, end in spans
-    )
-    best = max(stretches, key=lambda one: len(wanted.intersection(terms(plain_text(one), language))), default="")
-    return best.strip()
+def opening_of(markdown: str) -> str:
+    """Return the first whole blocks or sentences: as many as fit in `QUOTE_CHARACTERS`, and at least one."""
+    if not (spans := list(_spans(markdown))):
+        return ""
+    start, first_end = spans[0]
+    return markdown[start : max(end for _, end in spans if end <= max(first_end, start + QUOTE_CHARACTERS))].strip()
 
 
 def start_of(text: str, characters: int) -> str:

@@ -64,7 +64,7 @@ class Researcher:
     def get(self, run_id: str, gate: Gate) -> ResearchReply:
         run = self.load(run_id, gate.caller)
         if run.status == "running" or may_still_read(run.steps, gate, self._corpus, self._jira):
-            return run.reply(self._language())
+            return run.reply()
         outcome = "denied" if run.status == "completed" else None
         return run.reply_with(Answer(outcome=outcome, notices={"withheld": _WITHHELD}))
 
@@ -99,20 +99,19 @@ class Researcher:
 
     async def _finish(self, attempt: Attempt, caller: Caller) -> ResearchReply:
         await attempt.carry_out(partial(self._answer, attempt, caller), self._settings.research.deadline)
-        return await to_thread.run_sync(lambda: self.load(attempt.run.id, caller).reply(self._language()))
+        return await to_thread.run_sync(lambda: self.load(attempt.run.id, caller).reply())
 
     async def _answer(self, attempt: Attempt, caller: Caller) -> Answer:
         run, tools = attempt.run, await to_thread.run_sync(toolbox, self._registry, caller)
         await attempt.report(f"{'Resuming' if run.steps else 'Starting'} run {run.id}")
         inquiry = Inquiry(run.question, caller, self._registry, tools, run.steps, attempt.save, attempt.report)
         await inquiry.gather()
-        language, llm = await to_thread.run_sync(self._language), self._settings.llm
-        answer = (
-            await self._consult(llm, inquiry, attempt, language) if llm else extractive_answer(inquiry.calls, language)
-        )
+        llm = self._settings.llm
+        answer = await self._consult(llm, inquiry, attempt) if llm else extractive_answer(inquiry.calls)
         return with_limits(answer, inquiry.calls)
 
-    async def _consult(self, llm: Llm, inquiry: Inquiry, attempt: Attempt, language: str) -> Answer:
+    async def _consult(self, llm: Llm, inquiry: Inquiry, attempt: Attempt) -> Answer:
+        language = await to_thread.run_sync(self._language)
         guidance = load_guidance(self._settings, has_jira=inquiry.has_jira)
         await attempt.record_instructions(guidance.versions)
         model = await to_thread.run_sync(_open_model, llm)

@@ -40,19 +40,19 @@ class Run(Part):
         """The run's tool calls. One that failed and was made again is listed once."""
         return list({(step.tool, step.arguments): step for step in self.steps if isinstance(step, Call)}.values())
 
-    def reply(self, language: str) -> ResearchReply:
-        return self.reply_with(self.answer or (Answer() if self.status == "running" else self._partial(language)))
+    def reply(self) -> ResearchReply:
+        return self.reply_with(self.answer or (Answer() if self.status == "running" else self._partial()))
 
     def reply_with(self, answer: Answer) -> ResearchReply:
         run = {"run_id": self.id, "status": self.status, "steps": len(self.calls), "instructions": self.instructions}
         return ResearchReply.model_validate({**dict(answer), **run})
 
-    def _partial(self, language: str) -> Answer:
+    def _partial(self) -> Answer:
         """Make the reply of an unfinished run: quotes from its evidence so far.
 
         It has no outcome, so that it cannot be taken for an answer.
         """
-        citations = quotes(self.calls, language)
+        citations = quotes(self.calls)
         notices: dict[str, str] = {self.status: f"{_ENDINGS.get(self.status, self.error)} {_RESUME}"}
         partial = Answer(answer=as_markdown(citations), citations=citations, extractive=True, notices=notices)
         return with_limits(partial, self.calls)

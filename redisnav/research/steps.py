@@ -24,7 +24,6 @@ class Quotable(Part):
     heading: str = ""
     url: str = ""
     text: str = ""
-    score: float | None = None
 
 
 class Call(Part):

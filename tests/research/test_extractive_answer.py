@@ -11,7 +11,7 @@ from research_support import ACCOUNTANT, ANALYST, PAGES, PAY_QUESTION, RETRY_QUE
 from redisnav import InvalidInput, RedisnavError
 from redisnav.research.jira_mentions import issue_keys
 from redisnav.research.question_parts import parts_of
-from redisnav.research.quotes import best_quote, find_quote
+from redisnav.research.quotes import find_quote, opening_of
 from standins.gateway import AccessGateway
 from support import environment, run_cli
 
@@ -126,10 +126,10 @@ def test_standards_are_not_issue_keys():
 
 
 @given(st.lists(st.sampled_from(["lease ", "word " * 70, ". ", "\n", "\n\n", "\r\n", "```", "- ", "> ", "|a|"])))
-def test_a_quote_is_always_a_slice_of_its_text(pieces):
+def test_an_opening_is_always_the_start_of_its_text(pieces):
     text = "".join(pieces)
-    quote = best_quote(text, "lease", "english")
-    assert quote in text and ("lease" in quote or "lease" not in text or "```" in text)
+    quote = opening_of(text)
+    assert text.strip().startswith(quote) and bool(quote) == bool(text.strip())
 
 
 def test_pages_far_behind_the_best_are_not_quoted(sample):
