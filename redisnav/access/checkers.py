@@ -7,9 +7,9 @@ from redisnav.settings import Settings
 def configured_checkers(settings: Settings) -> dict[str, Checker]:
     checkers: dict[str, Checker] = {}
     if settings.confluence:
-        from redisnav.access.confluence import confluence_checker
+        from redisnav.access.confluence import ConfluenceChecker
 
-        checkers["confluence"] = confluence_checker(settings.confluence, settings.live_check, settings.jira)
+        checkers["confluence"] = ConfluenceChecker(settings.confluence, settings.live_check, settings.jira)
     if settings.gateway:
         from redisnav.access.gateway import GatewayChecker
 

@@ -17,8 +17,6 @@ from redisnav.errors import Forbidden, InvalidInput, RedisnavError, Unavailable
 from redisnav.records import Caller
 from redisnav.settings import ConfluenceSite, JiraSite, LiveCheck
 
-__all__ = ["ConfluenceChecker", "Finding", "confluence_checker", "diagnose"]
-
 _log = logging.getLogger(__name__)
 
 
@@ -101,10 +99,6 @@ class ConfluenceChecker:
             if obstacle := _obstacle(rights, ids.path_of(content_id)):
                 raise Forbidden(obstacle)
         return f"The user may read page {content_id}."
-
-
-def confluence_checker(site: ConfluenceSite, limits: LiveCheck, jira: JiraSite | None = None) -> ConfluenceChecker:
-    return ConfluenceChecker(site, limits, jira)
 
 
 def diagnose(

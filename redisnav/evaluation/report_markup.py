@@ -1,7 +1,8 @@
 """Writing the report's Markdown, so that text from questions and targets is never read as markup."""
 
-import re
 from collections.abc import Iterable, Sequence
+
+from redisnav.markdown.code import code_span
 
 
 def printable(text: str) -> str:
@@ -11,9 +12,7 @@ def printable(text: str) -> str:
 
 def literal(text: str) -> str:
     """Put the text in a code span, where nothing becomes a link, an image or HTML."""
-    text = printable(text) or " "
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+    return code_span(printable(text)) or "` `"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from anyio import to_thread
 
@@ -12,7 +11,7 @@ from redisnav.records import Caller
 from redisnav.research.jira_mentions import SLA, issue_keys
 from redisnav.research.question_parts import parts_of
 from redisnav.research.quotes import start_of
-from redisnav.research.steps import Call, Step, Turn, call_from
+from redisnav.research.steps import Call, Step, Turn, call_from, values_in
 from redisnav.tools.builtin import MAX_HINT_CHARACTERS
 from redisnav.tools.registry import Registry, parse_arguments
 from redisnav.tools.tool import OnProgress, Tool
@@ -103,12 +102,3 @@ def _describe(tool: str, arguments: str) -> str:
     subject = " ".join(value for value in values_in(arguments).values() if isinstance(value, str))
     printable = "".join(character if character.isprintable() else " " for character in subject)
     return start_of(f"{tool}: {printable}", _PROGRESS_CHARACTERS)
-
-
-def values_in(arguments: str) -> dict[str, Any]:
-    """Empty if the arguments are malformed."""
-    try:
-        values = json.loads(arguments)
-    except (ValueError, RecursionError):
-        return {}
-    return values if isinstance(values, dict) else {}

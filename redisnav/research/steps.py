@@ -67,10 +67,7 @@ class Request(Part):
     @property
     def values(self) -> dict[str, Any]:
         """The parsed arguments. Empty if they are not a JSON object, so that the tool's error says what it takes."""
-        with suppress(ValueError, RecursionError):
-            if isinstance(values := json.loads(self.arguments), dict):
-                return values
-        return {}
+        return values_in(self.arguments)
 
     @property
     def valid_arguments(self) -> str:
@@ -93,6 +90,14 @@ class Turn(Part):
 
 
 Step = Annotated[Call | Turn, Field(discriminator="kind")]
+
+
+def values_in(arguments: str) -> dict[str, Any]:
+    """Parse a tool call's arguments. The result is empty if they are not a JSON object."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(values := json.loads(arguments), dict):
+            return values
+    return {}
 
 
 def call_from(tool: str, arguments: str, query: str, reply: Reply) -> Call:

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 from jsonschema import Draft4Validator
 
-from redisnav.access.confluence import confluence_checker
+from redisnav.access.confluence import ConfluenceChecker
 from redisnav.atlassian.jira import Jira
 from redisnav.atlassian.jira_records import CommentsPayload, IssuePayload, SlaPayload
 from redisnav.records import SourceSpec
@@ -48,7 +48,7 @@ def test_confluence_requests_and_replies_are_as_described(wiki, formats):
     pages = [wiki.add_page("ENG", f"Page {number}", parent=parent) for number in range(2)]
     with open_confluence(SourceSpec(origin="confluence:ENG"), Settings(confluence=wiki.settings())) as source:
         source.list_pages().entries[0].load()
-    with closing(confluence_checker(wiki.settings(), LiveCheck())) as checker:
+    with closing(ConfluenceChecker(wiki.settings(), LiveCheck())) as checker:
         checker.check(analyst, pages)
     assert_as_described(wiki, formats)
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from redisnav.access.confluence import confluence_checker, diagnose
+from redisnav.access.confluence import ConfluenceChecker, diagnose
 from redisnav.access.gateway import GatewayChecker
 from redisnav.errors import Unavailable
 from redisnav.records import ANONYMOUS, Caller
@@ -27,7 +27,7 @@ def page(wiki):
 
 @pytest.fixture
 def checker(wiki):
-    with closing(confluence_checker(wiki.settings(), LiveCheck(timeout=30))) as checker:
+    with closing(ConfluenceChecker(wiki.settings(), LiveCheck(timeout=30))) as checker:
         yield checker
 
 
@@ -94,7 +94,7 @@ def test_verdicts_match_the_site_under_random_rights_and_small_batches(wiki, che
 @on_cloud
 def test_pages_are_asked_about_once_and_in_rank_order(wiki, analyst):
     ranked = [wiki.add_page("ENG", f"Page {number}") for number in range(6)][::-1]
-    with closing(confluence_checker(wiki.settings(), LiveCheck(concurrency=1))) as checker:
+    with closing(ConfluenceChecker(wiki.settings(), LiveCheck(concurrency=1))) as checker:
         assert list(checker.check(analyst, ranked * 2)) == ranked
     assert [asked.path.split("/")[5] for asked in wiki.asked("/permission/check")] == ranked
 
@@ -102,7 +102,7 @@ def test_pages_are_asked_about_once_and_in_rank_order(wiki, analyst):
 def test_concurrency_is_used_and_bounded(wiki, analyst):
     pages = [wiki.add_page("ENG", f"Page {number}") for number in range(6)]
     wiki.stall(0.1, "/content/")
-    with closing(confluence_checker(wiki.settings(), LiveCheck(concurrency=3))) as checker:
+    with closing(ConfluenceChecker(wiki.settings(), LiveCheck(concurrency=3))) as checker:
         assert len(checker.check(analyst, pages)) == 6
     assert wiki.most_at_once == 3
 
@@ -111,7 +111,7 @@ def test_pages_that_fail_or_stall_are_left_out(wiki, analyst, page):
     failing, stalling = wiki.add_page("ENG", "Failing"), wiki.add_page("ENG", "Stalling")
     wiki.fail(500, f"/{failing}")
     wiki.stall(5, f"/{stalling}")
-    with closing(confluence_checker(wiki.settings(), LiveCheck(timeout=1))) as checker:
+    with closing(ConfluenceChecker(wiki.settings(), LiveCheck(timeout=1))) as checker:
         started = time.monotonic()
         assert checker.check(analyst, [stalling, failing, "wiki:../space", page]) == {page: True}
     assert time.monotonic() - started < 4
@@ -122,7 +122,7 @@ def test_pages_that_fail_or_stall_are_left_out(wiki, analyst, page):
 def test_an_expired_token_is_an_error_and_not_a_denial(wiki, analyst, page, flagged, is_mapped):
     wiki.expire_token(flagged=flagged)
     site = wiki.settings(accounts={"analyst": "id-analyst"} if is_mapped else {})
-    with closing(confluence_checker(site, LiveCheck())) as checker, pytest.raises(Unavailable, match="expired"):
+    with closing(ConfluenceChecker(site, LiveCheck())) as checker, pytest.raises(Unavailable, match="expired"):
         checker.check(analyst, [page])
 
 
