@@ -38,22 +38,18 @@ def excerpt(pieces: Sequence[Piece], kept: Sequence[int]) -> str:
         if last is not None and all(one.is_row and one.frame == piece.frame for one in pieces[last : place + 1]):
             text += f"\n{piece.text}"
         else:
-            text += (
-                ""
-                if last is None
-                else "\n\n"
-                if last + 1 == place
-                else f" {GAP}\n\n"
-                if _is_prose(text)
-                else f"\n\n{GAP}\n\n"
-            )
-            text += piece.frame + piece.text
+            text += _separator(text, is_next=last is not None and last + 1 == place) + piece.frame + piece.text
         last = place
     return text
 
 
-def _is_prose(text: str) -> bool:
-    return text.endswith(".")
+def _separator(before: str, *, is_next: bool) -> str:
+    """A gap is marked at the end of the sentence before it, or else in a paragraph of its own."""
+    if not before:
+        return ""
+    if is_next:
+        return "\n\n"
+    return f" {GAP}\n\n" if before.endswith(".") else f"\n\n{GAP}\n\n"
 
 
 def _blocks(markdown: str) -> Iterator[Block]:

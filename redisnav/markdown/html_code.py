@@ -79,9 +79,8 @@ def _is_decoration(element: Tag) -> bool:
     if element.name in ("button", "script", "style", "svg"):
         return True
     names = classes(element)
-    is_marked = any(map(_NUMBER_CLASS.fullmatch, names)) or "user-select:none" in attribute(element, "style").replace(
-        " ", ""
-    )
+    is_unselectable = "user-select:none" in attribute(element, "style").replace(" ", "")
+    is_marked = is_unselectable or any(map(_NUMBER_CLASS.fullmatch, names))
     return is_marked and ("ttc" in names or not re.search(r"[^\d\s.:|]", element.get_text()))
 
 

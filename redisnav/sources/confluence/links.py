@@ -48,9 +48,8 @@ class SpaceMap:
         elif match := re.fullmatch(r"/display/([^/]+)/([^/]+)/?", path):
             page = self._titled(unquote_plus(match[2]), unquote(match[1]))
         elif path == "/pages/viewpage.action":
-            page = self._by_id.get(asked.get("pageId", "")) or self._titled(
-                asked.get("title", ""), asked.get("spaceKey", "")
-            )
+            by_title = self._titled(asked.get("title", ""), asked.get("spaceKey", ""))
+            page = self._by_id.get(asked.get("pageId", "")) or by_title
         else:
             return None
         return page.content_id if page else None

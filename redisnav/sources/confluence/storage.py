@@ -126,9 +126,8 @@ class _StorageConverter(HtmlConverter):
                 return "", self._space.content_url(attribute(resource, "ri:content-id"))
             case "ri:attachment":
                 name, owner = attribute(resource, "ri:filename"), resource.find(re.compile("^ri:"))
-                return name, self._resource(owner)[1] if owner else self._space.attachment_url(
-                    self._page.content_id, name
-                )
+                url = self._resource(owner)[1] if owner else self._space.attachment_url(self._page.content_id, name)
+                return name, url
             case "ri:user":
                 return f"@{attribute(resource, 'ri:username') or 'user'}", ""
             case _:

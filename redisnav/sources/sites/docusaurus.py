@@ -43,11 +43,8 @@ class DocusaurusSite(Folder):
         if document.front.get("parse_number_prefixes") is not False:
             name = _NUMBER_PREFIX.sub("", name)
         folder, stem = posixpath.split(name)
-        is_index = posixpath.basename(document.name).lower() in (
-            "index",
-            "readme",
-            posixpath.basename(posixpath.dirname(document.name)).lower(),
-        )
+        parent, own_name = posixpath.split(document.name.lower())
+        is_index = own_name in ("index", "readme", posixpath.basename(parent))
         last = slug or ("" if is_index else document.front.text("id") or stem)
         return (self._route.strip("/") + posixpath.normpath(posixpath.join("/", folder, last))).strip("/")
 

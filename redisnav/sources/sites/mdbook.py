@@ -52,9 +52,8 @@ class MdBook(Folder):
         return re.sub(r"(?i)(?<![^/])README$", "index", document.name)
 
     def url(self, path: str) -> str:
-        return (
-            super().url(path) + ".html" if path and ids.site_path(path) == path else super().url(path).rstrip("/") + "/"
-        )
+        is_index = not path or ids.site_path(path) != path
+        return super().url(path).rstrip("/") + "/" if is_index else super().url(path) + ".html"
 
     def convert(self, document: Document, includes: Includes) -> Converted:
         own = next((helper[3].strip() for helper in _HELPER.finditer(document.body) if helper[2] == "title"), "")

@@ -30,7 +30,7 @@ class Website:
 
     def list_pages(self) -> Listing:
         self._client.read_robots()
-        crawl, start = Crawl(self._client, self._scope, self._limits), self._scope.start
+        crawl = Crawl(self._client, self._scope, self._limits)
         known = [url for url in map(httpx.URL, self._client.cache.known_pages()) if url in self._scope]
         try:
             self._visit(crawl)
@@ -43,9 +43,7 @@ class Website:
         listing = crawl.listing
         if not crawl.found and not crawl.was_denied:
             url, cause = next(iter({**listing.failed, **listing.skipped}.items()))
-            raise Unavailable(
-                f"{start} gave no page: {cause}." if url == str(start) else f"{url} gave no page: {cause}."
-            )
+            raise Unavailable(f"{url} gave no page: {cause}.")
         for path, page in crawl.found.items():
             stamp = ids.digest(page.stamp, *sorted(page.aliases))
             listing.entries.append(Entry(path, str(page.requested), partial(self._load, page), stamp))

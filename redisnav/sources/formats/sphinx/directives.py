@@ -25,21 +25,9 @@ _CODE = {"code", "code-block", "sourcecode", "code-cell", "ipython", "jupyter-ex
 _VERBATIM = {"doctest", "testcode", "testoutput", "math", "productionlist", "graphviz", "mermaid", "plot", "uml"}
 _WRAPPERS = {"container", "rst-class", "cssclass", "tabs", "tab-set", "grid", "grid-item", "hlist", "div", "glossary"}
 _UNSEEN = {
-    *(
-        "contents",
-        "changelog_imports",
-        "index",
-        "meta",
-        "sectnum",
-        "tabularcolumns",
-        "testsetup",
-        "testcleanup",
-        "title",
-        "todo",
-        "todolist",
-    ),
+    *("contents", "changelog_imports", "index", "meta", "sectnum", "tabularcolumns", "testsetup", "testcleanup"),
     *("role", "target-notes", "default-domain", "sectionauthor", "moduleauthor", "codeauthor", "spelling", "setting"),
-    *("header", "footer", "highlightlang"),
+    *("header", "footer", "highlightlang", "title", "todo", "todolist"),
 }
 _OPTION = re.compile(r":([\w-]+):(?: +(.*)|$)")
 

@@ -30,9 +30,8 @@ def finished(markdown: str, page: SphinxPage, targets: Targets, link_to: Callabl
             return f"[{link['text']}]({reference.fallback})" if reference.fallback else link["text"]
         # A section's anchor is made from its title, so it would reveal a closed title too.
         takes_title = reference.takes_title and target.title
-        if (takes_title or (target.anchor and reference.kind in ("label", "any"))) and not page.includes.may_show(
-            target.file
-        ):
+        reveals_title = takes_title or (target.anchor and reference.kind in ("label", "any"))
+        if reveals_title and not page.includes.may_show(target.file):
             takes_title, target = False, Destination(target.file)
         href = link_to(target)
         text = re.sub(r"[\[\]]", r"\\\g<0>", target.title) if takes_title else link["text"]
