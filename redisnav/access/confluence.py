@@ -11,7 +11,7 @@ from redisnav import ids
 from redisnav.access.confluence_rights import CloudRights, ConfluenceRights, DataCenterRights
 from redisnav.atlassian.accounts import account_of, how_to_link, try_credentials
 from redisnav.atlassian.client import confluence_client, jira_client
-from redisnav.atlassian.findings import Finding, Step, examine
+from redisnav.atlassian.findings import DoctorStep, Finding, examine
 from redisnav.atlassian.transport import ServiceRefused
 from redisnav.errors import Forbidden, InvalidInput, RedisnavError, Unavailable
 from redisnav.records import Caller
@@ -63,7 +63,9 @@ class ConfluenceChecker:
     def diagnose(self, caller: Caller | None, content_id: str | None) -> list[Finding]:
         """Try the credentials, then the caller's account, then that account's right to one page."""
         client = self._client.within(self._limits.timeout)
-        steps: list[Step] = [("Confluence credentials", lambda: try_credentials(client, self._site, "confluence"))]
+        steps: list[DoctorStep] = [
+            ("Confluence credentials", lambda: try_credentials(client, self._site, "confluence"))
+        ]
         if caller:
             steps.append(("Confluence account", lambda: self._try_account(caller)))
         if content_id:

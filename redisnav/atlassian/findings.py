@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from redisnav.errors import RedisnavError
 from redisnav.records import Record
 
-Step = tuple[str, Callable[[], str]]
+DoctorStep = tuple[str, Callable[[], str]]
 
 
 class Finding(Record):
@@ -16,7 +16,7 @@ class Finding(Record):
     """The check passed, but something should be changed."""
 
 
-def examine(steps: Iterable[Step]) -> list[Finding]:
+def examine(steps: Iterable[DoctorStep]) -> list[Finding]:
     """Run the named steps in order, and stop at the first that fails, since each builds on the last.
 
     A step returns a description of what it found, or raises.

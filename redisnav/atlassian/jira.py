@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from redisnav.atlassian.accounts import try_credentials
 from redisnav.atlassian.client import jira_client
-from redisnav.atlassian.findings import Finding, Step, examine
+from redisnav.atlassian.findings import DoctorStep, Finding, examine
 from redisnav.atlassian.jira_records import (
     DETAIL_FIELDS,
     SUMMARY_FIELDS,
@@ -110,7 +110,7 @@ class Jira:
     def diagnose(self, caller: Caller | None = None, key: str | None = None) -> list[Finding]:
         """Try the credentials, then the caller's account, then that account's right to one issue."""
         client = self._client.within(self._timeout)
-        steps: list[Step] = [("Jira credentials", lambda: try_credentials(client, self._site, "jira"))]
+        steps: list[DoctorStep] = [("Jira credentials", lambda: try_credentials(client, self._site, "jira"))]
         if caller:
             steps.append(("Jira account", lambda: self._try_account(caller)))
         if key:

@@ -13,11 +13,14 @@ from pydantic import ValidationError
 
 from redisnav.errors import Busy, Forbidden, RedisnavError, Unauthenticated, Unavailable
 from redisnav.records import Caller
-from redisnav.research.replies import ResearchReply, Status
+from redisnav.research.replies import ResearchReply, RunStatus
 from redisnav.tools.tool import OnProgress
 
 _CANCEL_SECONDS = 5
-_ENDINGS: dict[int, Status] = {TaskState.TASK_STATE_COMPLETED: "completed", TaskState.TASK_STATE_CANCELED: "cancelled"}
+_ENDINGS: dict[int, RunStatus] = {
+    TaskState.TASK_STATE_COMPLETED: "completed",
+    TaskState.TASK_STATE_CANCELED: "cancelled",
+}
 _UNFINISHED = (TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 _UNCHECKED = {"unchecked": "The remote agent gave no citations, so nothing in this answer has been checked."}
 

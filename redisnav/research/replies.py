@@ -8,7 +8,7 @@ from redisnav.research.quotes import start_of
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.retrieval.results import DeniedResult
 
-Status = Literal["running", "completed", "timed_out", "cancelled", "failed"]
+RunStatus = Literal["running", "completed", "timed_out", "cancelled", "failed"]
 Outcome = Literal["answered", "not_found", "denied"]
 
 
@@ -46,7 +46,7 @@ class Answer(Part):
 
 class ResearchReply(Answer, Reply):
     run_id: str
-    status: Status
+    status: RunStatus
     steps: int = 0
     """How many tool calls the run has finished."""
     instructions: Omittable[dict[str, str]] = {}

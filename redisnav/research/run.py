@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from redisnav.research.extractive import as_markdown, quotes, with_limits
-from redisnav.research.replies import Answer, ResearchReply, Status
+from redisnav.research.replies import Answer, ResearchReply, RunStatus
 from redisnav.research.steps import Call, Step
 from redisnav.retrieval.replies import Part
 
@@ -20,7 +20,7 @@ class Run(Part):
     question: str
     context_id: str = ""
     """The conversation that an A2A client said the run belongs to."""
-    status: Status
+    status: RunStatus
     error: str = ""
     progress: str = ""
     """One message a line."""

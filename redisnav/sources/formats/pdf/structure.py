@@ -25,7 +25,7 @@ _MAX_HEADING = 150
 
 
 @dataclass
-class _Passage:
+class _Block:
     kind: str
     """`p`, `li`, `pre`, `tr`, or a heading's element."""
     page: int
@@ -48,8 +48,8 @@ def convert(document: Document, includes: Includes) -> Converted:
     by_size = _from_type_size(lines, size)
     if levels:  # the title is seldom in the outline
         by_size = {key: 1 for key, level in by_size.items() if level == 1 and lines[key].page == 0}
-    passages = _passages(lines, by_size | levels, unplaced)
-    markup = "".join(_html(passages, {word.lower() for line in lines for word in re.findall(r"\w+-\w+", line.text)}))
+    blocks = _blocks(lines, by_size | levels, unplaced)
+    markup = "".join(_html(blocks, {word.lower() for line in lines for word in re.findall(r"\w+-\w+", line.text)}))
     title = "" if _NO_TITLE.search(pdf.title) else pdf.title
     return Converted(ProseConverter().tree_to_markdown(parse_html(markup)), FrontMatter(title=title))
 
@@ -99,20 +99,20 @@ def _from_type_size(lines: list[Line], body: float) -> dict[int, int]:
     return {index: min(sizes.index(size) + 1, 5) for index, size in found.items()}
 
 
-def _passages(lines: list[Line], levels: dict[int, int], unplaced: list[Bookmark]) -> list[_Passage]:
+def _blocks(lines: list[Line], levels: dict[int, int], unplaced: list[Bookmark]) -> list[_Block]:
     steps = Counter(round((below.main.y - above.main.y) / below.main.size, 1) for above, below in pairwise(lines))
     spacing = min(next((step for step, _ in steps.most_common() if step > 0.8), 1.2), 2.1)
-    passages: list[_Passage] = []
+    blocks: list[_Block] = []
     for index, line in enumerate(lines):
         while unplaced and (unplaced[0].page or 0) <= line.page:
             bookmark = unplaced.pop(0)
-            passages.append(_Passage(f"h{min(bookmark.level + 2, 5)}", line.page, title=bookmark.title))
+            blocks.append(_Block(f"h{min(bookmark.level + 2, 5)}", line.page, title=bookmark.title))
         kind = f"h{levels[index]}" if index in levels else _kind(line, lines[max(index - 1, 0) : index + 2])
-        if passages and passages[-1].lines and _continues(passages[-1], line, kind, spacing):
-            passages[-1].lines.append(line)
+        if blocks and blocks[-1].lines and _continues(blocks[-1], line, kind, spacing):
+            blocks[-1].lines.append(line)
         else:
-            passages.append(_Passage(kind, line.page, [line]))
-    return passages
+            blocks.append(_Block(kind, line.page, [line]))
+    return blocks
 
 
 def _kind(line: Line, around: list[Line]) -> str:
@@ -130,39 +130,39 @@ def _are_aligned(line: Line, other: Line) -> bool:
     return len(line.runs) == len(other.runs) and all(a.left < b.right and b.left < a.right for a, b in cells)
 
 
-def _continues(passage: _Passage, line: Line, kind: str, spacing: float) -> bool:
-    last = passage.lines[-1]
+def _continues(block: _Block, line: Line, kind: str, spacing: float) -> bool:
+    last = block.lines[-1]
     step = (line.main.y - last.main.y) / line.main.size
-    if passage.kind not in ("p", "li"):
+    if block.kind not in ("p", "li"):
         is_near = {"pre": 0 < step < 4, "tr": _are_aligned(last, line)}.get(kind, 0 < step < 1.5)
         is_new_heading = kind.startswith("h") and (line.text[0].isdigit() or line.main.size != last.main.size)
-        return kind == passage.kind and last.page == line.page and is_near and not is_new_heading
+        return kind == block.kind and last.page == line.page and is_near and not is_new_heading
     if kind != "p" or abs(line.main.size - last.main.size) > 0.1 * line.main.size or _LEADER.search(last.text):
         return False
     ends_sentence = last.text.rstrip("\"')”").endswith((".", ":", "?", "!", "。"))
     if step < 0 or last.page != line.page:  # a new column or page
         return not ends_sentence and line.text[0].islower()
-    is_indented = line.runs[0].left - last.runs[0].left > 0.8 * line.main.size and passage.kind == "p"
-    is_item = _NUMBER.match(line.text) and (ends_sentence or _NUMBER.match(passage.lines[0].text))
+    is_indented = line.runs[0].left - last.runs[0].left > 0.8 * line.main.size and block.kind == "p"
+    is_item = _NUMBER.match(line.text) and (ends_sentence or _NUMBER.match(block.lines[0].text))
     is_next = step < spacing * 1.2 or (step < 2 and not ends_sentence and line.text[0].islower())
     return is_next and not is_item and not (ends_sentence and is_indented)
 
 
-def _html(passages: list[_Passage], compounds: set[str]) -> Iterator[str]:
+def _html(blocks: list[_Block], compounds: set[str]) -> Iterator[str]:
     """Yield the HTML.
 
     Where a section runs on to another page, a "Page N" heading is added, so that links stay exact.
     """
     linked_page = 0
-    for (kind, page), group in groupby(passages, lambda passage: (passage.kind, passage.page)):
+    for (kind, page), group in groupby(blocks, lambda block: (block.kind, block.page)):
         if page != linked_page and not kind.startswith("h"):
             yield f'<h6 id="page={page + 1}">Page {page + 1}</h6>'
         linked_page = page
         yield "<ul>" * (kind == "li")
-        for passage in group:
+        for block in group:
             anchor = f' id="page={page + 1}"' if kind.startswith("h") else ""
             tag = "table" if kind == "tr" else kind
-            content = _content(passage, compounds)
+            content = _content(block, compounds)
             if kind == "p" and (item := re.match(r"([1-9]\d{0,2})[.)] ", content)):
                 yield f'<ol start="{item[1]}"><li>{content[item.end() :]}</li></ol>'
             else:
@@ -170,16 +170,16 @@ def _html(passages: list[_Passage], compounds: set[str]) -> Iterator[str]:
         yield "</ul>" * (kind == "li")
 
 
-def _content(passage: _Passage, compounds: set[str]) -> str:
-    if passage.kind == "tr":
-        rows = ("".join(f"<td>{html.escape(run.text)}" for run in line.runs) for line in passage.lines)
+def _content(block: _Block, compounds: set[str]) -> str:
+    if block.kind == "tr":
+        rows = ("".join(f"<td>{html.escape(run.text)}" for run in line.runs) for line in block.lines)
         return "".join(f"<tr>{row}" for row in rows)
-    if passage.kind == "pre":
-        return html.escape(_code(passage.lines))
-    text = passage.title
-    for line in passage.lines:
+    if block.kind == "pre":
+        return html.escape(_code(block.lines))
+    text = block.title
+    for line in block.lines:
         text = _joined(text, _LEADER.sub(" … ", line.text), compounds)
-    return html.escape(_BULLET.sub("", text, count=1) if passage.kind == "li" else text)
+    return html.escape(_BULLET.sub("", text, count=1) if block.kind == "li" else text)
 
 
 def _code(lines: list[Line]) -> str:
