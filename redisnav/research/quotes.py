@@ -44,7 +44,8 @@ def opening_of(markdown: str) -> str:
 
 
 def start_of(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[: characters + 1].rpartition(" ")[0]
+    """Cut the text to at most `characters`: at a space, unless it has none that early, as in Japanese."""
+    return text if len(text) <= characters else text[: characters + 1].rpartition(" ")[0] or text[:characters]
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

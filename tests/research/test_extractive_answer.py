@@ -11,7 +11,7 @@ from research_support import ACCOUNTANT, ANALYST, PAGES, PAY_QUESTION, RETRY_QUE
 from redisnav import InvalidInput, RedisnavError
 from redisnav.research.jira_mentions import issue_keys
 from redisnav.research.question_parts import parts_of
-from redisnav.research.quotes import find_quote, opening_of
+from redisnav.research.quotes import find_quote, opening_of, start_of
 from standins.gateway import AccessGateway
 from support import environment, run_cli
 
@@ -130,6 +130,10 @@ def test_an_opening_is_always_the_start_of_its_text(pieces):
     text = "".join(pieces)
     quote = opening_of(text)
     assert text.strip().startswith(quote) and bool(quote) == bool(text.strip())
+
+
+def test_a_text_without_spaces_is_cut_and_not_dropped():
+    assert (start_of("one two three", 9), start_of("失敗したジョブを再試行する", 7)) == ("one two", "失敗したジョブ")
 
 
 def test_pages_far_behind_the_best_are_not_quoted(sample):
