@@ -186,3 +186,8 @@ def test_a_broken_document_fails_alone(tmp_path, markup, cause):
 def test_docutils_is_left_as_it_was_for_the_rest_of_the_program(tmp_path):
     site(tmp_path, {"a.rst": ".. note:: Text"})
     assert publish_doctree(".. note:: Text").children[0].tagname == "note"
+
+
+def test_no_break_spaces_become_spaces_as_in_markdown(tmp_path):
+    pages = read(write(tmp_path, {"a.rst": "Parcels\xa0leave.", "b.md": "Parcels\xa0leave."})).pages
+    assert [page.markdown for page in pages.values()] == ["Parcels leave."] * 2

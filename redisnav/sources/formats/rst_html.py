@@ -34,7 +34,7 @@ def doctree_to_markdown(doctree: nodes.document, language: str) -> str:
         fields.replace_self(nodes.bullet_list("", *map(_field_as_item, fields.children)))
     translator = _Translator(doctree, language)
     doctree.walkabout(translator)
-    return _Converter().tree_to_markdown(parse_html("".join(translator.fragment)))
+    return _Converter().tree_to_markdown(parse_html("".join(translator.fragment))).replace("\xa0", " ")
 
 
 def anchor_of(section: nodes.Element) -> str:
