@@ -142,4 +142,4 @@ def test_an_operators_file_replaces_the_bundled_one_and_the_run_records_it(agent
     bundled = agent.research(RETRY_QUESTION, caller=ANALYST).instructions
     own = open_handbook(llm=chat.settings(), research={"instructions": tmp_path}).research(RETRY_QUESTION).instructions
     assert chat.requests[1]["messages"][0]["content"].endswith("Prefer runbooks.")
-    assert own["agent"] == bundled["agent"] and own["docs"].startswith("7+") and bundled["docs"].startswith("1+")
+    assert own["agent"] == bundled["agent"] and own["docs"].startswith("7+") and bundled["docs"].startswith("2+")
