@@ -1,6 +1,7 @@
 """The one place where a page asks for the reference of an API object, which its site's build takes from source code.
 
-Sphinx's `auto…` directives and mkdocstrings' `:::` blocks both come here. Without the code, only the name shows.
+Sphinx's `auto…` directives and mkdocstrings' `:::` blocks both come here. If the source lacks the code, only the name
+shows.
 """
 
 from collections.abc import Mapping
