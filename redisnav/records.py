@@ -1,6 +1,7 @@
 """What passes between the layers: pages, commands, rights, callers and source descriptions."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints, field_validator
@@ -131,6 +132,21 @@ class Policy(Record):
         """What must hold besides the page's own list of users and groups. A corpus has few distinct values."""
         rules = tuple(rule.model_copy(update={"labels": ()}) for rule in self.rules)
         return Policy(own=Access(categories=tuple(sorted(self.own.categories))), rules=rules)
+
+    def is_as_open_as(self, other: "Policy") -> bool:
+        """Whether its labels admit everyone whom those of `other` admit. Live checks are not compared."""
+        if self.hidden or other.hidden:
+            return other.hidden
+        return all(_follows(needed, (other.own, *other.rules)) for needed in (self.own, *self.rules))
+
+
+def _follows(needed: Access, met: Sequence[Access]) -> bool:
+    """Whether a caller who meets all of `met` also meets `needed`."""
+    has_readers = not (needed.users or needed.groups) or any(
+        (given.users or given.groups) and {*given.users} <= {*needed.users} and {*given.groups} <= {*needed.groups}
+        for given in met
+    )
+    return has_readers and {*needed.categories} <= {category for given in met for category in given.categories}
 
 
 class SourceSpec(Record):

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from redisnav.errors import InvalidInput, MalformedAccess
 from redisnav.records import Command, Policy
 from redisnav.sources.folder.front_matter import split_front_matter
-from redisnav.sources.folder.rights import is_as_open
 from redisnav.sources.folder.tree import FileTree
 from redisnav.sources.formats.by_suffix import FORMATS, suffix_of
 
@@ -71,7 +70,7 @@ class Includes:
                 policy = self._policy_of(file)
             except MalformedAccess:
                 return False
-            if not is_as_open(policy, self._policy):
+            if not policy.is_as_open_as(self._policy):
                 return False
             self.shown[file] = policy
         return True

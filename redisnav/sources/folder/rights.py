@@ -1,7 +1,7 @@
 """Who may read a file of a folder, as far as front matter and rules tell. It decides what a page may include."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from redisnav.errors import InvalidInput, MalformedAccess
 from redisnav.files import rule_matches
@@ -49,18 +49,3 @@ def policy_of(own: Access, paths: Iterable[str], tree: FileTree) -> Policy:
     paths = list(paths)
     rules = (rule for rule in tree.rules if any(rule_matches(rule.path, path) for path in paths))
     return Policy(own=own, rules=tuple(Access(**rule.model_dump(include=set(Access.model_fields))) for rule in rules))
-
-
-def is_as_open(part: Policy, page: Policy) -> bool:
-    """Whether everyone who may read `page` may read `part` too."""
-    if page.hidden or part.hidden:
-        return page.hidden
-    return all(_follows(needed, (page.own, *page.rules)) for needed in (part.own, *part.rules))
-
-
-def _follows(needed: Access, met: Sequence[Access]) -> bool:
-    has_readers = not (needed.users or needed.groups) or any(
-        (given.users or given.groups) and {*given.users} <= {*needed.users} and {*given.groups} <= {*needed.groups}
-        for given in met
-    )
-    return has_readers and {*needed.categories} <= {category for given in met for category in given.categories}
