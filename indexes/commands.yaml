@@ -21,5 +21,7 @@ fields:
   # X_words holds the stems of the field X, which stays verbatim.
   - {name: name_words, type: text, attrs: {no_stem: true, weight: 3}}
   - {name: summary_words, type: text, attrs: {no_stem: true, weight: 1}}
+  # The digest of the text that the vector was made from, so that no text is embedded twice.
+  - {name: embedded, type: tag, attrs: {case_sensitive: true}}
   # Stored as vector_N, where N is a generation. The embedding model decides the real dims.
   - {name: vector, type: vector, attrs: {algorithm: flat, dims: 384, datatype: float16, distance_metric: cosine}}

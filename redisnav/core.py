@@ -4,7 +4,7 @@ import redis
 
 from redisnav.access.checkers import configured_checkers
 from redisnav.ingest.ingester import Ingester
-from redisnav.models.embedder import Embedders
+from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.research.service import ResearchService
 from redisnav.retrieval.reader import Corpus

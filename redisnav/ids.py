@@ -6,6 +6,8 @@ import unicodedata
 from typing import NamedTuple
 from urllib.parse import quote
 
+API_FOLDER = "api-reference"  # of a package's source
+
 _RESERVED = re.compile(r"[%:#~{},`\x00-\x1f\x7f-\x9f]|^\s|\s$")
 _LATER_ON_PDF_PAGE = re.compile(r"^(page=\d+)-\d+$")  # a viewer can only open the page
 _INDEX_NAMES = ("index", "_index")

@@ -13,7 +13,7 @@ from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.ingest.check import CheckReport, check
 from redisnav.ingest.declare import read_entity
 from redisnav.ingest.entities import load_entity, unload_entity
-from redisnav.ingest.ingester import source_spec
+from redisnav.ingest.ingester import SyncOptions, source_spec
 from redisnav.ingest.reindex import reindex
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
@@ -123,6 +123,8 @@ class Navigator:
         moved: bool = False,
         dry_run: bool = False,
         confirm_removals: bool = False,
+        confirm_opening: bool = False,
+        embed: bool = True,
         progress: Progress = no_progress,
     ) -> IngestReport:
         """Index a folder, file, git URL, website or `confluence:SPACE`, and record it for `sync`."""
@@ -143,7 +145,14 @@ class Navigator:
             if dry_run:
                 raise InvalidInput("A move is recorded at once, so it has no dry run.")
             self.core.ingester.move(name, spec.origin)
-        return self.core.ingester.sync(spec, progress, dry_run=dry_run, confirm=confirm_removals)
+        options = SyncOptions(
+            progress=progress,
+            dry_run=dry_run,
+            confirm_removals=confirm_removals,
+            confirm_opening=confirm_opening,
+            embed=embed,
+        )
+        return self.core.ingester.sync(spec, options)
 
     def sync(
         self,
@@ -151,10 +160,23 @@ class Navigator:
         *,
         dry_run: bool = False,
         confirm_removals: bool = False,
+        confirm_opening: bool = False,
+        embed: bool = True,
         progress: Progress = no_progress,
     ) -> list[IngestReport]:
         """Refresh one recorded source, or all. A source that fails does not stop the others."""
-        return self.core.ingester.sync_recorded(name, progress, dry_run=dry_run, confirm=confirm_removals)
+        options = SyncOptions(
+            progress=progress,
+            dry_run=dry_run,
+            confirm_removals=confirm_removals,
+            confirm_opening=confirm_opening,
+            embed=embed,
+        )
+        return self.core.ingester.sync_recorded(name, options)
+
+    def embed_pending(self, *, progress: Progress = no_progress) -> int:
+        """Make the vectors that `embed=False` or an interruption left out. Return the number of chunks embedded."""
+        return self.core.ingester.embed_pending(progress)
 
     def put_pages(self, pages: Iterable[Page], *, name: str = "", progress: Progress = no_progress) -> IngestReport:
         """Add or update an application's own pages. The source's other pages stay."""

@@ -108,10 +108,15 @@ class Page(Record):
     """What the `path` filter matches besides the prefixes of `path`: a wiki page's space and ancestors."""
     confluence_space: str = ""
     """Set on a Confluence page, which is then served only after a live check."""
-    file: str = ""
-    """The path of its file from the source's root, if it has one."""
-    includes: tuple[str, ...] = ()
-    """The paths of the other files whose text it holds."""
+
+
+class FilePage(Page):
+    """A page that was read from a folder, with what rules may know its files by."""
+
+    file_paths: tuple[str, ...]
+    """Its own file, from the source's root and from the site's content folder."""
+    includes: dict[str, tuple[str, ...]]
+    """The other files whose text it holds, each with such paths."""
 
 
 class Policy(Record):

@@ -51,6 +51,10 @@ class Rule(Access):
             raise ValueError(f"an empty list of users or groups closes nothing; for nobody, set labels = [{NO_AI!r}]")
         return self
 
+    @property
+    def access(self) -> Access:
+        return Access(users=self.users, groups=self.groups, categories=self.categories, labels=self.labels)
+
     def covers(self, source: str) -> bool:
         return self.source is None or self.source in ids.names_of_source(source)
 

@@ -12,7 +12,7 @@ from redisnav.atlassian.findings import Finding, examine
 from redisnav.atlassian.jira import Jira
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.ingest.status import status
-from redisnav.models.embedder import Embedders
+from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.records import ANONYMOUS, Caller
 from redisnav.settings import DEFAULT_MODEL, Gateway, JiraSite, Llm, Settings

@@ -17,6 +17,9 @@ PathPrefix = Annotated[str | None, Option("--path", help="Only pages under this 
 Tag = Annotated[str | None, Option("--tag", help="Only pages with this tag.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the change without making it.")]
 Confirm = Annotated[bool, Option("--confirm-removals", help="Allow a large share of a source's pages to be removed.")]
+ConfirmOpening = Annotated[
+    bool, Option("--confirm-opening", help="Drop the stored rules and live checks that these settings lack.")
+]
 
 
 def caller_from(user: str | None, groups: list[str] | None, email: str | None) -> Caller:

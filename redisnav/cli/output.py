@@ -77,8 +77,11 @@ def show_report(report: IngestReport, as_json: bool) -> None:
         if count:
             show(f"  {count} {what}")
     if report.dry_run:
-        for verb, pages in (("add", report.added), ("change", report.changed), ("remove", report.removed)):
+        steps = {"add": report.added, "change": report.changed, "open": report.opened, "remove": report.removed}
+        for verb, pages in steps.items():
             show_list(f"Would {verb}", pages)
+    else:
+        show_list("Opened to more readers", report.opened)
     for origin, cause in report.failed.items():
         show(f"Failed: {origin}: {cause}")
     show_list("Gone from the source, but too many to remove without --confirm-removals", report.held_back)

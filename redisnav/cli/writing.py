@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from redisnav.cli.options import Confirm, DryRun, Json
+from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
 from redisnav.cli.output import progress_bars, show, show_reply, show_report
 from redisnav.errors import Unavailable
 from redisnav.navigator import Navigator
@@ -54,6 +54,7 @@ def ingest(
     moved: Annotated[bool, Option("--moved", help="The recorded source is now at SOURCE.")] = False,
     dry_run: DryRun = False,
     confirm_removals: Confirm = False,
+    confirm_opening: ConfirmOpening = False,
     as_json: Json = False,
 ) -> None:
     """Index a source, and record it for sync. It answers by keyword as soon as its text is read."""
@@ -73,6 +74,7 @@ def ingest(
             moved=moved,
             dry_run=dry_run,
             confirm_removals=confirm_removals,
+            confirm_opening=confirm_opening,
             progress=progress,
         )
     show_report(report, as_json)
@@ -85,13 +87,20 @@ def sync(
     every: Annotated[float | None, Option(min=1, metavar="SECONDS", help="Repeat until stopped.")] = None,
     dry_run: DryRun = False,
     confirm_removals: Confirm = False,
+    confirm_opening: ConfirmOpening = False,
     as_json: Json = False,
 ) -> None:
     """Refresh the recorded sources."""
 
     def once() -> bool:
         with Navigator() as docs, progress_bars() as progress:
-            reports = docs.sync(name, dry_run=dry_run, confirm_removals=confirm_removals, progress=progress)
+            reports = docs.sync(
+                name,
+                dry_run=dry_run,
+                confirm_removals=confirm_removals,
+                confirm_opening=confirm_opening,
+                progress=progress,
+            )
         for report in reports:
             show_report(report, as_json)
         return all(report.ok for report in reports)
@@ -103,6 +112,14 @@ def sync(
             print(f"Error: {error}", file=sys.stderr)
         time.sleep(every)
     raise Exit(0 if once() else 1)
+
+
+@commands.command()
+def embed() -> None:
+    """Make the vectors that are still missing, guides first. Meanwhile their pages are found by keyword."""
+    with Navigator() as docs, progress_bars() as progress:
+        chunks = docs.embed_pending(progress=progress)
+    show(f"Embedded {chunks} chunks.")
 
 
 @commands.command()

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from redisnav.store import indexes, pages
+from redisnav.store import indexes, pages, vectors
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
 from redisnav.store.views import Guarded, Linking
@@ -32,9 +32,9 @@ def check(database: Database) -> CheckReport:
     stored = {entity: pages.stored_keys(database, entity) for entity in catalog.entities}
     found = set().union(*stored.values())
     lacking = (
-        database.keys.record(row.entity, row.page_id, row.name)
+        row.key(database.keys)
         for batch in pages.batched(sorted(found & expected), 1000)
-        for row in pages.rows_without_vector(database, catalog, batch)
+        for row in vectors.rows_without_vector(database, catalog, batch)
     )
     not_indexed = {entity.name: len(keys) - indexes.count(database, entity) for entity, keys in stored.items()}
     return CheckReport(

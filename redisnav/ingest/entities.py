@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +38,9 @@ def load_entity(ingester: Ingester, entity: Entity, records: Iterable[Mapping[st
             catalog = database.change_catalog({f"entity:{entity.name}": json.dumps(entity.schema)})
         attached.replace_records(database, catalog, entity, rows, guard)
         page_ids = sorted({row.page_id for row in rows})
-        fill_vectors(database, catalog, ingester.embedders[catalog.model], page_ids, guard, no_progress)
+        fill_vectors(
+            database, catalog, ingester.embedders[catalog.model], page_ids, lambda _: nullcontext(guard), no_progress
+        )
     ingester.refresh_statistics()
     return len(rows)
 

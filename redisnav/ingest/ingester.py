@@ -1,33 +1,45 @@
 """One run on one source: text and commands first, so that they answer at once, then links, then vectors."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
 from redisnav import ids
-from redisnav.access import labels
 from redisnav.errors import Conflict, InvalidInput, NotFound, RedisnavError, describe
+from redisnav.ingest.apply import SourceWriter
+from redisnav.ingest.link_patches import patching_links
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import IngestReport, Progress, no_progress
+from redisnav.ingest.rules import RuleChange
 from redisnav.ingest.sync import TextPass
-from redisnav.ingest.vectors import fill_vectors
-from redisnav.models.embedder import Embedders
+from redisnav.ingest.vectors import by_usefulness, fill_vectors
+from redisnav.models.loading import Embedders
 from redisnav.records import Page, SourceSpec
 from redisnav.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
 from redisnav.sources.base import Entry
 from redisnav.sources.editions import with_known_formats
 from redisnav.sources.origins import open_source
-from redisnav.store import indexes, pages
+from redisnav.store import indexes, pages, vectors
 from redisnav.store.catalog import Catalog, SourceRecord
 from redisnav.store.database import Database
 from redisnav.store.entities import CHUNKS
-from redisnav.store.locks import Guard, namespace_lock, source_lock
+from redisnav.store.locks import Guard, embedding_lock, namespace_lock, source_lock
 from redisnav.store.views import Guarded
 from redisnav.words import check_language
 
 FROM_PYTHON = "python"
 _HARMLESS_REWRITES = 0.05  # past this share of the chunks, BM25's statistics drift enough to change rankings
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncOptions:
+    progress: Progress = no_progress
+    dry_run: bool = False
+    confirm_removals: bool = False
+    confirm_opening: bool = False
+    embed: bool = True
 
 
 @dataclass(frozen=True)
@@ -36,51 +48,50 @@ class Ingester:
     settings: Settings
     embedders: Embedders
 
-    def sync(
-        self, spec: SourceSpec, progress: Progress = no_progress, *, dry_run: bool = False, confirm: bool = False
-    ) -> IngestReport:
-        catalog = self._checked_catalog(spec)
-        recorded = catalog.sources[spec.name].spec if spec.name in catalog.sources else None
-        spec = with_known_formats(spec, recorded)
-        earlier = (recorded or spec).model_copy(update={"known_formats": spec.known_formats})
-        if dry_run:
-            with open_source(spec, self.settings) as source:
-                planned = catalog if catalog.revision else self.wanted(catalog)
-                text = TextPass(self.database, planned, self.settings, self.embedders, spec, lambda: None, dry_run=True)
-                text.sync(source.list_pages(), progress, confirm_removals=confirm)
-                return text.report
-        # Listed under the lock, or a slow run could overwrite a later one's pages with older ones.
-        with source_lock(self.database, spec.name) as guard, open_source(spec, self.settings) as source:
-            listing = source.list_pages()
-            listing.notes.update(
-                f"option changed: {option} was {value!r}" for option, value in earlier if value != getattr(spec, option)
-            )
-            report = self._run(
-                SourceRecord(spec=spec, undocumented=tuple(listing.undocumented)),
-                lambda text: text.sync(listing, progress, confirm_removals=confirm),
-                guard,
-                progress,
-            )
-            if recorded is None and report.failed and not pages.page_ids(self.database, [spec.name]):
-                self.database.change_catalog({}, without=[f"source:{spec.name}"])  # its name stays free
-            return report
+    def sync(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
+        report = IngestReport(source=spec.name, dry_run=options.dry_run)
+        self._sync_text(spec, report, options)
+        self._embed(report, options)
+        return report
 
-    def sync_recorded(
-        self, name: str | None, progress: Progress, *, dry_run: bool = False, confirm: bool = False
-    ) -> list[IngestReport]:
+    def sync_recorded(self, name: str | None, options: SyncOptions) -> list[IngestReport]:
+        """Each step is taken for every source before the next: closing, text, vectors. A source fails alone."""
         catalog = self.database.catalog()
         catalog.require_content(self.settings.namespace)
-        reports = []
-        for source in catalog.sources.values() if name is None else [recorded_source(catalog, name)]:
-            spec = source.spec
-            try:
-                if spec.origin != FROM_PYTHON:
-                    reports.append(self.sync(spec, progress, dry_run=dry_run, confirm=confirm))
-                elif not dry_run:
-                    reports.append(self._run_from_python(spec.name, TextPass.refresh_rights, progress))
-            except RedisnavError as error:
-                reports.append(IngestReport(source=spec.name, dry_run=dry_run, failed={spec.origin: str(error)}))
-        return reports
+        specs = [one.spec for one in (catalog.sources.values() if name is None else [recorded_source(catalog, name)])]
+        reports = {spec: IngestReport(source=spec.name, dry_run=options.dry_run) for spec in specs}
+        for spec, report in reports.items() if len(specs) > 1 and not options.dry_run else ():
+            with suppress(RedisnavError), self._text_pass(spec, report, options):
+                pass  # if closing fails, it is tried again and reported below
+        for spec, report in reports.items():
+            with _reporting_failure(spec, report):
+                self._sync_text(spec, report, options)
+        for spec, report in reports.items():
+            with _reporting_failure(spec, report):
+                if spec.origin not in report.failed:
+                    self._embed(report, options)
+        return list(reports.values())
+
+    def put(self, name: str, new_pages: Iterable[Page], progress: Progress = no_progress) -> IngestReport:
+        entries = [Entry(page.path, page.path, page.model_copy) for page in new_pages]
+        spec, report, options = _python_source(name), IngestReport(source=name), SyncOptions(progress=progress)
+        with self._text_pass(spec, report, options) as text:
+            self._register(text, SourceRecord(spec=spec))
+            with patching_links(text.writer, self.settings, [ids.page_id(entry.path, name) for entry in entries]):
+                text.update(entries)
+        self._embed(report, options)
+        return report
+
+    def delete(self, page_id: str) -> IngestReport:
+        if not ids.is_valid(page_id) or not pages.read_pages(self.database, [page_id], Guarded):
+            raise NotFound(f"No page has the id {page_id!r}.")
+        report = IngestReport(source=ids.source_of(page_id))
+        with self._text_pass(_python_source(report.source), report, SyncOptions()) as text:
+            text.writer.read_stored([page_id])
+            with patching_links(text.writer, self.settings, [page_id]):
+                text.writer.remove([page_id])
+        self.refresh_statistics()
+        return report
 
     def move(self, name: str, origin: str) -> None:
         """Record that a source is now read from another origin. Its pages and vectors stay."""
@@ -89,26 +100,24 @@ class Ingester:
             spec = source.spec.model_copy(update={"origin": origin})
             self.database.record_source(source.model_copy(update={"spec": spec}))
 
-    def put(self, name: str, new_pages: Iterable[Page], progress: Progress = no_progress) -> IngestReport:
-        entries = [Entry(page.path, page.path, page.model_copy) for page in new_pages]
-        return self._run_from_python(name, lambda text: text.update(entries, progress), progress)
-
-    def delete(self, page_id: str) -> IngestReport:
-        if not ids.is_valid(page_id) or not pages.read_pages(self.database, [page_id], Guarded):
-            raise NotFound(f"No page has the id {page_id!r}.")
-        return self._run_from_python(ids.source_of(page_id), lambda text: text.remove([page_id]), no_progress)
-
     def remove_source(self, name: str) -> IngestReport:
         keys = self.database.keys
         with source_lock(self.database, name) as guard:
-            source = recorded_source(self.database.catalog(), name)
-            text = TextPass(self.database, self.database.catalog(), self.settings, self.embedders, source.spec, guard)
-            text.remove(pages.page_ids(self.database, [name]))
+            recorded_source(catalog := self.database.catalog(), name)
+            writer = SourceWriter(self.database, catalog, self.embedders, guard, IngestReport(source=name))
+            writer.read_stored(page_ids := pages.page_ids(self.database, [name]))
+            writer.remove(page_ids)
             for key in (keys.standing(name), keys.aliases(name), keys.guides(name)):
                 pages.replace_hash(self.database, key, {})
             self.database.change_catalog({}, without=[f"source:{name}"])
             self.refresh_statistics()
-            return text.report
+            return writer.report
+
+    def embed_pending(self, progress: Progress = no_progress) -> int:
+        """Embed what any source still lacks, and return the number of chunks. A second run waits for the first."""
+        self.database.catalog().require_content(self.settings.namespace)
+        with embedding_lock(self.database):
+            return self._fill_vectors(None, progress)
 
     def wanted(self, catalog: Catalog) -> Catalog:
         """`catalog` with the model and language of the settings, and a new vector field if the model is new."""
@@ -124,73 +133,109 @@ class Ingester:
             catalog = replace(catalog, fingerprint=embedder.fingerprint)
         return replace(catalog, vector_generation=catalog.vector_generation + is_new)
 
-    def _run_from_python(self, name: str, write: Callable[[TextPass], None], progress: Progress) -> IngestReport:
-        spec = source_spec(origin=FROM_PYTHON, name=name, format="python")
-        with source_lock(self.database, name) as guard:
-            return self._run(SourceRecord(spec=spec), write, guard, progress)
-
-    def _run(
-        self, source: SourceRecord, write: Callable[[TextPass], None], guard: Guard, progress: Progress
-    ) -> IngestReport:
-        name = source.spec.name
-        text = TextPass(self.database, self._register(source), self.settings, self.embedders, source.spec, guard)
-        write(text)
+    def refresh_statistics(self) -> None:
         catalog = self.database.catalog()
-        if catalog.sources[name].links_are_stale:
-            catalog = self.database.record_source(rebuild_links(self.database, catalog.sources[name], self.settings))
-        if pending := pages.pending_pages(self.database, name):
+        is_whole = indexes.is_whole(self.database, catalog)
+        if is_whole and indexes.rewrites(self.database) <= indexes.count(self.database, CHUNKS) * _HARMLESS_REWRITES:
+            return
+        with namespace_lock(self.database, patient=True):
+            indexes.switch_generation(self.database, self.database.catalog())
+
+    @contextmanager
+    def _text_pass(self, spec: SourceSpec, report: IngestReport, options: SyncOptions) -> Iterator[TextPass]:
+        """Hold the source's lock, with the pages that the rules close already closed."""
+        with nullcontext(_no_guard) if options.dry_run else source_lock(self.database, spec.name) as guard:
+            catalog = self.database.catalog()
+            _check_origin(catalog, spec, self.settings.namespace)
+            source = catalog.sources.get(spec.name) or SourceRecord(spec=spec)
+            rules = RuleChange.of(source, self.settings, confirmed=options.confirm_opening)
+            writer = SourceWriter(self.database, catalog, self.embedders, guard, report)
+            text = TextPass(writer, rules, self.settings, options.progress)
+            if spec.name in catalog.sources:
+                text.close_by_rules()
+            yield text
+
+    def _sync_text(self, spec: SourceSpec, report: IngestReport, options: SyncOptions) -> None:
+        # Listed under the lock, or a slow run could overwrite a later one's pages with older ones.
+        with self._text_pass(spec, report, options) as text:
+            known = text.writer.catalog.sources.get(spec.name)
+            if spec.origin == FROM_PYTHON:
+                text.relabel()
+            else:
+                self._check_model(text.writer.catalog)
+                self._read_origin(text, with_known_formats(spec, known.spec if known else None), options)
+            if options.dry_run:
+                return
+            if not known and report.failed and not pages.page_ids(self.database, [spec.name]):
+                self.database.change_catalog({}, without=[f"source:{spec.name}"])  # its name stays free
+            elif text.writer.source.links_are_stale or text.writer.source.patched_pages:
+                text.writer.record(rebuild_links(self.database, text.writer.source, self.settings))
+
+    def _read_origin(self, text: TextPass, spec: SourceSpec, options: SyncOptions) -> None:
+        known = text.writer.catalog.sources.get(spec.name)
+        earlier = (known.spec if known else spec).model_copy(update={"known_formats": spec.known_formats})
+        with open_source(spec, self.settings.model_copy(update={"rules": text.rules.allowed.rules})) as source:
+            listing = source.list_pages()
+            listing.notes.update(
+                f"option changed: {option} was {value!r}" for option, value in earlier if value != getattr(spec, option)
+            )
+            self._register(text, SourceRecord(spec=spec, undocumented=tuple(listing.undocumented)))
+            text.sync(listing, confirm_removals=options.confirm_removals)
+
+    def _register(self, text: TextPass, described: SourceRecord) -> None:
+        """Record the source, after creating the indexes if this is the namespace's first."""
+        writer, name = text.writer, described.spec.name
+        self._check_model(writer.catalog)
+        known = writer.catalog.sources.get(name)
+        if known and (known.spec, known.undocumented) == (described.spec, described.undocumented):
+            return
+        source = text.rules.strictest.recorded_in(described).model_copy(update={"links_are_stale": True})
+        if writer.report.dry_run:
+            planned = writer.catalog if writer.catalog.revision else self.wanted(writer.catalog)
+            writer.catalog = replace(planned, sources={**planned.sources, name: source})
+            return
+        with namespace_lock(self.database, patient=True):
+            self._check_model(catalog := self.database.catalog())
+            if not known and name in catalog.sources:
+                raise Conflict(f"An import has just added the source {name!r}. Run the command again.")
+            if not catalog.revision:
+                indexes.switch_generation(self.database, self.wanted(catalog))
+            writer.catalog = self.database.record_source(source)
+
+    def _embed(self, report: IngestReport, options: SyncOptions) -> None:
+        if options.dry_run:
+            return
+        if options.embed:
+            report.embedded_chunks = self._fill_vectors(report.source, options.progress)
+        else:
+            self.refresh_statistics()
+
+    def _fill_vectors(self, source: str | None, progress: Progress) -> int:
+        """A source's lock is held only while vectors are written, so that a sync that closes pages need not wait."""
+        chunks = 0
+        if pending := by_usefulness(vectors.pending_pages(self.database, source)):
+            self._check_model(catalog := self.database.catalog())
             embedder = self.embedders[catalog.model]
-            text.report.embedded_chunks = fill_vectors(self.database, catalog, embedder, pending, guard, progress)
+            chunks = fill_vectors(
+                self.database, catalog, embedder, pending, lambda name: self._writing(name, catalog), progress
+            )
         self.refresh_statistics()
-        return text.report
+        return chunks
 
-    def _checked_catalog(self, spec: SourceSpec) -> Catalog:
-        catalog = self.database.catalog()
+    @contextmanager
+    def _writing(self, source: str, catalog: Catalog) -> Iterator[Guard]:
+        with source_lock(self.database, source, patient=True) as guard:
+            if vectors.generation(self.database) != catalog.vector_generation:
+                raise Conflict("A reindex has changed the model meanwhile, and has embedded these pages.")
+            yield guard
+
+    def _check_model(self, catalog: Catalog) -> None:
         catalog.check_settings(self.settings.model, self.settings.language)
         if catalog.revision and (self.settings.passage_prefix or "") != catalog.passage_prefix:
             raise Conflict(
                 f"The index was built with the passage_prefix {catalog.passage_prefix!r}. Set that, or run "
                 "`redisnav reindex` to rebuild it with the present one."
             )
-        known = catalog.sources.get(spec.name)
-        if known and (lost := set(known.guarded_by) - self.settings.model_fields_set):
-            raise Conflict(
-                f"This source's pages were closed by the setting `{min(lost)}`, which is now absent, so they would "
-                "be opened. Run this beside the same redisnav.toml, or set REDISNAV_CONFIG. To open them, say so "
-                "with `rules = []` or an empty `[sources]`."
-            )
-        if known and known.spec.origin != spec.origin:
-            holder = f"source {spec.name}" if spec.name else "unnamed source"
-            raise Conflict(
-                f"The {holder} of the namespace {self.settings.namespace} comes from {known.spec.origin}. To add "
-                f"{spec.origin} beside it, give it a --name of its own. If the source has moved there, pass --moved."
-            )
-        return catalog
-
-    def _register(self, source: SourceRecord) -> Catalog:
-        """Record the source, after creating the indexes if this is the namespace's first."""
-        catalog = self._checked_catalog(source.spec)
-        known = catalog.sources.get(source.spec.name)
-        rights = known.rights if known else labels.rights_digest(source.spec.name, self.settings)
-        source = source.model_copy(update={"rights": rights, "guarded_by": known.guarded_by if known else ()})
-        if known and (known.spec, known.undocumented) == (source.spec, source.undocumented):
-            return catalog
-        with namespace_lock(self.database, patient=True):
-            if not (catalog := self._checked_catalog(source.spec)).revision:
-                indexes.switch_generation(self.database, self.wanted(catalog))
-            return self.database.record_source(source.model_copy(update={"links_are_stale": True}))
-
-    def refresh_statistics(self) -> None:
-        catalog = self.database.catalog()
-        harmless = (
-            indexes.count(self.database, CHUNKS) * _HARMLESS_REWRITES
-            if indexes.is_whole(self.database, catalog)
-            else -1
-        )
-        if indexes.rewrites(self.database) <= harmless:
-            return
-        with namespace_lock(self.database, patient=True):
-            indexes.switch_generation(self.database, self.database.catalog())
 
 
 def source_spec(**fields: object) -> SourceSpec:
@@ -204,3 +249,28 @@ def recorded_source(catalog: Catalog, name: str) -> SourceRecord:
     if name not in catalog.sources:
         raise NotFound(f"No source is named {name!r}. The sources are: {', '.join(map(repr, catalog.sources))}.")
     return catalog.sources[name]
+
+
+def _python_source(name: str) -> SourceSpec:
+    return source_spec(origin=FROM_PYTHON, name=name, format="python")
+
+
+def _check_origin(catalog: Catalog, spec: SourceSpec, namespace: str) -> None:
+    if (known := catalog.sources.get(spec.name)) and known.spec.origin != spec.origin:
+        holder = f"source {spec.name}" if spec.name else "unnamed source"
+        raise Conflict(
+            f"The {holder} of the namespace {namespace} comes from {known.spec.origin}. To add "
+            f"{spec.origin} beside it, give it a --name of its own. If the source has moved there, pass --moved."
+        )
+
+
+@contextmanager
+def _reporting_failure(spec: SourceSpec, report: IngestReport) -> Iterator[None]:
+    try:
+        yield
+    except RedisnavError as error:
+        report.failed[spec.origin] = str(error)
+
+
+def _no_guard() -> None:
+    pass

@@ -15,7 +15,8 @@ from redisnav.store.records import to_json
 from redisnav.store.rows import Standing
 from redisnav.store.views import Named, PageNode
 
-_MAX_GUIDES = 6
+MAX_GUIDES = 6
+TOPIC_CHARACTERS = 60
 _MAX_SECTIONS = 12
 _MAX_TOPICS = 8
 _PRIOR_PAGES = 5  # of usual standing, added to each section so that a few links prove little
@@ -23,16 +24,17 @@ _INDEX_PAGE_LINKS = 150  # a page with more is a list of everything, and recomme
 
 
 def rebuild_links(database: Database, source: SourceRecord, settings: Settings) -> SourceRecord:
-    """Names come from public pages only. Standing is two numbers, and counts all pages, so rights alter no score."""
+    """Derive it all again from the stored pages, and return the source's new record.
+
+    Names come from public pages only. Standing is two numbers, and counts all pages, so rights alter no score.
+    """
     name, keys = source.spec.name, database.keys
     graph = pages.read_pages(database, pages.page_ids(database, [name]), PageNode)
     policies = {page_id: labels.parse_policy(node.policy) for page_id, node in graph.items()}
-    guarded_by = {setting for policy in policies.values() for setting in labels.guarding_settings(policy)}
-    aliases = {alias: page for page, node in graph.items() for alias in (*node.aliases, node.url.rstrip("/")) if alias}
+    aliases = aliases_of(graph)
     linked_from: defaultdict[str, list[str]] = defaultdict(list)
     for page_id, node in graph.items():
-        links = node.links if len(node.links) < _INDEX_PAGE_LINKS else ()
-        for target in {link if link in graph else aliases.get(link, "") for link in links} & graph.keys():
+        for target in {link if link in graph else aliases.get(link, "") for link in counted_links(node)} & graph.keys():
             linked_from[target].append(page_id)
     pages.replace_hash(database, keys.standing(name), _standing(graph, linked_from))
     pages.replace_hash(database, keys.aliases(name), aliases)
@@ -44,12 +46,21 @@ def rebuild_links(database: Database, source: SourceRecord, settings: Settings) 
     return source.model_copy(
         update={
             "pages": len(graph),
+            "public_pages": len(public),
             "sections": tuple(filter(None, dict(Counter(map(_section, public)).most_common(_MAX_SECTIONS)))),
-            "topics": tuple(dict.fromkeys(public[page].title[:60] for page in most_linked[:_MAX_TOPICS])),
-            "guarded_by": tuple(sorted(guarded_by)),
+            "topics": tuple(dict.fromkeys(public[page].title[:TOPIC_CHARACTERS] for page in most_linked[:_MAX_TOPICS])),
+            "patched_pages": 0,
             "links_are_stale": False,
         }
     )
+
+
+def aliases_of(graph: Mapping[str, PageNode]) -> dict[str, str]:
+    return {alias: page for page, node in graph.items() for alias in (*node.aliases, node.url.rstrip("/")) if alias}
+
+
+def counted_links(node: PageNode) -> tuple[str, ...]:
+    return node.links if len(node.links) < _INDEX_PAGE_LINKS else ()
 
 
 def _section(page_id: str) -> str:
@@ -84,5 +95,5 @@ def _guides(database: Database, graph: Mapping[str, PageNode], linked_from: Mapp
         # A guide is a page that is no command's own. Those that others link to come first.
         guides = [origin for origin in linked_from[page_id] if not graph[origin].commands]
         for name in command.names:
-            by_name[name][page_id] = sorted(guides, key=lambda guide: -len(linked_from.get(guide, ())))[:_MAX_GUIDES]
+            by_name[name][page_id] = sorted(guides, key=lambda guide: -len(linked_from.get(guide, ())))[:MAX_GUIDES]
     return {name: to_json(found) for name, found in by_name.items()}

@@ -13,8 +13,8 @@ from redisnav.markdown.inline import links, plain_text
 from redisnav.markdown.names import names_in
 from redisnav.markdown.passages import passages
 from redisnav.markdown.sections import Section, sections
-from redisnav.models.embedder import Embedder
-from redisnav.records import Page, Policy
+from redisnav.models.embedder import TokenWindow
+from redisnav.records import FilePage, Page, Policy
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import tag, tags
 from redisnav.store.records import OutlineEntry, to_json
@@ -29,8 +29,8 @@ _MAX_TITLE = 300
 _MAX_SUMMARY = 300
 
 
-def whole_page(page: Page, source: str, policy: Policy, embedder: Embedder) -> WholePage:
-    page_id = ids.page_id(page.path, source)
+def whole_page(page: Page, page_id: str, policy: Policy, tokens: TokenWindow) -> WholePage:
+    source = ids.source_of(page_id)
     to_json(page.model_dump()).encode()  # text that is not valid Unicode fails here, before anything is written
     if len(page_id.encode()) > MAX_ID_BYTES:
         raise InvalidInput(f"its path is over the limit of {MAX_ID_BYTES:,} bytes")
@@ -38,7 +38,7 @@ def whole_page(page: Page, source: str, policy: Policy, embedder: Embedder) -> W
     title = " ".join(page.title.split())[:_MAX_TITLE]
     found = sections(text, page.anchor_style)
     place = _place(page.path)
-    outline, chunks = _chunks(page, page_id, found, " ".join(place[-3:-1]), title, embedder)
+    outline, chunks = _chunks(page, page_id, found, " ".join(place[-3:-1]), title, tokens)
     commands = list(_commands(page, page_id, chunks))
     own = StoredPage(
         page_id=page_id,
@@ -52,6 +52,8 @@ def whole_page(page: Page, source: str, policy: Policy, embedder: Embedder) -> W
         links=_other_pages(page.links.values(), page, source),
         sketch=sketch(plain_text(text)),
         aliases=tuple(ids.page_id(alias, source) for alias in page.aliases),
+        file_paths=page.file_paths if isinstance(page, FilePage) else (),
+        includes=page.includes if isinstance(page, FilePage) else {},
     )
     return WholePage(_inherited(page, page_id, source, policy), own, chunks, commands)
 
@@ -62,7 +64,7 @@ def rights_of(page_id: str, policy: Policy) -> Rights:
 
 
 def _chunks(
-    page: Page, page_id: str, found: list[Section], place: str, title: str, embedder: Embedder
+    page: Page, page_id: str, found: list[Section], place: str, title: str, tokens: TokenWindow
 ) -> tuple[list[OutlineEntry], list[StoredChunk]]:
     outline: list[OutlineEntry] = []
     chunks: list[StoredChunk] = []
@@ -71,7 +73,7 @@ def _chunks(
     waiting: dict[str, str] = {}  # names whose heading has had no text yet
     for section in found:
         heading = " › ".join(section.trail[1:] if section.trail[:1] == (title,) else section.trail)
-        texts = _cut(section, {"place": place, "title": title, "heading": heading}, embedder)
+        texts = _cut(section, {"place": place, "title": title, "heading": heading}, tokens)
         if not has_text and not section.level:
             texts = [_clip(page.summary or page.title)]  # so that even this page has something to quote
         outline.append(OutlineEntry(section.anchor, section.title, section.level, len(texts)))
@@ -97,17 +99,17 @@ def _chunks(
     return outline, chunks
 
 
-def _cut(section: Section, context: dict[str, str], embedder: Embedder) -> list[str]:
+def _cut(section: Section, context: dict[str, str], tokens: TokenWindow) -> list[str]:
     def fits(text: str, stretch: float = 1) -> bool:
         if len(text) > _MAX_CHUNK_CHARACTERS * stretch:
             return False
         plain = plain_text(text)
-        return len(plain.encode()) < room - 2 or embedder.count_tokens(plain) <= room * stretch
+        return len(plain.encode()) < room - 2 or tokens.count_tokens(plain) <= room * stretch
 
     if not section.blocks:
         return []
     # However long the headings are, a third of the window is left for the passage.
-    room = max(embedder.window - embedder.count_tokens(text_to_embed(CHUNKS, context)), embedder.window // 3)
+    room = max(tokens.window - tokens.count_tokens(text_to_embed(CHUNKS, context)), tokens.window // 3)
     tight = [one._replace(text=without_padding(one.text)) if one.kind == "table" else one for one in section.blocks]
     return passages(tight, fits, lambda text: fits(text, _STRETCH))
 

@@ -1,5 +1,7 @@
 """Building a new generation beside the one that searches use, and switching to it."""
 
+from contextlib import nullcontext
+
 from redisnav.ingest.ingester import Ingester
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import Progress, no_progress
@@ -22,7 +24,9 @@ def reindex(ingester: Ingester, progress: Progress = no_progress) -> Catalog:
             generations.claim_vector_field(database, wanted, page_ids)
         if wanted.language != current.language or generations.words_are_mixed(database):
             generations.rewrite_words(database, wanted, page_ids, guard)
-        fill_vectors(database, wanted, ingester.embedders[wanted.model], page_ids, guard, progress)
+        fill_vectors(
+            database, wanted, ingester.embedders[wanted.model], page_ids, lambda _: nullcontext(guard), progress
+        )
         catalog = indexes.switch_generation(database, wanted)
         # Dropping the old vectors rewrites every record, which spoils word statistics again.
         if generations.drop_other_vectors(database, catalog, page_ids):

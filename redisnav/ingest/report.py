@@ -18,6 +18,8 @@ class IngestReport(BaseModel):
     added: list[str] = []
     changed: list[str] = []
     removed: list[str] = []
+    opened: list[str] = []
+    """Stored pages that get more readers."""
     unchanged: int = 0
     skipped: dict[str, int] = {}
     """How many files were left out, for each reason."""

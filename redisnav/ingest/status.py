@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterator
 from pydantic import BaseModel
 
 from redisnav import ids
-from redisnav.access import labels
+from redisnav.ingest.rules import RuleSet
 from redisnav.records import SourceSpec
 from redisnav.settings import Settings
 from redisnav.store import generations, indexes, snapshots
+from redisnav.store.catalog import SourceRecord
 from redisnav.store.connection import address
 from redisnav.store.database import Database
 from redisnav.store.diagnosis import diagnose
 from redisnav.store.index_info import IndexInfo
+from redisnav.store.locks import is_embedding
 from redisnav.store.redis_errors import CUT_SHORT, STILL_BUILDING
 
 _UNFINISHED_REINDEX = {
@@ -41,16 +43,16 @@ def status(database: Database, settings: Settings) -> Status:
     pending = int(database.call("SCARD", database.keys.pending))
     warnings = list(_unfinished_work(database, infos.values()))
     if pending:
-        warnings.append(
-            f"Vectors are still coming for {pending:,} pages. If no ingest is running, run `redisnav sync`."
+        advice = (
+            "`redisnav embed` is at work" if is_embedding(database) else "If no ingest is running, run `redisnav embed`"
         )
+        warnings.append(f"Vectors are still coming for {pending:,} pages. {advice}.")
+    names = {name for source in catalog.sources for name in ids.names_of_source(source)}
     warnings += (
         f"The settings have [sources.{name}], but no source has that name."
-        for name in sorted(
-            settings.sources.keys() - {name for one in catalog.sources for name in ids.names_of_source(one)}
-        )
+        for name in sorted(settings.sources.keys() - names)
     )
-    if any(source.rights != labels.rights_digest(name, settings) for name, source in catalog.sources.items()):
+    if any(_has_other_rules(source, settings) for source in catalog.sources.values()):
         warnings.append("The pages were stored under other access rules than the settings have. Run `redisnav sync`.")
     warnings += (finding.detail for finding in diagnose(database) if not finding.ok)
     return Status(
@@ -65,6 +67,11 @@ def status(database: Database, settings: Settings) -> Status:
         sources=[source.spec for source in catalog.sources.values()],
         warnings=warnings,
     )
+
+
+def _has_other_rules(source: SourceRecord, settings: Settings) -> bool:
+    stored = source.rights or RuleSet.stored(source).digest
+    return source.rules_are_pending or stored != RuleSet.configured(source.spec.name, settings).digest
 
 
 def _unfinished_work(database: Database, infos: Collection[IndexInfo]) -> Iterator[str]:

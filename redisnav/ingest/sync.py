@@ -1,215 +1,189 @@
-"""The text pass: bringing one source's stored pages in line with its listing.
+"""The text pass: bringing one source's stored pages in line with its rules and its listing."""
 
-Each step leaves a state from which running again ends as a clean run would.
-"""
-
-from collections import Counter, defaultdict
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import count
 
 from redisnav import ids
-from redisnav.access import labels
-from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
-from redisnav.ingest.page_records import rights_of, whole_page
-from redisnav.ingest.report import IngestReport, Progress
-from redisnav.models.embedder import Embedders
-from redisnav.records import ANONYMOUS, Access, Policy, SourceSpec
+from redisnav.errors import Conflict, MalformedAccess
+from redisnav.ingest import plan as planning
+from redisnav.ingest.apply import SourceWriter
+from redisnav.ingest.findings import Failure, Findings, entries_by_id, read_entries
+from redisnav.ingest.plan import Plan, Write
+from redisnav.ingest.report import Progress
+from redisnav.ingest.rules import RuleChange, RuleSet, rule_paths
 from redisnav.settings import Settings
 from redisnav.sources.base import Entry, Listing
 from redisnav.store import pages
-from redisnav.store.catalog import FORMAT, Catalog
-from redisnav.store.database import Database
-from redisnav.store.locks import Guard
-from redisnav.store.pages import ManifestEntry
-from redisnav.store.views import PageState
+from redisnav.store.catalog import FORMAT
 
 _ALWAYS_REMOVABLE = 3  # in a small source, a few pages are a large share
+_PAGES_NAMED = 10
 
 
+@dataclass
 class TextPass:
-    def __init__(
-        self,
-        database: Database,
-        catalog: Catalog,
-        settings: Settings,
-        embedders: Embedders,
-        spec: SourceSpec,
-        guard: Guard,
-        *,
-        dry_run: bool = False,
-    ) -> None:
-        self.report = IngestReport(source=spec.name, dry_run=dry_run)
-        self._database = database
-        self._catalog = catalog
-        self._settings = settings
-        self._embedders = embedders
-        self._source, self._origin = spec.name, spec.origin
-        self._guard = guard
-        self._rights = labels.rights_digest(spec.name, settings)
-        self._recipe = ids.digest(version("redisnav"), str(FORMAT), catalog.model, spec.model_dump_json(), self._rights)
-        self._manifest: dict[str, ManifestEntry] = {}
-        self._stored: dict[str, PageState] = {}
-        self._closed_arrivals: set[str] = set()
-        """The sketches of the pages that this run has added and that are not public."""
-        self._has_written = False
+    writer: SourceWriter
+    rules: RuleChange
+    settings: Settings
+    progress: Progress
 
-    def sync(self, listing: Listing, progress: Progress, *, confirm_removals: bool) -> None:
-        self._manifest = pages.read_manifest(self._database, self._source)
-        self._read_stored(list(self._manifest))
-        listed = self._apply(listing.entries, progress)
-        by_origin = {entry.origin: page_id for page_id, entry in self._manifest.items()}
-        for origin, error in listing.failed.items():
-            self._fail(origin, by_origin.get(origin), error)
-        kept = listed | {by_origin.get(origin) for origin in listing.failed}
-        gone = [page_id for page_id in self._manifest if page_id not in kept]
-        allowed = max(_ALWAYS_REMOVABLE, self._settings.limits.removal_share * len(self._stored))
-        if not (listing.entries or listing.failed or confirm_removals):
-            self.report.failed[self._origin] = "no page to index; check the path, --format, --include and --exclude"
-            allowed = 0
-        if not listing.complete or (len(gone) > allowed and not confirm_removals):
-            # A page that has moved behind a restriction must not stay open at its old address.
-            moved = {page_id for page_id, page in self._stored.items() if page.sketch in self._closed_arrivals}
-            staying = [page for page in gone if page not in moved]
-            gone = sorted(set(gone).difference(staying))
-            if listing.complete:
-                self.report.held_back = staying
-            else:
-                self.report.notes["pages kept because the listing was incomplete"] = len(staying)
-        for page_id in gone:
-            self._remove(page_id)
-        self._bring_rights_up_to_date()
-        self._note_idle_rules(listed)
-        self.report.skipped = dict(Counter(listing.skipped.values()).most_common())
-        self.report.notes |= listing.notes
-        if listing.undocumented:
-            self.report.notes["commands with no page, reported as undocumented"] = len(listing.undocumented)
+    def __post_init__(self) -> None:
+        self._report = self.writer.report
+        self._name = self._report.source
 
-    def update(self, entries: list[Entry], progress: Progress) -> None:
-        """Write these pages, and leave the source's others alone."""
-        self._read_stored([ids.page_id(entry.path, self._source) for entry in entries])
-        self._apply(entries, progress)
-
-    def refresh_rights(self) -> None:
-        """All that a sync can do for a source that has no origin to read."""
-        self._read_stored(pages.page_ids(self._database, [self._source]))
-        self.report.unchanged = len(self._stored)
-        self._bring_rights_up_to_date()
-        self.report.unchanged -= len(self.report.changed)
-        self._note_idle_rules(set(self._stored))
-
-    def remove(self, page_ids: list[str]) -> None:
-        self._read_stored(page_ids)
-        for page_id in page_ids:
-            self._remove(page_id)
-
-    def _read_stored(self, page_ids: list[str]) -> None:
-        page_ids = [page_id for page_id in page_ids if ids.is_valid(page_id)]
-        self._stored = pages.read_pages(self._database, page_ids, PageState)
-
-    def _apply(self, entries: list[Entry], progress: Progress) -> set[str]:
-        by_id: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in entries:
-            by_id[ids.page_id(entry.path, self._source)].append(entry)
-        for done, (page_id, claimants) in enumerate(by_id.items(), start=1):
-            if len(claimants) == 1:
-                self._apply_one(page_id, claimants[0])
-            else:
-                names = " and ".join(entry.origin for entry in claimants)
-                kind = MalformedAccess if any(map(_may_have_rights, claimants)) else InvalidInput
-                for entry in claimants:
-                    self._fail(entry.origin, page_id, kind(f"{names} have the same id, {page_id}; rename one"))
-            progress("Reading", done, len(by_id))
-        return set(by_id)
-
-    def _apply_one(self, page_id: str, entry: Entry) -> None:
-        stored_digest = self._stored[page_id].digest if page_id in self._stored else ""
-        stamp = entry.stamp and ids.digest(entry.stamp, self._recipe)
-        if stamp and self._manifest.get(page_id) == ManifestEntry(entry.origin, stamp, stored_digest):
-            self.report.unchanged += 1
-            return
-        embedder = self._embedders[self._catalog.model]
-        access = Access()
-        try:
-            access = (page := entry.load()).access
-            own = Policy(own=access, confluence_space=page.confluence_space)
-            whole = whole_page(
-                page, self._source, policy := labels.with_settings(own, page_id, self._settings), embedder
-            )
-        except (RedisnavError, UnicodeEncodeError) as error:
-            cause = error if isinstance(error, RedisnavError) else InvalidInput("its name or text is not valid Unicode")
-            self._fail(entry.origin, page_id, cause if access == Access() else MalformedAccess(str(cause)))
-            return
-        noted = ManifestEntry(entry.origin, stamp, whole.digest)
-        if noted != self._manifest.get(page_id) and not self.report.dry_run:
-            self._guard()
-            pages.note_in_manifest(self._database, page_id, noted)
-        if noted.digest == stored_digest:
-            self.report.unchanged += 1
-            return
-        (self.report.changed if stored_digest else self.report.added).append(page_id)
-        if not stored_digest and whole.page.sketch and not labels.admits(policy, ANONYMOUS, {}):
-            self._closed_arrivals.add(whole.page.sketch)
-        self._stored[page_id] = PageState(
-            page_id=page_id, digest=whole.digest, policy=whole.inherited.policy, sketch=""
+    def close_by_rules(self) -> None:
+        """Store the rules, and close what they close. It needs only Redis, so it comes before all else."""
+        source = self.writer.source
+        ruled = self.rules.strictest.recorded_in(source)
+        if source.rules_are_pending or RuleSet.stored(source).digest != self.rules.strictest.digest:
+            self.writer.record(ruled.model_copy(update={"rules_are_pending": True}))
+            self._read_all_stored()
+            self.writer.relabel(planning.closed_by_rules(self.writer.stored, self.rules.strictest))
+        self.writer.record(
+            self.rules.strictest.recorded_in(self.writer.source).model_copy(update={"rules_are_pending": False})
         )
-        if self._may_write():
-            self._register(policy)
-            pages.write_page(self._database, self._catalog, whole)
 
-    def _fail(self, origin: str, page_id: str | None, error: RedisnavError) -> None:
-        """The old copy stays, unless its rights may be wider than those now meant."""
-        self.report.failed[origin] = str(error)
-        if page_id in self._stored and isinstance(error, MalformedAccess):
-            self.report.failed[origin] += "; its old copy is withdrawn"
-            self._remove(page_id)
+    def sync(self, listing: Listing, *, confirm_removals: bool) -> None:
+        self._read_all_stored()
+        entries, is_empty = entries_by_id(listing.entries, self._name), not (listing.entries or listing.failed)
+        share = max(_ALWAYS_REMOVABLE, self.settings.limits.removal_share * len(self.writer.stored))
+        if is_empty and not confirm_removals:
+            cause = "no page to index; check the path, --format, --include and --exclude"
+            self._report.failed[self.writer.source.spec.origin] = cause
+        kept: list[str] = []
+        if self.writer.manifest or self.rules.kept:
+            kept = self._plan_and_apply(entries, listing, math.inf if confirm_removals else 0 if is_empty else share)
+        else:
+            self._report.failed |= {origin: str(cause) for origin, cause in listing.failed.items()}
+            self._write_as_read(entries)
+        self._finish(all_pages_were_seen=not kept)
+        self._report.skipped = dict(Counter(listing.skipped.values()).most_common())
+        self._report.notes |= listing.notes
+        if listing.undocumented:
+            self._report.notes["commands with no page, reported as undocumented"] = len(listing.undocumented)
 
-    def _bring_rights_up_to_date(self) -> None:
-        """For stored pages that were not loaded anew: they failed, are held back, or came from Python."""
-        for page_id, page in self._stored.items():
-            old = labels.parse_policy(page.policy)
-            if (policy := labels.with_settings(old, page_id, self._settings)) != old:
-                self.report.changed.append(page_id)
-                if self._may_write():
-                    self._register(policy)
-                    rights = rights_of(page_id, policy)
-                    pages.relabel_page(self._database, rights, ids.digest(page.digest, rights.policy))
-        if not self.report.dry_run and (source := self._catalog.sources[self._source]).rights != self._rights:
-            self._catalog = self._database.record_source(source.model_copy(update={"rights": self._rights}))
+    def update(self, new_entries: list[Entry]) -> None:
+        """Write these pages, and leave the source's others alone. Stored rules hold, whatever the settings say."""
+        entries = entries_by_id(new_entries, self._name)
+        self.writer.read_stored(entries)
+        found = read_entries(entries.items(), {}, self.writer.stored, "")
+        plan = planning.plan_writes(self.writer.stored, found, self.rules)
+        if plan.unconfirmed:
+            self._report.notes[f"pages closed by {', '.join(self.rules.kept)}"] = len(plan.unconfirmed)
+            plan.unconfirmed = []
+        self._apply(plan, found, len(entries))
 
-    def _note_idle_rules(self, page_ids: set[str]) -> None:
-        used = {rule.path for page_id in page_ids for rule in labels.matching_rules(page_id, self._settings)}
-        for rule in self._settings.rules:
-            if (rule.source == self._source or rule.source not in self._catalog.sources) and rule.path not in used:
-                self.report.notes[f"rule that matches no page here: {rule.path}"] = 1
+    def relabel(self) -> None:
+        """All that a sync can do for a source that has no origin to read."""
+        self._read_all_stored()
+        self._apply(planning.plan_relabelling(self.writer.stored, self.rules), Findings(), 0)
+        self._report.unchanged = len(self.writer.stored) - len(self._report.changed)
+        self._finish(all_pages_were_seen=True)
 
-    def _remove(self, page_id: str) -> None:
-        if self._stored.pop(page_id, None):
-            self.report.removed.append(page_id)
-        if self._may_write():
-            pages.remove_page(self._database, page_id)
+    def _read_all_stored(self) -> None:
+        self.writer.manifest = pages.read_manifest(self.writer.database, self._name)
+        self.writer.read_stored(self.writer.manifest)
 
-    def _may_write(self) -> bool:
-        if self.report.dry_run:
-            return False
-        self._guard()
-        if not self._has_written:
-            self._has_written = True
-            source = self._catalog.sources[self._source].model_copy(update={"links_are_stale": True})
-            self._catalog = self._database.record_source(source)
-        return True
+    def _plan_and_apply(self, entries: dict[str, list[Entry]], listing: Listing, max_removals: float) -> list[str]:
+        """Return the pages that have left the listing, and are kept."""
+        found = self._compare(entries, listing)
+        plan = planning.plan_sync(self.writer.stored, self.writer.manifest, found, self.rules, max_removals)
+        self._apply(plan, found, len(entries))
+        if listing.complete:
+            self._report.held_back = plan.keep
+        else:
+            self._report.notes["pages kept because the listing was incomplete"] = len(plan.keep)
+        if closed := len(plan.close.keys() & set(plan.keep)):
+            self._report.notes["kept pages that are closed, since they may have moved behind a restriction"] = closed
+        return plan.keep
 
-    def _register(self, policy: Policy) -> None:
-        """Readers and later syncs must know of a page's rights before it is there."""
-        source = self._catalog.sources[self._source]
-        if not set(labels.guarding_settings(policy)) <= set(source.guarded_by):
-            guarded_by = tuple(sorted({*source.guarded_by, *labels.guarding_settings(policy)}))
-            self._catalog = self._database.record_source(source.model_copy(update={"guarded_by": guarded_by}))
-        tag = labels.conditions_tag(policy)
-        if not labels.admits(policy, ANONYMOUS, {}) and tag not in self._catalog.conditions:
-            self._catalog = self._database.change_catalog({f"conditions:{tag}": labels.policy_json(policy.conditions)})
+    def _compare(self, entries: dict[str, list[Entry]], listing: Listing) -> Findings:
+        def with_progress() -> Iterator[tuple[str, list[Entry]]]:
+            for done, entry in enumerate(entries.items(), start=1):
+                yield entry
+                self.progress("Comparing", done, len(entries))
 
+        stored, manifest = self.writer.stored, self.writer.manifest
+        found = read_entries(with_progress(), manifest, stored, self._recipe())
+        by_origin = {entry.origin: page_id for page_id, entry in manifest.items()}
+        found.failed |= {origin: Failure(by_origin.get(origin), cause) for origin, cause in listing.failed.items()}
+        included = {file for page_id in stored.keys() - found.unchanged for file in stored[page_id].includes}
+        found.file_rights = {file: listing.rights_of_file(file) for file in included}
+        found.is_complete = listing.complete
+        return found
 
-def _may_have_rights(entry: Entry) -> bool:
-    try:
-        return entry.load().access != Access()
-    except RedisnavError as error:
-        return isinstance(error, MalformedAccess)
+    def _apply(self, plan: Plan, found: Findings, total: int) -> None:
+        self._report_findings(found, plan)
+        just_closed = set(self._report.changed)
+        self.writer.close(plan)
+        if plan.unconfirmed:
+            self._refuse(plan.unconfirmed)
+        writes = [*plan.write, *plan.open]
+        done = count(total - len(writes) + 1)
+        self.writer.write(writes, len(writes), lambda: self.progress("Reading", next(done), total))
+        self.writer.relabel(plan.reopen)
+        self.writer.remove(plan.remove)
+        if total and not writes:
+            self.progress("Reading", total, total)
+        opened = (write.page_id for write in plan.open if write.loaded.origin not in self._report.failed)
+        self._report.opened = sorted({*opened, *plan.reopen, *plan.unconfirmed} - just_closed)
+
+    def _write_as_read(self, entries: dict[str, list[Entry]]) -> None:
+        """With no stored page there is nothing to close or remove, so each page is written as it is read."""
+        done, recipe = count(1), self._recipe()
+
+        def on_page() -> None:
+            self.progress("Reading", next(done), len(entries))
+
+        def writes() -> Iterator[Write]:
+            for entry in entries.items():
+                found = read_entries([entry], {}, {}, recipe)
+                self._report_findings(found, plan := planning.plan_writes({}, found, self.rules))
+                yield from plan.write
+                if not plan.write:
+                    on_page()
+
+        self.writer.write(writes(), len(entries), on_page)
+
+    def _report_findings(self, found: Findings, plan: Plan) -> None:
+        self._report.unchanged += len(found.unchanged)
+        for origin, (page_id, cause) in found.failed.items():
+            is_withdrawn = page_id in plan.withdraw and isinstance(cause, MalformedAccess)
+            self._report.failed[origin] = f"{cause}; its old copy is withdrawn" if is_withdrawn else str(cause)
+
+    def _refuse(self, page_ids: list[str]) -> None:
+        named = ", ".join(page_ids[:_PAGES_NAMED]) + (", …" if page_ids[_PAGES_NAMED:] else "")
+        refusal = (
+            f"These settings lack {' and '.join(self.rules.kept)}, so {len(page_ids):,} closed "
+            f"page{'s' * (len(page_ids) > 1)} would be opened: {named}. Run this beside the redisnav.toml that closed "
+            "them, or set REDISNAV_CONFIG. To open them, pass --confirm-opening."
+        )
+        if not self._report.dry_run:
+            raise Conflict(refusal)
+        self._report.failed[self.writer.source.spec.origin] = refusal
+
+    def _finish(self, *, all_pages_were_seen: bool) -> None:
+        """Every page has its new rights, so the rules that were dropped can be forgotten."""
+        source = self.rules.allowed.recorded_in(self.writer.source)
+        self.writer.record(source.model_copy(update={"rights": ""}) if all_pages_were_seen else source)
+        self._note_idle_rules()
+
+    def _note_idle_rules(self) -> None:
+        if not self.settings.rules:
+            return
+        self.writer.read_stored(self._report.added)
+        paths = [rule_paths(page_id, page.file_paths) for page_id, page in self.writer.stored.items()]
+        paths += (rule_paths(page_id, ()) for page_id in self._report.added)  # a dry run has not stored them
+        used = {rule.path for some in paths for rule in self.rules.allowed.matching(some)}
+        sources = self.writer.catalog.sources
+        for rule in self.settings.rules:
+            if (rule.covers(self._name) or not any(map(rule.covers, sources))) and rule.path not in used:
+                self._report.notes[f"rule that matches no page here: {rule.path}"] = 1
+
+    def _recipe(self) -> str:
+        spec, model = self.writer.source.spec.model_dump_json(), self.writer.catalog.model
+        return ids.digest(version("redisnav"), str(FORMAT), model, spec, self.rules.allowed.digest)

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from redisnav.models.embedder import FINGERPRINT_TEXT, Fingerprint, Vectors, fingerprint_from, unit_rows
 from redisnav.models.hub import download, load_tokenizer
@@ -15,28 +16,31 @@ _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _PHRASE_TOKENS = 6
 
 
-class MiniLm:
+class MiniLmWindow:
     window = 256
+
+    def count_tokens(self, text: str) -> int:
+        # No token spans a space, so words can be counted one by one, and most come from the cache.
+        return 2 + sum(map(_count_word, text.split()))
+
+
+class MiniLm(MiniLmWindow):
+    portable_window = MiniLmWindow()
 
     def __init__(self) -> None:
         onnxruntime = _import_without_telemetry()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._tokenizer = load_tokenizer(_REPOSITORY)
+        self._tokenizer = _tokenizer()
         self._session = onnxruntime.InferenceSession(
             download(_REPOSITORY, "onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
         )
-        self._count_word = lru_cache(1 << 15)(lambda word: len(self._tokenizer.encode(word, add_special_tokens=False)))
         self._cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="redisnav-embed")
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
         return fingerprint_from(self.embed_query(FINGERPRINT_TEXT))
-
-    def count_tokens(self, text: str) -> int:
-        # No token spans a space, so words can be counted one by one, and most come from the cache.
-        return 2 + sum(map(self._count_word, text.split()))
 
     def embed(self, passages: Sequence[str]) -> Vectors:
         # One text at a time on each core: nothing is padded, and since int8 scales are chosen
@@ -54,6 +58,16 @@ class MiniLm:
         ids = np.array([[*tokens[: self.window - 1], end]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return np.asarray(self._session.run(None, inputs)[0][0])
+
+
+@cache
+def _tokenizer() -> Tokenizer:
+    return load_tokenizer(_REPOSITORY)
+
+
+@lru_cache(1 << 16)
+def _count_word(word: str) -> int:
+    return len(_tokenizer().encode(word, add_special_tokens=False))
 
 
 def _import_without_telemetry() -> Any:

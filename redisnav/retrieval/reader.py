@@ -9,7 +9,7 @@ from redisnav import ids
 from redisnav.access import labels
 from redisnav.access.gate import Gate
 from redisnav.errors import InvalidInput
-from redisnav.models.embedder import Embedders
+from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.retrieval.replies import Reply
 from redisnav.settings import Settings

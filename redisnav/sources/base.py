@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from redisnav.errors import RedisnavError
-from redisnav.records import Page
+from redisnav.records import Page, Policy
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Listing:
     """Commands that exist but have no page."""
     notes: Counter[str] = field(default_factory=Counter)
     """Counts for the closing report. Loading an entry may add to them."""
+    rights_of_file: Callable[[str], Policy] = field(default=lambda _: Policy())
+    """The present rights of a file that a page may have included."""
 
 
 class Source(Protocol):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from redisnav.store import indexes, pages
+from redisnav.store import indexes, pages, vectors
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import Entity
@@ -24,7 +24,7 @@ def replace_records(
         new[row.page_id][keys.record(entity, row.page_id, row.name)] = row
     for page_id in old.keys() | new.keys():
         guard()
-        vectors = pages.reusable_vectors(database, catalog, old[page_id])
+        known = vectors.of_records(database, catalog, old[page_id])
         indexes.count_rewrites(database, len(old[page_id]))
         if new[page_id]:
             database.call("SADD", keys.pending, page_id)
@@ -33,5 +33,5 @@ def replace_records(
                 transaction.delete(key)
                 transaction.srem(keys.attached(page_id), key.partition(":")[2])
             for key, row in new[page_id].items():
-                set_fields(transaction, key, pages.to_hash(row, catalog, vectors))
+                set_fields(transaction, key, row.ready(catalog.language).with_vector(catalog.vector_field, known))
                 transaction.sadd(keys.attached(page_id), key.partition(":")[2])

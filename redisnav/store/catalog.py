@@ -3,12 +3,13 @@
 import json
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, model_validator
 
 from redisnav.errors import Conflict
 from redisnav.records import Policy, Record, SourceSpec
-from redisnav.settings import Settings
+from redisnav.settings import Rule, Settings
 from redisnav.store.entities import BUILT_IN, Entity
 
 FORMAT = 2
@@ -16,26 +17,44 @@ FORMAT = 2
 _SAME_WEIGHTS = 0.3  # the distance between fingerprints that rounding on other hardware stays well within
 
 
+class StoredRule(Rule):
+    set_by: str
+    """The configuration that has it: see `Settings.rules_origin`."""
+
+
 class SourceRecord(Record):
     model_config = ConfigDict(extra="ignore")  # a later version may add a hint without a new format
 
     spec: SourceSpec
     pages: int = 0
+    public_pages: int = 0
     sections: tuple[str, ...] = ()
     """The largest top-level folders among public pages, to tell agents what the source holds."""
     topics: tuple[str, ...] = ()
     """The titles of its most linked public pages, for the same purpose."""
     undocumented: tuple[str, ...] = ()
     links_are_stale: bool = False
+    patched_pages: int = 0
+    """How many pages `put_pages` and `delete_page` have changed since the links were last built whole."""
+    rules: tuple[StoredRule, ...] = ()
+    checker: str | None = None
+    rules_are_pending: bool = False
+    """Some pages may still lack what `rules` and `checker` give them."""
     rights: str = ""
-    """A digest of the rules and the live check at its last whole sync."""
-    guarded_by: tuple[str, ...] = ()
-    """The settings, `rules` or `sources`, that gave its pages some of their rights."""
+    """Format 1 stored no rules, only this digest of them. It stays until a sync finds that it can do without."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 named the settings that had closed pages, in `guarded_by`."""
+        guarded_by = fields.get("guarded_by", ())
+        checker = {"checker": "gateway"} if "sources" in guarded_by else {}
+        return {**({"rights": "unknown"} if "rules" in guarded_by else {}), **fields, **checker}
 
     def is_checked_live(self, settings: Settings) -> bool:
         """Whether any of its pages may need a live check."""
         is_wiki = self.spec.origin.startswith("confluence:")
-        return is_wiki or "sources" in self.guarded_by or bool(settings.checker_of(self.spec.name))
+        return is_wiki or bool(self.checker or settings.checker_of(self.spec.name))
 
 
 @dataclass(frozen=True)

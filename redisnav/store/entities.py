@@ -38,7 +38,7 @@ class Entity:
     @cached_property
     def tag_fields(self) -> list[str]:
         """The entity's own, without those that every record takes from its page."""
-        return [name for name in self._names("tag") if name not in SCOPE_FIELDS]
+        return [name for name in self._names("tag") if name not in (*SCOPE_FIELDS, "embedded")]
 
     @cached_property
     def numeric_fields(self) -> list[str]:

@@ -50,7 +50,7 @@ def rewrite_words(database: Database, wanted: Catalog, page_ids: Sequence[str], 
         with database.pipeline(transaction=True) as transaction:
             for row in rows:
                 words = search_words(row.entity, row.fields, wanted.language)
-                set_fields(transaction, database.keys.record(row.entity, row.page_id, row.name), words)
+                set_fields(transaction, row.key(database.keys), words)
     database.change_catalog({"language": wanted.language}, without=[_MIXED_WORDS])
 
 

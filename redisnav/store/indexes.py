@@ -71,7 +71,8 @@ def may_drop(database: Database) -> bool:
 
 
 def count_rewrites(database: Database, records: int) -> None:
-    database.call("HINCRBY", database.keys.catalog, _REWRITES, records)
+    if records:
+        database.call("HINCRBY", database.keys.catalog, _REWRITES, records)
 
 
 def rewrites(database: Database) -> int:

@@ -19,8 +19,17 @@ Guard = Callable[[], None]
 """Call before each write: it raises if the lock may have passed to someone else."""
 
 
-def source_lock(database: Database, source: str) -> AbstractContextManager[Guard]:
-    return _lock(database, f"source:{source}", f"An ingest of {source or 'the unnamed source'}", LOCK_SECONDS + 1)
+def source_lock(database: Database, source: str, *, patient: bool = False) -> AbstractContextManager[Guard]:
+    return _lock(database, f"source:{source}", f"An ingest of {source or 'the unnamed source'}", _wait(patient))
+
+
+def embedding_lock(database: Database) -> AbstractContextManager[Guard]:
+    """Held while all pending vectors are made. Whoever else wants that done waits, however long it takes."""
+    return _lock(database, "embedding", "The embedding", None)
+
+
+def is_embedding(database: Database) -> bool:
+    return bool(database.call("EXISTS", database.keys.lock("embedding")))
 
 
 @contextmanager
@@ -29,14 +38,14 @@ def namespace_lock(database: Database, *, patient: bool = False) -> Iterator[Gua
 
     An import holds it throughout, so one that the next holder finds unfinished was abandoned, and is undone.
     """
-    with _lock(database, "namespace", "A reindex or an import", LOCK_SECONDS * (40 if patient else 1) + 1) as guard:
+    with _lock(database, "namespace", "A reindex or an import", _wait(patient)) as guard:
         snapshots.undo_import(database)
         yield guard
 
 
 def migration_lock(database: Database) -> AbstractContextManager[Guard]:
     """A lock of its own, since a migration starts at the first read of the catalog, whatever lock is held then."""
-    return _lock(database, "migration", "An upgrade of the data", LOCK_SECONDS * 40)
+    return _lock(database, "migration", "An upgrade of the data", _wait(patient=True))
 
 
 @contextmanager
@@ -52,9 +61,13 @@ def all_locks(database: Database) -> Iterator[Guard]:
         yield guard_all
 
 
+def _wait(patient: bool) -> float:
+    """At least long enough for a dead holder's lock to expire."""
+    return LOCK_SECONDS * (40 if patient else 1) + 1
+
+
 @contextmanager
-def _lock(database: Database, name: str, holder: str, wait: float) -> Iterator[Guard]:
-    """The wait is long enough for a dead holder's lock to expire."""
+def _lock(database: Database, name: str, holder: str, wait: float | None) -> Iterator[Guard]:
     lock = database.client.lock(database.keys.lock(name), timeout=LOCK_SECONDS, thread_local=False)
     with translated_errors(database.client):
         if not lock.acquire(blocking_timeout=wait):

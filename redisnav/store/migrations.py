@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from redisnav.errors import Unavailable
-from redisnav.store import indexes, pages
+from redisnav.store import indexes, pages, vectors
 from redisnav.store.catalog import FORMAT, Catalog
 from redisnav.store.database import Database, set_fields
 from redisnav.store.keys import split_record_key
@@ -39,7 +39,9 @@ def upgrade_records(database: Database, catalog: Catalog, guard: Guard) -> Catal
         for entity in catalog.entities:
             for keys in pages.batched(sorted(pages.stored_keys(database, entity)), 200):
                 guard()
-                _renew_words(database, catalog, [_escape_key(database, key) for key in keys])
+                escaped = [_escape_key(database, key) for key in keys]
+                _renew_words(database, catalog, escaped)
+                _unname_missing_vectors(database, catalog, escaped)
     return replace(catalog, format=FORMAT)
 
 
@@ -59,6 +61,13 @@ def _escape_key(database: Database, key: str) -> str:
     return escaped
 
 
+def _unname_missing_vectors(database: Database, catalog: Catalog, keys: Sequence[str]) -> None:
+    """In format 2, only a record that has its vector has the field `embedded`."""
+    with database.pipeline() as pipeline:
+        for row in vectors.rows_without_vector(database, catalog, keys):
+            pipeline.hdel(row.key(database.keys), "embedded")
+
+
 def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> None:
     """Format 2 also has terms for keywords, signs, the parts of camelCase names, and Korean."""
 
@@ -70,4 +79,4 @@ def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> N
         for row in rows:
             words = search_words(row.entity, row.fields, catalog.language)
             if not words.items() <= row.fields.items():
-                set_fields(pipeline, database.keys.record(row.entity, row.page_id, row.name), words)
+                set_fields(pipeline, row.key(database.keys), words)

@@ -14,9 +14,9 @@ from redisnav.store.database import Database, set_fields
 from redisnav.store.entities import Entity
 from redisnav.store.keys import split_record_key
 from redisnav.store.records import Stored, chunk_ids, to_json
-from redisnav.store.rows import Row, search_words, text_to_embed
+from redisnav.store.rows import Row
 from redisnav.store.views import PageParts
-from redisnav.store.written import Rights, WholePage
+from redisnav.store.written import ReadyPage, Rights
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Stored)
@@ -97,36 +97,23 @@ def stored_keys(database: Database, entity: Entity) -> set[str]:
         return {key.decode() for key in database.client.scan_iter(f"{database.keys.prefix(entity)}{{*", count=5000)}
 
 
-def reusable_vectors(database: Database, catalog: Catalog, keys: Sequence[str]) -> dict[str, bytes]:
-    """The vectors of these records, by the digest of the text that was embedded."""
-    with database.pipeline() as pipeline:
-        for key in keys:
-            pipeline.hmget(key, ["embedded", catalog.vector_field])
-        return {digest.decode(): vector for digest, vector in pipeline.execute() if digest and vector}
-
-
-def write_page(database: Database, catalog: Catalog, whole: WholePage) -> None:
-    """Replace a page in one transaction. A record whose embedded text is unchanged keeps its vector."""
-    page_id, keys = whole.page.page_id, database.keys
-    old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)
-    vectors = reusable_vectors(database, catalog, old_keys)
-    hashes = {keys.record(row.entity, page_id, row.name): to_hash(row, catalog, vectors) for row in whole.rows()}
-    if attached or not all(catalog.vector_field in fields for fields in hashes.values()):
+def write_page(
+    database: Database, catalog: Catalog, page: ReadyPage, old_keys: Sequence[str], vectors: Mapping[str, bytes]
+) -> None:
+    """Replace the records at `old_keys` in one transaction. `vectors` are the known ones, by their text's digest."""
+    page_id, keys = page.page_id, database.keys
+    attached = attached_keys(database, page_id)
+    if attached or not all(record.embedded in vectors for record in page.records):
         database.call("SADD", keys.pending, page_id)
     indexes.count_rewrites(database, len(old_keys) + len(attached))
+    shared = {**page.inherited, "digest": page.digest}
     with database.pipeline(transaction=True) as transaction:
         transaction.delete(keys.page(page_id), *old_keys)
-        for key, fields in hashes.items():
-            set_fields(transaction, key, fields)
+        for record in page.records:
+            key = keys.prefixed(record.prefix, page_id, record.name)
+            set_fields(transaction, key, {**shared, **record.with_vector(catalog.vector_field, vectors)})
         for key in attached:
-            set_fields(transaction, key, whole.inherited.encode())
-
-
-def to_hash(row: Row, catalog: Catalog, vectors: Mapping[str, bytes]) -> dict[str, str | bytes]:
-    """The row with its search words, and its vector if `vectors` has one for the digest of its embedded text."""
-    embedded = ids.digest(text_to_embed(row.entity, row.fields))
-    vector = {catalog.vector_field: vectors[embedded]} if embedded in vectors else {}
-    return {**row.fields, **search_words(row.entity, row.fields, catalog.language), "embedded": embedded, **vector}
+            set_fields(transaction, key, page.inherited)
 
 
 def relabel_page(database: Database, rights: Rights, digest: str) -> None:
@@ -150,20 +137,6 @@ def remove_page(database: Database, page_id: str) -> None:
     database.call("HDEL", database.keys.manifest(ids.source_of(page_id)), page_id)
 
 
-def pending_pages(database: Database, source: str) -> list[str]:
-    members = (member.decode() for member in database.call("SMEMBERS", database.keys.pending))
-    return sorted(page_id for page_id in members if ids.source_of(page_id) == source)
-
-
-def rows_without_vector(database: Database, catalog: Catalog, keys: Sequence[str]) -> list[Row]:
-    """Each with the fields that are embedded."""
-    with database.pipeline() as pipeline:
-        for key in keys:
-            pipeline.hexists(key, catalog.vector_field)
-        lacking = [key for key, has_vector in zip(keys, pipeline.execute(), strict=True) if not has_vector]
-    return read_rows(database, catalog, lacking, lambda entity: entity.embedded_fields if entity.has_vector else ())
-
-
 def read_rows(
     database: Database, catalog: Catalog, keys: Sequence[str], names_of: Callable[[Entity], Sequence[str]]
 ) -> list[Row]:
@@ -178,12 +151,17 @@ def read_rows(
     return rows
 
 
-def write_vectors(database: Database, catalog: Catalog, page_id: str, vectors: Sequence[tuple[Row, bytes]]) -> None:
-    indexes.count_rewrites(database, len(vectors))
+def change_hash(database: Database, key: str, fields: Mapping[str, str], without: Iterable[str] = ()) -> None:
     with database.pipeline(transaction=True) as transaction:
-        for row, vector in vectors:
-            transaction.hset(database.keys.record(row.entity, page_id, row.name), catalog.vector_field, vector)
-    database.call("SREM", database.keys.pending, page_id)
+        for name in without:
+            transaction.hdel(key, name)
+        if fields:
+            set_fields(transaction, key, fields)
+
+
+def hash_entries(database: Database, key: str, names: Sequence[str]) -> dict[str, str]:
+    values = database.call("HMGET", key, *names) if names else []
+    return {name: value.decode() for name, value in zip(names, values, strict=True) if value is not None}
 
 
 def replace_hash(database: Database, key: str, fields: Mapping[str, str]) -> None:

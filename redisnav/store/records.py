@@ -47,6 +47,7 @@ Tags = Annotated[Sequence[str], Codec(",".join, lambda text: text.decode().split
 Words = Annotated[Sequence[str], Codec(" ".join, lambda text: text.decode().split())]
 Objects = Annotated[Sequence[dict[str, Any]], _JSON]
 Anchors = Annotated[Mapping[str, str], _JSON]
+PathsByFile = Annotated[Mapping[str, Sequence[str]], _JSON]
 Outline = Annotated[Sequence[OutlineEntry], Codec(to_json, _outline)]
 PackedVector = Annotated[bytes | None, Codec(str, bytes)]
 """Only read, as the field `vector`. It is None until the record is embedded."""

@@ -5,9 +5,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from redisnav import ids
 from redisnav.markdown.inline import plain_text
 from redisnav.store.entities import WORDS, Entity
+from redisnav.store.keys import Keys
 from redisnav.words import camel_case_parts, code_terms, terms
+
+
+class ReadyRecord(NamedTuple):
+    prefix: str
+    name: str
+    fields: dict[str, str]
+    """With the search words."""
+    embedded: str
+    """The digest of the text to embed."""
+
+    def with_vector(self, field: str, known: Mapping[str, bytes]) -> dict[str, str | bytes]:
+        if self.embedded not in known:
+            return {**self.fields}
+        return {**self.fields, "embedded": self.embedded, field: known[self.embedded]}
 
 
 @dataclass(frozen=True)
@@ -16,6 +32,13 @@ class Row:
     page_id: str
     name: str
     fields: dict[str, str]
+
+    def key(self, keys: Keys) -> str:
+        return keys.record(self.entity, self.page_id, self.name)
+
+    def ready(self, language: str) -> ReadyRecord:
+        fields = {**self.fields, **search_words(self.entity, self.fields, language)}
+        return ReadyRecord(self.entity.prefix, self.name, fields, ids.digest(text_to_embed(self.entity, self.fields)))
 
 
 class Standing(NamedTuple):

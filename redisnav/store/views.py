@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from redisnav.store.entities import Entity
-from redisnav.store.records import Anchors, Objects, Outline, PackedVector, Stored, Strings, Tags, Words
+from redisnav.store.records import Anchors, Objects, Outline, PackedVector, PathsByFile, Stored, Strings, Tags, Words
 
 
 @dataclass(kw_only=True)
@@ -60,6 +60,8 @@ class PageState(Versioned):
     """What a sync compares a page with."""
 
     sketch: str
+    file_paths: Strings = ()
+    includes: PathsByFile = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)

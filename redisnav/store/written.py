@@ -1,13 +1,14 @@
 """The records that are written for a page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.store.entities import CHUNKS, COMMANDS, PAGES
-from redisnav.store.records import Anchors, Objects, Outline, Stored, Strings, Tags, to_json
-from redisnav.store.rows import Row
+from redisnav.store.records import Anchors, Objects, Outline, PathsByFile, Stored, Strings, Tags, to_json
+from redisnav.store.rows import ReadyRecord, Row
 
 
 @dataclass(kw_only=True)
@@ -44,6 +45,8 @@ class StoredPage(Stored):
     links: Strings
     sketch: str
     aliases: Strings
+    file_paths: Strings
+    includes: PathsByFile
 
 
 @dataclass(kw_only=True)
@@ -85,6 +88,15 @@ class StoredCommand(Stored):
     replaced_by: str
 
 
+class ReadyPage(NamedTuple):
+    """A page with nothing left to compute. It has no records if its stored copy is the same."""
+
+    page_id: str
+    digest: str
+    inherited: Mapping[str, str] = {}
+    records: Sequence[ReadyRecord] = ()
+
+
 @dataclass(frozen=True)
 class WholePage:
     """A page with its chunks and commands, which are written in one transaction."""
@@ -99,9 +111,9 @@ class WholePage:
         """Changes if any of the records does. Each of them carries it, so a reader notices a page that changed."""
         return ids.digest(to_json(self.inherited.encode()), *(to_json([row.name, row.fields]) for row in self._own))
 
-    def rows(self) -> list[Row]:
-        shared = {**self.inherited.encode(), "digest": self.digest}
-        return [Row(row.entity, row.page_id, row.name, {**shared, **row.fields}) for row in self._own]
+    def ready(self, language: str) -> ReadyPage:
+        records = [row.ready(language) for row in self._own]
+        return ReadyPage(self.page.page_id, self.digest, self.inherited.encode(), records)
 
     @cached_property
     def _own(self) -> list[Row]:

@@ -14,7 +14,7 @@ def chunks_of():
     model = MiniLm()
 
     def chunks(markdown):
-        found = whole_page(page("p", markdown, title="Title"), "", Policy(), model).chunks
+        found = whole_page(page("p", markdown, title="Title"), "p", Policy(), model).chunks
         assert all(model.count_tokens(text_to_embed(CHUNKS, chunk.encode())) <= 1.5 * model.window for chunk in found)
         return {chunk.suffix: chunk.encode() for chunk in found}
 

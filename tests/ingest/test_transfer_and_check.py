@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from redisnav import Access, Caller, Conflict, InvalidInput
-from redisnav.ingest.vectors import embed_rows
+from redisnav.models.minilm import MiniLm
 from support import ROOT, SAMPLE, page, page_ids, stored_state
 
 EXAMPLE = ROOT / "examples" / "error_codes"
@@ -24,8 +24,9 @@ def target(docs, open_docs):
 
 
 def test_an_import_gives_the_same_state_and_embeds_nothing(docs, target, exported, client, monkeypatch):
-    monkeypatch.setattr(f"{embed_rows.__module__}.embed_rows", lambda *_: pytest.fail("embedded again"))
-    target.import_from(exported)
+    with monkeypatch.context() as patch:
+        patch.setattr(MiniLm, "embed", lambda *_: pytest.fail("embedded again"))
+        target.import_from(exported)
     assert stored_state(client, target.settings.namespace) == stored_state(client, docs.settings.namespace)
     assert "private:pay" not in page_ids(target.search("salary bands"))
     assert page_ids(target.search("salary bands", caller=Caller(groups=["hr"])))[0] == "private:pay"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from redisnav import Command, NotFound
-from redisnav.models.embedder import Embedders
+from redisnav.models.loading import Embedders
 from support import SAMPLE_URL, page, page_ids, write_files
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from redisnav import ids
 from redisnav.errors import InvalidInput, MalformedAccess
-from redisnav.records import Access, AnchorStyle, Command, Page, Policy, SourceSpec
+from redisnav.records import NO_AI, Access, AnchorStyle, Command, FilePage, Page, Policy, SourceSpec
 from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
 from redisnav.sources.folder.includes import Includes
@@ -90,7 +90,8 @@ class Folder:
         return document.front.commands()
 
     def list_pages(self) -> Listing:
-        self._listing, self.paths, self.page_files = Listing(notes=Counter(self.notices)), {}, {}
+        self._listing = Listing(notes=Counter(self.notices), rights_of_file=self._present_rights)
+        self.paths, self.page_files = {}, {}
         stamps: dict[str, str | None] = {}
         for file in self.tree.select(self.content_folder, self.suffixes, self._listing):
             try:
@@ -126,7 +127,7 @@ class Folder:
         return stem if is_first and not self.format_of(file).keeps_suffix else name
 
     def includes_of(self, document: Document) -> Includes:
-        paths = (unquote(ids.page_id(self.published_path(document))), document.file)
+        paths = (unquote(ids.page_id(self.published_path(document))), *self._paths_of(document.file))
         policy = policy_of(document.front.access(), paths, self.tree)
         return Includes(self.tree, document.file, policy, self._policy_of)
 
@@ -145,7 +146,8 @@ class Folder:
             commands=(*self.commands(document), *converted.commands, *includes.commands),
             anchor_style=self.anchor_style,
         )
-        return page.model_copy(update={"file": document.file, "includes": tuple(sorted(includes.shown))})
+        shown = {file: self._paths_of(file) for file in sorted(includes.shown)}
+        return FilePage.model_construct(**dict(page), file_paths=self._paths_of(document.file), includes=shown)
 
     def link_bases(self, document: Document) -> tuple[str, ...]:
         """Authors write links relative to the file, or to the published URL, which is one level deeper."""
@@ -196,13 +198,23 @@ class Folder:
         self._listing.skipped[file] = reason
         return None
 
-    def _policy_of(self, file: str) -> Policy:
-        """The rights of a file that a page includes, under every name that a rule may know it by."""
+    def _paths_of(self, file: str) -> tuple[str, ...]:
+        """Every path that a rule may know a file by."""
         files = {file, self.tree.real_name_of(file)}
         names = [*files, *map(self.name_of, files), *filter(None, map(self.page_files.get, files))]
-        own = [self._own_access(name) for name in sorted(files)]
-        policy = policy_of(own[0], (ids.site_path(name) or "index" for name in names), self.tree)
+        return tuple(sorted({ids.site_path(name) or "index" for name in names}))
+
+    def _policy_of(self, file: str) -> Policy:
+        """The rights of a file that a page includes."""
+        own = [self._own_access(name) for name in sorted({file, self.tree.real_name_of(file)})]
+        policy = policy_of(own[0], self._paths_of(file), self.tree)
         return policy.model_copy(update={"rules": (*policy.rules, *own[1:])})
+
+    def _present_rights(self, file: str) -> Policy:
+        try:
+            return self._policy_of(file) if self.tree.has(file) else Policy()
+        except MalformedAccess:
+            return Policy(own=Access(labels=(NO_AI,)))
 
     def _own_access(self, file: str) -> Access:
         front = FrontMatter()

@@ -48,4 +48,4 @@ def policy_of(own: Access, paths: Iterable[str], tree: FileTree) -> Policy:
     """With the rules that match any of a file's `paths`."""
     paths = list(paths)
     rules = (rule for rule in tree.rules if any(rule_matches(rule.path, path) for path in paths))
-    return Policy(own=own, rules=tuple(Access(**rule.model_dump(include=set(Access.model_fields))) for rule in rules))
+    return Policy(own=own, rules=tuple(rule.access for rule in rules))

@@ -14,7 +14,7 @@ from redisnav.sources.base import Entry
 from redisnav.sources.packages.api.objects import Api, ApiObject
 from redisnav.sources.packages.api.sections import code_of, command_of, doc_of
 
-FOLDER = "api-reference"
+FOLDER = ids.API_FOLDER
 _UNDOCUMENTED = "signatures"
 _MAX_LISTED_NAMES = 60
 

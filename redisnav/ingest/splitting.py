@@ -1,0 +1,91 @@
+"""Cutting pages into records. Many pages are cut in a pool of processes, while this one reads and writes."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+
+from redisnav.errors import InvalidInput, Unavailable
+from redisnav.ingest.page_records import whole_page
+from redisnav.ingest.plan import Write
+from redisnav.models.embedder import Embedder, TokenWindow
+from redisnav.store.pages import batched
+from redisnav.store.written import ReadyPage
+
+POOL_FROM_PAGES = 200  # fewer are done before a pool has started
+_MAX_WORKERS = 4  # the process that reads and writes cannot feed more
+_PAGES_A_TASK = 8
+_TASKS_AHEAD = 4  # for each worker
+
+Split = ReadyPage | InvalidInput
+
+
+@contextmanager
+def split_pages(
+    writes: Iterable[Write], expected: int, embedder: Embedder, language: str, stored_digests: Mapping[str, str]
+) -> Iterator[Iterator[tuple[Write, Split]]]:
+    """Each page with its records, or with why it has none, in order. No process outlives the block."""
+    jobs = ((write, stored_digests.get(write.page_id, "")) for write in writes)
+    if expected < POOL_FROM_PAGES or not embedder.portable_window or (cores := _usable_cores()) < 2:
+        yield ((write, _split(write, digest, embedder, language)) for write, digest in jobs)
+        return
+    # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    workers = min(cores, _MAX_WORKERS)
+    pool = ProcessPoolExecutor(workers, initializer=_serve_only, initargs=(os.getpid(),))
+    try:
+        yield _in_pool(pool, batched(jobs, _PAGES_A_TASK), workers * _TASKS_AHEAD, embedder.portable_window, language)
+    except BrokenProcessPool as error:
+        raise Unavailable("A process that cuts pages was killed, perhaps for memory. Run the command again.") from error
+    finally:
+        pool.shutdown()
+
+
+def _usable_cores() -> int:
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+def _in_pool(
+    pool: Executor, tasks: Iterable[list[tuple[Write, str]]], ahead: int, window: TokenWindow, language: str
+) -> Iterator[tuple[Write, Split]]:
+    under_way: deque[tuple[list[Write], Future[list[Split]]]] = deque()
+    for jobs in tasks:
+        under_way.append(([write for write, _ in jobs], pool.submit(_split_all, jobs, window, language)))
+        while under_way and (len(under_way) >= ahead or under_way[0][1].done()):
+            writes, done = under_way.popleft()
+            yield from zip(writes, done.result(), strict=True)
+    for writes, done in under_way:
+        yield from zip(writes, done.result(), strict=True)
+
+
+def _split_all(jobs: list[tuple[Write, str]], window: TokenWindow, language: str) -> list[Split]:
+    return [_split(write, digest, window, language) for write, digest in jobs]
+
+
+def _split(write: Write, stored_digest: str, window: TokenWindow, language: str) -> Split:
+    try:
+        whole = whole_page(write.loaded.page, write.page_id, write.policy, window)
+        return ReadyPage(write.page_id, stored_digest) if whole.digest == stored_digest else whole.ready(language)
+    except InvalidInput as error:
+        return error
+    except UnicodeEncodeError:
+        return InvalidInput("its name or text is not valid Unicode")
+
+
+def _serve_only(parent: int) -> None:
+    """Make a worker end when its parent does, even by `kill -9`, and leave Ctrl-C to the parent."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

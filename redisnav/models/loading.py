@@ -1,0 +1,47 @@
+"""The choice of an embedder by its name."""
+
+import threading
+import time
+
+from redisnav.errors import ModelUnavailable
+from redisnav.models.embedder import Embedder
+from redisnav.settings import DEFAULT_MODEL, Settings
+
+ENDPOINT_PREFIX = "openai:"
+_RETRY_AFTER_SECONDS = 10
+
+
+class Embedders:
+    """Loads a model on first use and keeps it. After a failure it refuses at once for a while."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._loaded: dict[str, Embedder] = {}
+        self._failures: dict[str, tuple[float, str]] = {}
+
+    def __getitem__(self, name: str) -> Embedder:
+        with self._lock:
+            if name not in self._loaded:
+                retry_at, cause = self._failures.get(name, (0.0, ""))
+                if time.monotonic() < retry_at:
+                    raise ModelUnavailable(cause)
+                try:
+                    self._loaded[name] = self._load(name)
+                except ModelUnavailable as error:
+                    self._failures[name] = (time.monotonic() + _RETRY_AFTER_SECONDS, str(error))
+                    raise
+            return self._loaded[name]
+
+    def _load(self, name: str) -> Embedder:
+        if name == DEFAULT_MODEL:
+            from redisnav.models.minilm import MiniLm
+
+            return MiniLm()
+        if name.startswith(ENDPOINT_PREFIX):
+            from redisnav.models.endpoint import EndpointEmbedder
+
+            return EndpointEmbedder(name.removeprefix(ENDPOINT_PREFIX), self._settings)
+        from redisnav.models.transformer import TransformerEmbedder
+
+        return TransformerEmbedder(name, self._settings)
