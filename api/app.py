@@ -18,7 +18,7 @@ from redisnav.errors import RedisnavError
 
 from .a2a_server import a2a_routes
 from .error_responses import error_response, response_for
-from .explorer.routes import add_explorer
+from .explorer.routes import data_routes, static_routes
 from .guard import RequestGuard
 from .mcp_server import McpEndpoint
 from .monitoring import RequestMonitor
@@ -49,7 +49,8 @@ def create_app(navigator: Navigator | None = None) -> FastAPI:
     app.include_router(routes(docs))
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     app.router.routes.extend(a2a_routes(docs))
-    add_explorer(app)
+    app.include_router(static_routes())
+    app.include_router(data_routes(docs.core))
     app.add_middleware(RequestGuard, settings=docs.settings)
     app.add_middleware(RequestMonitor)
 

@@ -5,15 +5,25 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel
 
 from redisnav import Navigator
 from redisnav.errors import NotFound
 from redisnav.tools.tool import ignore_progress
 
+from .explorer.overview import SourceOverview, describe_sources
 from .long_calls import LongCallResponse
 from .monitoring import metrics_text
 from .oauth_scopes import RESOURCE_METADATA, public_url, sign_in_scopes
 from .tool_calls import call_tool, find_tool
+
+
+class About(BaseModel):
+    namespace: str
+    user: str | None
+    instructions: str
+    sources: list[SourceOverview] | None
+    """Null while Redis cannot be reached."""
 
 
 def routes(docs: Navigator) -> APIRouter:
@@ -34,10 +44,14 @@ def routes(docs: Navigator) -> APIRouter:
         return docs.openai_tools(caller=request.state.caller)
 
     @router.get("/about")
-    def about(request: Request) -> dict[str, str | None]:
-        """The namespace, who you are taken to be, and the instructions for an agent."""
-        user = request.state.caller.user
-        return {"namespace": docs.settings.namespace, "user": user, "instructions": registry.instructions()}
+    def about(request: Request) -> About:
+        """The namespace, who you are taken to be, the instructions for an agent, and what is indexed."""
+        return About(
+            namespace=docs.settings.namespace,
+            user=request.state.caller.user,
+            instructions=registry.instructions(),
+            sources=describe_sources(docs.core.database, docs.settings),
+        )
 
     @router.get("/health/live")
     async def live() -> dict[str, str]:

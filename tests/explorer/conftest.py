@@ -7,7 +7,7 @@ from redisnav import Navigator, Settings
 from redisnav_api.app import create_app
 from standins.serving import serve
 
-from .explorer_site import PAGES, SETTINGS, Explorer
+from .explorer_site import PACKAGE, PACKAGE_PAGES, PAGES, SETTINGS, Explorer
 
 PATIENCE_MILLISECONDS = 20_000
 
@@ -19,7 +19,8 @@ def browser():
     if not program:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as chromium:
+    as_people_have_it = {"executable_path": program, "ignore_default_args": ["--disable-back-forward-cache"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**as_people_have_it) as chromium:
         yield chromium
 
 
@@ -42,6 +43,7 @@ def company(redis_url):
     """Hostile, long and closed pages, on a server that takes tokens and also admits the anonymous."""
     with Navigator(settings=Settings(redis_url=redis_url, namespace="explorer", **SETTINGS)) as navigator:
         assert navigator.put_pages(PAGES, name="wiki").ok
+        assert navigator.put_pages(PACKAGE_PAGES, name=PACKAGE).ok
         yield navigator
 
 

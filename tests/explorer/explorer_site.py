@@ -56,9 +56,29 @@ CLOSED = Page(
 LONG = Page(
     path="almanac",
     title="Almanac",
-    markdown="".join(f"## Day {day}\n\n{'The tide came in and went out. ' * 25}\n\n" for day in range(1, 25)),
+    markdown="".join(
+        f"## Day {day}\n\n{'A narwhal surfaced. ' if day == 17 else 'The tide came in and went out. ' * 25}\n\n"
+        for day in range(1, 25)
+    ),
 )
-PAGES = [HOSTILE, CLOSED, LONG]
+VAST = Page(
+    path="tables",
+    title="Tide tables",
+    markdown="".join(f"## Harbour {number}\n\nHigh water is at {number} past.\n\n" for number in range(1, 111)),
+)
+LINKING = Page(
+    path="guides/mooring",
+    title="Mooring",
+    url="https://wiki.example/space/guides/mooring/",
+    markdown="Moor by the [almanac](../../almanac.md#day-20), and buy rope for [knots](https://rope.example/knots/#bowline)"
+    " from your [pay](https://wiki.example/salaries) or [elsewhere](https://shop.example/almanac).",
+    links={"../../almanac.md#day-20": "almanac", "https://wiki.example/salaries": "salaries"},
+)
+PAGES = [HOSTILE, CLOSED, LONG, VAST, LINKING]
+PACKAGE = "rope@2.1.0"
+PACKAGE_PAGES = [
+    Page(path="knots", title="Knots", url="https://rope.example/knots", markdown="## Bowline\n\nIt makes a fixed loop.")
+]
 _visits = count()
 
 
@@ -101,6 +121,15 @@ class Explorer:
         self.page.locator("#identity").click()
         self.page.get_by_label("Bearer token").fill(token)
         self.page.keyboard.press("Enter")
+
+    def sign_out(self):
+        self.page.locator("#identity").click()
+        self.page.get_by_role("button", name="Forget token").click()
+
+    def scroll_to(self, height):
+        """Scroll, and wait until the history's entry has the position."""
+        self.page.evaluate("height => scrollTo(0, height)", height)
+        self.page.wait_for_function("height => history.state?.scrolled === height", arg=height)
 
     def panel(self, title):
         return self.page.get_by_role("region", name=title)

@@ -8,13 +8,8 @@ from support import SAMPLE
 
 RENDER = """async (text) => {
   const { renderMarkdown } = await import("/explorer/markdown.js");
-  const { el } = await import("/explorer/dom.js");
-  return renderMarkdown(text, (href, label) => el("a", { href }, label)).innerHTML;
-}"""
-FOLLOW = """async ([page, known, target]) => {
-  const { linksOf } = await import("/explorer/links.js");
-  const href = linksOf(page, known)(target, "label").getAttribute("href");
-  return href?.startsWith("#") ? new URLSearchParams(href.split("?")[1]).get("q") : href;
+  const given = { text };
+  return (await renderMarkdown([given]))(given).innerHTML;
 }"""
 REFERENCE = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 CASES = [
@@ -46,7 +41,7 @@ def shape(html):
     for wrapper in soup.select("div, li > p"):
         wrapper.unwrap()
     for tag in soup.find_all(True):
-        tag.name = {"s": "del", "h1": "h2"}.get(tag.name, tag.name)
+        tag.name = {"h1": "h2"}.get(tag.name, tag.name)
         tag.attrs = {name: value for name, value in tag.attrs.items() if name in ("href", "start")}
     text = str(soup).replace(' start="1"', "")
     return re.sub(r"\s*\n\s*(?=<)|(?<=>)\n", "", text)
@@ -58,31 +53,42 @@ def test_markdown_is_read_as_markdown_it_reads_it(page, text):
 
 
 def test_so_is_every_page_of_the_sample(page):
-    texts = [file.read_text().split("---\n", 2)[2] for file in SAMPLE.rglob("*.md")]
+    # A text that comes from no page has nowhere for a relative link to lead, so they are made absolute.
+    texts = [
+        file.read_text().split("---\n", 2)[2].replace("](", "](https://a.example/x/") for file in SAMPLE.rglob("*.md")
+    ]
+    texts = [text.replace("/x/../", "/") for text in texts]
     assert texts
     assert [shape(page.evaluate(RENDER, text)) for text in texts] == [shape(REFERENCE.render(text)) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("one<br>two \\<br> <b>three</b>", "<p>one<br/>two &lt;br&gt; &lt;b&gt;three&lt;/b&gt;</p>"),
+        ("[error]: timeout", "<p>[error]: timeout</p>"),
+        ("setup.py, https://a.example/x.", '<p>setup.py, <a href="https://a.example/x">https://a.example/x</a>.</p>'),
+        (
+            "[![badge](https://a.example/b.png)](https://c.example/)",
+            '<p><a href="https://c.example/">Image: badge</a></p>',
+        ),
+        ("[us](mailto:team@x.example) [file](picture.png)", "<p><span>us</span> <span>file</span></p>"),
+    ],
+)
+def test_what_documents_need_beyond_commonmark(page, text, expected):
+    assert shape(page.evaluate(RENDER, text)) == expected
+
+
+def test_more_text_than_one_request_takes_is_rendered_in_order(page):
+    render_many = """async () => {
+      const { renderMarkdown } = await import("/explorer/markdown.js");
+      const texts = [1, 2, 3, 4].map((number) => ({ text: `${number} \\`${"я".repeat(45_000)}\\`` }));
+      return texts.map(await renderMarkdown(texts)).map((prose) => prose.textContent[0]);
+    }"""
+    assert page.evaluate(render_many) == ["1", "2", "3", "4"]
 
 
 @pytest.mark.parametrize("unit", ["> ", "- ", "[", "*a ", "[a](", "` ``", "|-", "\u2028", "\r"])
 def test_endless_nesting_loses_no_text(page, unit):
     assert "the end" in page.evaluate(RENDER, f"## {unit} the end")
     assert "the end" in page.evaluate(RENDER, unit * 3000 + " the end")
-
-
-@pytest.mark.parametrize(
-    ("page_id", "url", "target", "expected"),
-    [
-        ("guides/a", "", "../commands/B.md#options", "commands/b#options"),
-        ("wiki:guides/a", "", "../index.md", "wiki:index"),
-        ("guides", "https://x.example/docs/guides/", "known.md", "guides/known"),
-        ("guides/a", "https://x.example/docs/guides/a/#top", "../known/", "guides/known"),
-        ("index", "https://x.example/docs/", "https://x.example/docs/guides/known.html", "guides/known"),
-        ("guides/a", "https://x.example/docs/guides/a/", "#part", "guides/a#part"),
-        ("guides/a", "https://x.example/docs/guides/a/", "../other/", "https://x.example/docs/guides/other/"),
-        ("guides/a", "https://x.example/guides/a", "//y.example/known.md", "https://y.example/known.md"),
-        ("guides/a", "", "picture.png", None),
-        ("guides/a", "https://x.example/guides/a", "mailto:team@x.example", None),
-    ],
-)
-def test_a_link_opens_in_the_explorer_when_its_page_is_indexed(page, page_id, url, target, expected):
-    assert page.evaluate(FOLLOW, [{"page_id": page_id, "url": url}, ["guides/known"], target]) == expected

@@ -51,8 +51,7 @@ def test_an_answer_follows_the_token_and_does_not_outlast_it(explorer, company_u
     expect(explorer.panel("Citations")).to_contain_text(MARKUP)
     assert explorer.sideways_scroll() == 0
 
-    explorer.page.locator("#identity").click()
-    explorer.page.get_by_role("button", name="Forget token").click()
+    explorer.sign_out()
     expect(explorer.main.get_by_role("button", name="Start research")).to_be_visible()
     expect(explorer.main).not_to_contain_text("doubloons")
 

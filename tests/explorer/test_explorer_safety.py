@@ -33,7 +33,8 @@ def test_hostile_text_stays_text_and_fits_a_phone(explorer, company_url, view, a
 def test_only_web_addresses_become_links_and_an_image_is_one(explorer, company_url):
     explorer.open(company_url, "search", q="trapdoor")
     explorer.main.locator("article > h2 a").first.click()
-    expect(explorer.main.locator(".part a")).to_have_text(["Image: pixel", "safe"])
+    expect(explorer.main.locator(".page-text a")).to_have_text(["Image: pixel", "safe"])
+    expect(explorer.main).to_contain_text("[one](javascript:alert(4))")
 
 
 def test_a_token_opens_closed_pages_and_shows_nowhere(explorer, company_url):

@@ -51,10 +51,11 @@ def test_links_lead_on_and_back_returns(explorer, sample_url):
     explorer.panel("Map").locator(".command a").click()
     expect(explorer.main.locator("dl")).to_contain_text("O(log N)")
     explorer.main.get_by_role("link", name="Read its page").click()
-    explorer.main.locator(".part").get_by_role("link", name="retries").click()
+    explorer.main.locator(".page-text").get_by_role("link", name="retries").click()
     expect(title).to_have_text("Retries")
     explorer.panel("On this page").get_by_role("link", name="Backoff").click()
-    expect(explorer.main).to_contain_text("One section")
+    expect(explorer.main.get_by_role("heading", name="Backoff")).to_be_visible()
+    expect(explorer.main.locator(".marked")).to_contain_text("The delay doubles")
     explorer.page.reload()
     expect(explorer.main.get_by_role("cell", name="20 seconds")).to_be_visible()
 
@@ -101,19 +102,6 @@ def test_the_keyboard_is_enough(explorer, sample_url):
         keyboard.press(key)
     keyboard.type("job.pop\n")
     expect(explorer.main.locator("dl")).to_contain_text("Replaced byJOB.TAKE")
-
-
-def test_a_long_page_is_read_to_its_end(explorer, company_url):
-    explorer.open(company_url, "read", q="wiki:almanac")
-    explorer.main.get_by_role("button", name="Read on").click()
-    expect(explorer.main.locator(".prose h2")).to_have_text([f"Day {day}" for day in range(1, 25)])
-    expect(explorer.main.get_by_role("button", name="Read on")).to_have_count(0)
-
-
-def test_an_unknown_anchor_opens_the_whole_page(explorer, sample_url):
-    explorer.open(sample_url, "read", q="guides/retries#nowhere")
-    expect(explorer.main.get_by_role("note")).to_contain_text("#nowhere")
-    expect(explorer.main).to_contain_text("Dead letters")
 
 
 def test_an_error_is_shown_in_the_words_of_the_server(explorer, sample_url):

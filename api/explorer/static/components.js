@@ -4,7 +4,7 @@ import { el, outsideLink, webUrl } from "./dom.js";
 
 export const columns = (content, aside) => el("div.columns", el("div.content", content), el("aside", aside));
 export const panel = (title, ...content) => el("section.panel", { "aria-label": title }, el("h2", title), content);
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const inWords = (name) => name.replaceAll("_", " ");
 
 export function listPanel(title, items) {

@@ -3,9 +3,9 @@
 import { el } from "./dom.js";
 import { MODES } from "./modes.js";
 
-const [form, modes, question, go, options] = ["ask", "modes", "question", "go", "options"].map((id) =>
-  document.getElementById(id),
-);
+const [form, modes, question, go, options, optionProblem, sourceNames] = [
+  "ask", "modes", "question", "go", "options", "option-problem", "source-names",
+].map((id) => document.getElementById(id));
 const optionFields = [...options.querySelectorAll("input")];
 const chosenView = () => modes.querySelector(":checked")?.value ?? "search";
 
@@ -23,6 +23,10 @@ export function offerTools(tools, view) {
   choose(view);
 }
 
+export function offerSources(sources) {
+  sourceNames.replaceChildren(...sources.filter(({ name }) => name).map(({ name }) => el("option", { value: name })));
+}
+
 export function fillForm(view, parameters) {
   choose(view);
   question.value = parameters.q ?? "";
@@ -30,6 +34,7 @@ export function fillForm(view, parameters) {
     if (field.type === "checkbox") field.checked = field.name in parameters;
     else field.value = parameters[field.name] ?? "";
   }
+  optionProblem.textContent = "";
   options.open = optionFields.some((field) => field.name in parameters);
 }
 
@@ -50,8 +55,17 @@ function describeMode() {
   question.placeholder = question.ariaLabel = prompt;
   go.textContent = action;
   options.hidden = chosenView() !== "search";
+  for (const field of optionFields) field.disabled = options.hidden; // or an invalid one would block the other tools
 }
 
+/** The browser cannot point at a field that is folded away, so it would refuse the form without a word. */
+function explainInvalidOption({ target: field }) {
+  options.open = true;
+  optionProblem.textContent = `${field.labels[0].textContent.trim()}: ${field.validationMessage}`;
+}
+
+options.addEventListener("invalid", explainInvalidOption, { capture: true });
+options.addEventListener("input", () => (optionProblem.textContent = ""));
 modes.addEventListener("change", describeMode);
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input:not([type=radio])")) return;

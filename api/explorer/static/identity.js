@@ -1,6 +1,6 @@
 // Who the reader is, and the dialog that takes a token.
 
-import { hasToken, setToken } from "./server.js";
+import { hasToken, setToken } from "./token.js";
 
 const [identity, dialog, form, field, forget, cancel] = [
   "identity", "token-dialog", "token-form", "token", "forget", "cancel",
@@ -18,6 +18,7 @@ export function showUser(user) {
 export function onTokenChange(changed) {
   function use(token) {
     setToken(token);
+    form.reset();
     dialog.close();
     changed();
   }
@@ -32,3 +33,4 @@ export function onTokenChange(changed) {
 identity.addEventListener("click", askForToken);
 cancel.addEventListener("click", () => dialog.close());
 dialog.addEventListener("close", () => form.reset());
+addEventListener("pagehide", () => form.reset());

@@ -1,33 +1,39 @@
 // Shows the view that the address names, and again whenever the address or the token changes.
 
-import { announce, el } from "./dom.js";
-import { fillForm, focusQuestion, offerTools, onAsk } from "./form.js";
-import { askForToken, onTokenChange, showUser } from "./identity.js";
-import { MODES } from "./modes.js";
-import { button, failure } from "./components.js";
 import { address, currentPlace } from "./addresses.js";
-import { describeServer, hasToken, ServerError } from "./server.js";
+import { announce } from "./dom.js";
+import { fillForm, focusQuestion, offerSources, offerTools, onAsk } from "./form.js";
+import { claimEntry, releaseEntry, restoreScroll, stopTrackingScroll } from "./history.js";
+import { onTokenChange, showUser } from "./identity.js";
+import { MODES } from "./modes.js";
+import { problemView } from "./problem.js";
+import { describeServer, fetchAbout, ServerError } from "./server.js";
+import { hasToken } from "./token.js";
+import { welcomeView } from "./welcome.js";
 
+const RECHECK_MILLISECONDS = 30_000;
 const main = document.getElementById("view");
-let server = null;
+let server = null; // all that is known under the current token
 let showing = new AbortController();
 
 /** `wasAsked` tells the form's submission from a link, a reload or Back. */
 async function show({ wasAsked = false } = {}) {
-  showing.abort();
-  const { signal } = (showing = new AbortController());
+  const signal = leaveView();
+  const unreachable = server ? null : await connect(signal).catch((error) => error);
+  if (signal.aborted) return;
+  if (server || !hasToken()) claimEntry(server?.user);
   const { view, parameters } = currentPlace();
   const mode = parameters.q && MODES.get(view);
   document.title = mode ? `${parameters.q} · ${mode.label} · redisnav` : "redisnav";
   fillForm(view, parameters);
-  main.ariaBusy = true;
   let content;
   try {
-    if (!server) await connect(signal);
+    if (unreachable) throw unreachable;
     if (mode && !server.tools.includes(mode.tool)) throw notOffered(mode);
-    content = mode ? await mode.render(parameters, { ...server, signal, wasAsked }) : welcome(server);
+    content = await (mode ? mode.render : welcomeView)(parameters, { ...server, signal, wasAsked });
   } catch (error) {
-    content = problem(error);
+    if (error.code === "unauthenticated" && !signal.aborted) forgetUser();
+    content = problemView(error, server?.tools ?? [], () => show());
   }
   if (signal.aborted) return;
   main.replaceChildren(content);
@@ -35,44 +41,51 @@ async function show({ wasAsked = false } = {}) {
   if (!mode) focusQuestion();
   else if (!wasAsked) main.focus({ preventScroll: true });
   announce(main.querySelector("h1")?.textContent ?? "");
-  scrollTo(0, history.state?.scrolled ?? 0);
+  restoreScroll(main.querySelector(".marked"));
+}
+
+/** Cancel what the current view still waits for. Returns the signal of the next one. */
+function leaveView() {
+  showing.abort();
+  stopTrackingScroll();
+  main.ariaBusy = true;
+  return (showing = new AbortController()).signal;
 }
 
 async function connect(signal) {
   const described = await describeServer();
   signal.throwIfAborted(); // the token may have changed meanwhile
-  server = { ...described, answers: new Map() }; // a new token starts with no answers
+  server = { ...described, runs: new Map() };
   document.getElementById("namespace").textContent = `namespace ${server.namespace}`;
   showUser(server.user);
   offerTools(server.tools, currentPlace().view);
+  offerSources(server.sources ?? []);
+}
+
+/** Remove all that the last token opened, from the screen and from memory. */
+function forgetUser() {
+  server = null;
+  main.replaceChildren();
+  announce("");
+  showUser(null);
+  offerSources([]);
+}
+
+/** Take the view away if the server no longer accepts the token, or takes it for someone else's. */
+async function recheckToken() {
+  const checked = server;
+  if (!checked?.user || document.hidden) return;
+  const isStale = await fetchAbout().then(
+    ({ user }) => user !== checked.user,
+    (error) => error.code === "unauthenticated",
+  );
+  if (!isStale || server !== checked) return;
+  forgetUser();
+  show();
 }
 
 function notOffered({ tool }) {
   return new ServerError({ code: "forbidden", message: `This server does not offer you the tool ${tool}.` });
-}
-
-function welcome({ tools, instructions }) {
-  const offered = [...MODES.values()].filter((mode) => tools.includes(mode.tool));
-  return el(
-    "section.welcome.prose",
-    el("h1", "See the documentation as your agent does"),
-    el("dl", offered.map(({ label, purpose }) => [el("dt", label), el("dd", purpose)])),
-    el("p.quiet", "Press ", el("kbd", "/"), " at any time to search. Every view has an address that you can share."),
-    el("details", el("summary", "What agents are told about this index"), el("p", instructions)),
-  );
-}
-
-function problem(error) {
-  if (error.code === "unauthenticated") {
-    const message = hasToken() ? error.message : "This server needs a token.";
-    return failure({ message }, button("Enter a token", askForToken));
-  }
-  const { view, parameters } = currentPlace();
-  if (error.code === "not_found" && view !== "search" && server?.tools.includes("search")) {
-    return failure(error, el("a", { href: address("search", { q: parameters.q }) }, "Search for it instead"));
-  }
-  const isFinal = ["invalid_input", "not_found", "forbidden"].includes(error.code);
-  return failure(error, !isFinal && button("Try again", () => show()));
 }
 
 onAsk((view, parameters) => {
@@ -83,15 +96,20 @@ onAsk((view, parameters) => {
 });
 
 onTokenChange(() => {
-  server = null;
-  main.replaceChildren(); // what the last token opened must not stay on the screen
-  showUser(null);
+  releaseEntry();
+  forgetUser();
   show();
 });
 
-// A view is fetched again on Back, which is too late for the browser to restore the scroll position itself.
-history.scrollRestoration = "manual";
-main.addEventListener("click", () => history.replaceState({ scrolled: scrollY }, ""));
+// The browser may keep a page alive and revive it on Back, after the reader has signed out on a later one.
+addEventListener("pagehide", () => {
+  leaveView();
+  forgetUser();
+  fillForm("", {});
+});
+addEventListener("pageshow", (event) => event.persisted && show());
 addEventListener("hashchange", () => show());
+for (const event of ["focus", "visibilitychange"]) addEventListener(event, recheckToken);
+setInterval(recheckToken, RECHECK_MILLISECONDS);
 showUser(null);
 show();

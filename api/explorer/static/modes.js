@@ -36,7 +36,7 @@ export const MODES = new Map(
       label: "Page",
       action: "Open",
       prompt: "The id of a page, a section or a passage",
-      purpose: "The text as an agent reads it, with its outline and links.",
+      purpose: "A page as it is indexed, with its outline and links.",
       render: readView,
     },
   }),

@@ -1,82 +1,62 @@
-// The reading view: a page, a section or a passage, with the page's outline and links.
+// The reading view: a page with its outline and links, and in it the section or passage that was asked for, marked.
 
+import { address, readLink } from "./addresses.js";
+import { columns, listPanel, notices, sourceLink } from "./components.js";
 import { el } from "./dom.js";
-import { linksOf } from "./links.js";
-import { renderMarkdown } from "./markdown.js";
-import { button, columns, failure, listPanel, notices, sourceLink } from "./components.js";
-import { readLink } from "./addresses.js";
-import { callTool } from "./server.js";
-import { curlLine, isChunk, recordLine, shellPanel } from "./shell.js";
+import { prose } from "./markdown.js";
+import { callExplorer } from "./server.js";
+import { curlLine, recordLine, shellPanel } from "./shell.js";
 
-export async function readView({ q: id }, { namespace, signal }) {
-  const { reply, remark } = await readNearest(id, signal);
-  const { outline = [], links = [] } = reply;
-  return columns(
+export async function readView({ q: id, part }, { namespace, signal }) {
+  const page = await callExplorer("page", { id, part: Number(part) || undefined }, signal);
+  const view = columns(
     el(
       "article.card",
-      el("h1", reply.title),
-      sourceLink(reply.url),
-      remark && el("p.notice", { role: "note" }, remark),
-      reply.id !== reply.page_id && surroundings(reply),
-      part(reply, signal),
+      el("h1", page.title),
+      sourceLink(page.url),
+      notices(page),
+      partLinks(page),
+      el("div.page-text", blocks(page)),
+      partLinks(page),
     ),
     [
-      listPanel("On this page", outline.map((heading) => outlineLink(heading, reply.id))),
-      listPanel("Links to", links.map((link) => readLink(link.page_id, link.title))),
-      shellPanel(curlLine("read", { id: reply.id }), recordLine(namespace, reply.id)),
+      listPanel("On this page", page.outline.map((heading) => outlineLink(heading, page.id))),
+      listPanel("Links to", Object.entries(page.links).map(([target, title]) => readLink(target, title))),
+      shellPanel(curlLine("read", { id: page.id }), recordLine(namespace, page.id)),
     ],
   );
+  view.classList.add("reading");
+  // The outline scrolls by itself, and is only on the screen once this view has been returned.
+  requestAnimationFrame(() => revealCurrentSection(view.querySelector("aside")));
+  return view;
 }
 
-/** Documents link to anchors that are not sections. The whole page then serves better than an error. */
-async function readNearest(id, signal) {
-  try {
-    return { reply: await callTool("read", { id }, signal) };
-  } catch (error) {
-    const [pageId, anchor] = id.split("#");
-    if (error.code !== "not_found" || !pageId || anchor === undefined) throw error;
-    const reply = await callTool("read", { id: pageId }, signal);
-    return { reply, remark: `This is the whole page, because it has no part named #${anchor}.` };
-  }
+/** The marked blocks follow one another, so they share one frame. */
+function blocks({ blocks: all }) {
+  const frame = el("div.marked", { role: "mark" });
+  return all.map(({ level, nodes, is_marked: isMarked }) => {
+    const block = level ? el("div.prose", el(`h${Math.max(2, level)}`, nodes)) : prose(nodes);
+    if (!isMarked) return block;
+    frame.append(block);
+    return frame;
+  });
 }
 
-function surroundings({ id, page_id, previous, next }) {
-  return el(
-    "nav.actions.surroundings",
-    { "aria-label": "Around this text" },
-    el("span.quiet", isChunk(id) ? "One passage" : "One section"),
-    readLink(page_id, "Whole page"),
-    previous && readLink(previous, "Previous passage"),
-    next && readLink(next, "Next passage"),
-  );
+function partLinks({ id, part, parts }) {
+  const link = (number, label) => el("a", { href: address("read", { q: id, part: number }) }, label);
+  const links = [part > 1 && link(part - 1, "Previous part"), part < parts && link(part + 1, "Next part")];
+  const position = el("span.quiet", `Part ${part} of ${parts}`);
+  return parts > 1 && el("nav.actions.part-links", { "aria-label": "Parts of this page" }, position, links);
 }
 
-function outlineLink({ id, title, level }, shownId) {
-  const link = readLink(id, title);
+function outlineLink({ id, nodes, level }, markedId) {
+  const link = readLink(id, nodes);
   link.style.setProperty("--depth", Math.max(0, level - 2));
-  if (shownId.replace(/~\d+$/, "") === id) link.setAttribute("aria-current", "location");
+  if (markedId.replace(/~\d+$/, "") === id) link.setAttribute("aria-current", "location");
   return link;
 }
 
-function part(reply, signal) {
-  const knownIds = (reply.links ?? []).map((link) => link.page_id);
-  const text = renderMarkdown(reply.text, linksOf(reply, knownIds));
-  return el("div.part", { tabindex: -1 }, notices(reply), text, reply.next_cursor && readOn(reply, signal));
-}
-
-function readOn({ id, next_cursor: cursor }, signal) {
-  const holder = el("div", button("Read on", fetchNext));
-
-  async function fetchNext() {
-    holder.replaceChildren(el("p.quiet", "Reading…"));
-    try {
-      const next = part(await callTool("read", { id, cursor }, signal), signal);
-      holder.replaceWith(next);
-      next.focus({ preventScroll: true });
-    } catch (error) {
-      holder.replaceChildren(failure(error, button("Try again", fetchNext)));
-    }
-  }
-
-  return holder;
+function revealCurrentSection(aside) {
+  const current = aside.querySelector("[aria-current]");
+  if (current) aside.scrollTop = current.offsetTop - aside.clientHeight / 2;
 }

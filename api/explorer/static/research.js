@@ -1,11 +1,10 @@
 // The research view: progress while the run lasts, then the answer and its citations.
 
-import { announce, el, outsideLink } from "./dom.js";
-import { linksOf } from "./links.js";
-import { renderMarkdown } from "./markdown.js";
-import { button, columns, counted, deniedPages, failure, notices, panel, sourceLink } from "./components.js";
 import { readLink } from "./addresses.js";
-import { streamTool } from "./server.js";
+import { button, columns, counted, deniedPages, failure, notices, panel, sourceLink } from "./components.js";
+import { announce, el, outsideLink } from "./dom.js";
+import { renderMarkdown } from "./markdown.js";
+import { callTool, streamTool } from "./server.js";
 import { curlLine, shellPanel } from "./shell.js";
 
 const ENDINGS = {
@@ -20,7 +19,7 @@ const ISSUE_KEY = /^[A-Z][A-Z\d_]*-\d+$/; // a page's id is in lower case
 const MARKER = /\[(\d+)\]/;
 
 /** A run may cost money, so only the reader starts one: a shared link does not, and Back shows the last answer. */
-export function researchView({ q: question }, { signal, wasAsked, answers }) {
+export async function researchView({ q: question }, { signal, wasAsked, runs }) {
   const view = el("div");
   const shell = shellPanel(curlLine("research", { question }));
 
@@ -34,6 +33,23 @@ export function researchView({ q: question }, { signal, wasAsked, answers }) {
     display([el("h1.verdict", message), button("Start research", run)]);
   }
 
+  async function displayAnswer(reply, progress) {
+    const written = { text: reply.answer };
+    const quotes = reply.extractive ? [] : reply.citations.map((one) => ({ ...one, text: one.quote }));
+    const render = await renderMarkdown([written, ...quotes], signal);
+    display(answer(reply, render(written)), [citations(reply, quotes.map(render)), progress]);
+  }
+
+  /** Only the run's id is kept here, so that the server checks the token and the rights each time. */
+  async function displayLastAnswer() {
+    try {
+      await displayAnswer(await callTool("research_get", { run_id: runs.get(question) }, signal));
+    } catch (error) {
+      if (!["not_found", "forbidden"].includes(error.code)) throw error;
+      offer(`The last answer cannot be shown again. ${error.message}`);
+    }
+  }
+
   async function run() {
     const stopping = new AbortController();
     const steps = el("ol.steps", { role: "log" });
@@ -42,8 +58,8 @@ export function researchView({ q: question }, { signal, wasAsked, answers }) {
     try {
       const either = AbortSignal.any([signal, stopping.signal]);
       const reply = await streamTool("research", { question }, either, (step) => steps.append(el("li", step)));
-      answers.set(question, [answer(reply), [citations(reply), steps.firstChild && panel("Progress", steps)]]);
-      display(...answers.get(question));
+      runs.set(question, reply.run_id);
+      await displayAnswer(reply, steps.firstChild && panel("Progress", steps));
       announce(ending(reply));
     } catch (error) {
       if (stopping.signal.aborted) offer("Stopped.");
@@ -52,14 +68,14 @@ export function researchView({ q: question }, { signal, wasAsked, answers }) {
   }
 
   if (wasAsked) run();
-  else if (answers.has(question)) display(...answers.get(question));
+  else if (runs.has(question)) await displayLastAnswer();
   else offer("This question has not been researched in this tab.");
   return view;
 }
 
 const ending = ({ status, outcome }) => ENDINGS[status] ?? ENDINGS[outcome] ?? status;
 
-function answer(reply) {
+function answer(reply, prose) {
   const isAnswered = reply.status === "completed" && reply.outcome === "answered";
   const manner = reply.extractive && reply.citations.length ? ", in verbatim quotes: no model wrote this" : "";
   const facts = el("span.quiet", ` ${counted(reply.citations.length, "citation")}${manner}`);
@@ -72,7 +88,7 @@ function answer(reply) {
     notices(reply),
     remarks.map((text) => text && el("p.notice", { role: "note" }, text)),
     deniedPages(reply),
-    reply.answer && el("article.card", withMarkers(renderMarkdown(reply.answer, outsideLink), reply.citations)),
+    reply.answer && el("article.card", withMarkers(prose, reply.citations)),
   ];
 }
 
@@ -94,13 +110,13 @@ function citedLink({ id, url }, label) {
   return ISSUE_KEY.test(id) ? outsideLink(url, label) : readLink(id, label);
 }
 
-function citations({ citations: cited, extractive }) {
-  const item = (citation) =>
+function citations({ citations: cited }, quotes) {
+  const item = (citation, index) =>
     el(
       "li.citation",
       citedLink(citation, citation.title || citation.id),
       sourceLink(citation.url),
-      !extractive && el("blockquote", renderMarkdown(citation.quote, linksOf(citation))),
+      quotes[index] && el("blockquote", quotes[index]),
     );
   return cited.length > 0 && panel("Citations", el("ol.steps", cited.map(item)));
 }

@@ -1,15 +1,16 @@
 // The search view: the passages, why each ranks where it does, and the route to them.
 
+import { commandLink, readLink } from "./addresses.js";
+import { columns, counted, deniedPages, inWords, notices, panel, sourceLink } from "./components.js";
 import { el } from "./dom.js";
-import { linksOf } from "./links.js";
 import { mapPanel } from "./map.js";
 import { renderMarkdown } from "./markdown.js";
-import { columns, counted, deniedPages, inWords, notices, panel, sourceLink } from "./components.js";
-import { commandLink, readLink } from "./addresses.js";
 import { callTool } from "./server.js";
 import { commandLine, curlLine, recordLine, shellPanel, wordsLine } from "./shell.js";
+import { verdict, whyNotEnough } from "./verdict.js";
 
-export async function searchView({ q: query, also = "", path, source, tag, limit, rerank }, { namespace, signal }) {
+export async function searchView(asked, { namespace, signal }) {
+  const { q: query, also = "", path, source, tag, limit, rerank } = asked;
   const options = { limit: Number(limit) || undefined, rerank: rerank ? true : undefined, explain: true };
   const hints = also.split(";").map((hint) => hint.trim()).filter(Boolean);
   const given = { query, also: hints.length ? hints : undefined, path, source, tag, ...options };
@@ -17,14 +18,17 @@ export async function searchView({ q: query, also = "", path, source, tag, limit
   const reply = await callTool("search", given, signal);
   const milliseconds = Math.round(performance.now() - started);
   const { results: hits, route = [] } = reply;
+  const passages = hits.map(passagesOf);
+  const render = await renderMarkdown(passages.flat(), signal);
   const named = hits.find((hit) => hit.command?.name);
   return columns(
     [
       el("h1.verdict", verdict(reply), el("span.quiet", ` ${counted(hits.length, "page")} in ${milliseconds} ms`)),
-      reply.missing && el("p.quiet", `No passage has: ${reply.missing.join(", ")}`),
+      hints.length > 0 && el("p.also.quiet", `Also searched for: ${hints.join("; ")}`),
+      whyNotEnough(reply, asked),
       notices(reply),
       deniedPages(reply),
-      hits.map((hit, index) => hitCard(hit, index + 1, hits)),
+      hits.map((hit, index) => hitCard(hit, index + 1, passages[index], render, hits)),
     ],
     [
       mapPanel(hits),
@@ -39,37 +43,35 @@ export async function searchView({ q: query, also = "", path, source, tag, limit
   );
 }
 
-function verdict({ results, sufficient }) {
-  if (!results.length) return el("span.weak", "No passage to show.");
-  return sufficient ? el("span.strong", "Enough to answer.") : el("span.weak", "These may not answer the question.");
+/** A result's best passage, then those in `more`. */
+function passagesOf(hit) {
+  return [hit, ...(hit.more ?? []).map((passage) => ({ ...passage, page_id: hit.page_id, url: hit.url }))];
 }
 
-function hitCard(hit, rank, hits) {
-  const section = hit.id.replace(/~\d+$/, "");
-  const knownIds = hits.flatMap((one) => [one.page_id, ...(one.via ?? [])]);
+function hitCard(hit, rank, [best, ...more], render, hits) {
+  const text = (passage) => [
+    render(passage),
+    passage.truncated && el("p", readLink(passage.id, "Read the whole passage")),
+  ];
   return el(
     "article.card",
     el(
       "h2",
       el("span.mark", { "aria-hidden": true }, `${rank}`),
-      el("span", readLink(hit.page_id, hit.title), hit.heading && [" › ", readLink(section, hit.heading)]),
+      readLink(hit.id, hit.title, hit.heading && el("span.heading", ` › ${hit.heading}`)),
     ),
     sourceLink(hit.url),
     hit.command?.name && commandNote(hit),
-    renderMarkdown(hit.text, linksOf(hit, knownIds)),
-    hit.truncated && el("p", readLink(hit.id, "Read the whole passage")),
-    (hit.more ?? []).map((passage) => furtherPassage(passage, linksOf(hit, knownIds))),
+    text(best),
+    more.map((one) => el("section.more", el("h3", readLink(one.id, moreLabel(one, hit))), text(one))),
     signals(hit, hits),
   );
 }
 
-function furtherPassage({ id, heading, text, truncated }, links) {
-  return el(
-    "section.more",
-    el("h3", readLink(id.replace(/~\d+$/, ""), heading ?? "More of this section")),
-    renderMarkdown(text, links),
-    truncated && el("p", readLink(id, "Read the whole passage")),
-  );
+/** A passage has no heading if it is in the result's own section, or before the page's first heading. */
+function moreLabel({ id, heading }, hit) {
+  const sectionOf = (passageId) => passageId.replace(/~\d+$/, "");
+  return heading ?? (sectionOf(id) === sectionOf(hit.id) ? "More of this section" : "Introduction");
 }
 
 function commandNote({ command, page_id }) {

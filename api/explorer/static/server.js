@@ -1,15 +1,6 @@
 // Calls to the server, with the reader's token.
 
-const TOKEN_KEY = "redisnav-token";
-// A browser that blocks storage throws on any use of it. The token then lasts until the next reload.
-const storage = (() => {
-  try {
-    return sessionStorage;
-  } catch {
-    return null;
-  }
-})();
-let token = storage?.getItem(TOKEN_KEY) ?? "";
+import { currentToken } from "./token.js";
 
 export class ServerError extends Error {
   constructor({ code, message, request_id }) {
@@ -19,29 +10,29 @@ export class ServerError extends Error {
   }
 }
 
-export const hasToken = () => Boolean(token);
-
-export function setToken(value) {
-  token = value;
-  if (token) storage?.setItem(TOKEN_KEY, token);
-  else storage?.removeItem(TOKEN_KEY);
-}
-
 export const endpoint = (path) => new URL(path, document.baseURI).href;
 
-/** The namespace, the user, and the names of the tools that this user may call. */
+/** The namespace, the user, the sources, and the instructions for agents. */
+export const fetchAbout = async () => (await request("about")).json();
+
+/** That, and the names of the tools that this user may call. */
 export async function describeServer() {
-  const [about, tools] = await Promise.all(["about", "tools"].map(async (path) => (await request(path)).json()));
+  const [about, tools] = await Promise.all([fetchAbout(), request("tools").then((response) => response.json())]);
   return { ...about, tools: tools.map((tool) => tool.function.name) };
 }
 
 export async function callTool(name, given, signal) {
-  return (await post(name, given, signal, "application/json")).json();
+  return (await post(`tools/${name}`, given, signal, "application/json")).json();
+}
+
+/** Call one of the routes that serve only the explorer. */
+export async function callExplorer(name, given, signal) {
+  return (await post(`explorer/${name}`, given, signal, "application/json")).json();
 }
 
 /** Call a long tool, and tell `onProgress` of each step. Aborting the signal cancels the work on the server. */
 export async function streamTool(name, given, signal, onProgress) {
-  const response = await post(name, given, signal, "text/event-stream");
+  const response = await post(`tools/${name}`, given, signal, "text/event-stream");
   for await (const { event, data } of events(response.body)) {
     if (event === "result") return data;
     if (event === "error") throw new ServerError(data.error);
@@ -50,12 +41,13 @@ export async function streamTool(name, given, signal, onProgress) {
   throw new ServerError({ code: "unavailable", message: "The connection closed before the answer came." });
 }
 
-function post(tool, given, signal, accept) {
+function post(path, given, signal, accept) {
   const headers = { Accept: accept, "Content-Type": "application/json" };
-  return request(`tools/${tool}`, { method: "POST", body: JSON.stringify(given), headers, signal });
+  return request(path, { method: "POST", body: JSON.stringify(given), headers, signal });
 }
 
 async function request(path, options = {}) {
+  const token = currentToken();
   const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
   const response = await fetch(endpoint(path), { ...options, headers, cache: "no-store" }).catch(() => {
     throw new ServerError({ code: "unavailable", message: "The server could not be reached." });

@@ -2,7 +2,8 @@
 
 import { announce, el } from "./dom.js";
 import { panel } from "./components.js";
-import { endpoint, hasToken } from "./server.js";
+import { endpoint } from "./server.js";
+import { hasToken } from "./token.js";
 
 // A terminal acts on control characters before the shell sees any quotes, and the others hide what a line says.
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
@@ -42,7 +43,7 @@ export function commandLine(namespace, pageId, name) {
   return redisLine("The command in Redis", "HMGET", key, "name", "syntax", "summary");
 }
 
-export const isChunk = (id) => /#.*~\d+$/.test(id);
+const isChunk = (id) => /#.*~\d+$/.test(id);
 
 function redisLine(label, ...words) {
   const text = `redisnav cli ${words.map(quote).join(" ")}`;
