@@ -61,7 +61,7 @@ def _flatten(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def _attributes(token: Token) -> dict[str, str]:
-    attributes = {name: str(token.attrs[name]) for name in ("href", "start") if name in token.attrs}
+    attributes: dict[str, str] = {name: str(token.attrs[name]) for name in ("href", "start") if name in token.attrs}
     if style := token.attrs.get("style"):
         attributes["align"] = str(style).removeprefix("text-align:")
     return attributes
