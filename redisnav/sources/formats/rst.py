@@ -24,7 +24,7 @@ from redisnav.sources.folder.includes import Includes
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.rst_html import MARKDOWN_ELEMENT, anchor_of, doctree_to_markdown
 from redisnav.sources.formats.sphinx import directives, references, roles
-from redisnav.sources.formats.sphinx.page import Project, SphinxPage
+from redisnav.sources.formats.sphinx.page import SphinxPage, SphinxProject
 
 MAX_LINES = 50_000
 MAX_LINE_LENGTH = 20_000
@@ -53,7 +53,7 @@ _LOCK = threading.RLock()
 
 def convert(document: Document, includes: Includes) -> Converted:
     """Convert a file outside any Sphinx project. Only references within the file become links."""
-    page = SphinxPage(document.name, includes, Project())
+    page = SphinxPage(document.name, includes, SphinxProject())
     markdown = to_markdown(document.body, page)
     return references.finished(markdown, page, page.targets, lambda target: target.anchor and f"#{target.anchor}")
 

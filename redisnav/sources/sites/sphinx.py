@@ -18,7 +18,7 @@ from redisnav.sources.folder.tree import FileTree, patterns
 from redisnav.sources.formats.by_suffix import FORMATS, FileFormat, suffix_of
 from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.formats.sphinx import references
-from redisnav.sources.formats.sphinx.page import Destination, Project, SphinxPage
+from redisnav.sources.formats.sphinx.page import Destination, SphinxPage, SphinxProject
 from redisnav.sources.page_building import first_heading
 
 _ROOTS = ("", "docs", "doc", "Doc", "source", "docs/source", "doc/source", "docs/src", "doc/en", "doc/build")
@@ -77,8 +77,8 @@ class SphinxSite(Folder):
         return repr(self.convert(document, includes))
 
     @cached_property
-    def _project(self) -> Project:
-        return Project(self.content_folder, self._config, tuple(sorted(self.page_files.values())))
+    def _project(self) -> SphinxProject:
+        return SphinxProject(self.content_folder, self._config, tuple(sorted(self.page_files.values())))
 
     @cached_property
     def _drafts(self) -> dict[str, tuple[str, str, SphinxPage]]:

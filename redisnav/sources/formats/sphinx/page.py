@@ -49,7 +49,7 @@ class Destination(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Project:
+class SphinxProject:
     root: str = ""
     """The folder that a path with a leading slash starts at."""
     config: FrontMatter = field(default_factory=FrontMatter)
@@ -65,7 +65,7 @@ class Project:
 class SphinxPage:
     name: str
     includes: Includes
-    project: Project
+    project: SphinxProject
     references: list[Reference] = field(default_factory=list)
     targets: dict[tuple[str, str], Destination] = field(default_factory=dict)
     """What this page defines for references to lead to, by kind and name."""

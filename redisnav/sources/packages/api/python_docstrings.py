@@ -12,7 +12,7 @@ from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.tree import FileTree
 from redisnav.sources.formats import rst
 from redisnav.sources.formats.sphinx import references
-from redisnav.sources.formats.sphinx.page import Project, SphinxPage
+from redisnav.sources.formats.sphinx.page import SphinxPage, SphinxProject
 from redisnav.sources.sites import mkdocs_markup
 
 _SECTION = re.compile(
@@ -28,7 +28,7 @@ _RST = re.compile(r"(?m):\w+:`|^ *\.\. [\w:-]+::|::$|^ *:\w[^:\n]*:(?: |$)|^\w.*
 def docstring_markdown(docstring: str, tree: FileTree) -> str:
     """`tree` is the code's. docutils is slow, so it gets only what has markup that is its own."""
     if _RST.search(docstring) and "```" not in docstring:
-        page = SphinxPage("", Includes(tree, "", Policy(), _closed), Project())
+        page = SphinxPage("", Includes(tree, "", Policy(), _closed), SphinxProject())
         page.language = "python"
         with suppress(InvalidInput):  # it is then shown as it was written
             markdown = rst.to_markdown(_SECTION.sub(partial(_plain_section, "``"), docstring), page)
