@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from redisnav.cli.options import Email, Groups, Json, MaxTokens, User, caller_from
-from redisnav.cli.output import show_reply
+from redisnav.cli.output import printable, show_reply
 from redisnav.errors import InvalidInput
 from redisnav.navigator import Navigator
 
@@ -42,4 +42,4 @@ def _live_line() -> Iterator[Callable[[str], None]]:
     from rich.text import Text
 
     with Console(stderr=True).status("") as line:
-        yield lambda message: line.update(Text(message))
+        yield lambda message: line.update(Text(" ".join(printable(message).split())))
