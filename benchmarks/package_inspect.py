@@ -35,7 +35,7 @@ def parameters(value, skipped=0):
         listed = listed[1:]
     # In a class, Python renames `__x` to `_Class__x`.
     names = [STARS.get(one.kind, "") + re.sub(r"^_[A-Za-z]+(?=__)", "", one.name) for one in listed]
-    return {"parameters": names, "defined_in": value.__module__}
+    return {"parameters": names, "defined_in": value.__module__ or ""}
 
 
 def constructor(cls):

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,14 @@ def read_text(file: Path, max_bytes: int = MAX_DATA_BYTES) -> str:
     if "\0" in text:
         raise InvalidInput("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def folder_and_parents(folder: Path) -> Iterator[Path]:
+    """The folder and its parents, up to the top of its git repository. What lies above is another project's."""
+    for candidate in (folder, *folder.parents):
+        yield candidate
+        if (candidate / ".git").exists():
+            return
 
 
 def rule_matches(pattern: str, path: str) -> bool:

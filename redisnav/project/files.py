@@ -1,23 +1,35 @@
 """A project's files as data. One that cannot be read is noted, and does not stop the others."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from redisnav.errors import InvalidInput
 from redisnav.files import parse_toml, parse_yaml, read_text
 
+Stamps = dict[Path, tuple[int, int] | None]
+
 
 class ProjectFiles:
     def __init__(self) -> None:
         self.failed: dict[Path, str] = {}
+        self.stamps: Stamps = {}
+        """Every file that was looked for, whether it exists or not."""
         self._texts: dict[Path, str] = {}
         self._tables: dict[Path, dict[str, Any]] = {}
+
+    def watch(self, path: Path) -> None:
+        """Note that what is read depends on this file, or on the names in this folder."""
+        self.stamps.setdefault(path, stamp_of(path))
+
+    def have_changed(self) -> bool:
+        return any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
 
     def text(self, file: Path) -> str:
         """Empty if there is no such file."""
         if file not in self._texts:
+            self.watch(file)
             try:
                 self._texts[file] = read_text(file) if file.is_file() else ""
             except InvalidInput as error:
@@ -36,6 +48,15 @@ class ProjectFiles:
         return self._tables[file]
 
 
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """The time of a file's last change and its size, or None if there is no such file."""
+    try:
+        facts = path.stat()
+    except (OSError, ValueError):
+        return None
+    return facts.st_mtime_ns, facts.st_size
+
+
 def table(value: Any, *keys: str) -> dict[str, Any]:
     """The table under these keys, or an empty one if something else is there."""
     for key in keys:
@@ -50,14 +71,6 @@ def tables(value: Any) -> list[dict[str, Any]]:
 
 def strings(value: Any) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
-def folder_and_parents(folder: Path) -> Iterator[Path]:
-    """Up to the top of the git repository, since what lies above is another project's."""
-    for candidate in (folder, *folder.parents):
-        yield candidate
-        if (candidate / ".git").exists():
-            return
 
 
 def workspace_members(root: Path, patterns: Iterable[str], manifest: str) -> list[Path]:

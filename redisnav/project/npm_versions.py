@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from redisnav.files import folder_and_parents
 from redisnav.project.dependency import Dependency
-from redisnav.project.files import ProjectFiles, folder_and_parents, table
+from redisnav.project.files import ProjectFiles, table
 from redisnav.project.npm_manifests import GROUPS, PACKAGE_JSON
 
 _VERSION = r"\d+\.\d+\.\d+(?:[-+][0-9A-Za-z.+-]+)?"

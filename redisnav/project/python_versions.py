@@ -11,8 +11,9 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from redisnav.files import folder_and_parents
 from redisnav.project.dependency import Dependency
-from redisnav.project.files import ProjectFiles, folder_and_parents, table, tables
+from redisnav.project.files import ProjectFiles, table, tables
 from redisnav.project.python_manifests import read_requirements, requirements_files
 
 _LOCAL_SOURCES = {"git", "path", "url", "directory", "file", "editable", "virtual"}
@@ -67,6 +68,7 @@ class PythonVersions:
         environments = [self._root / folder for folder in (".venv", "venv", "env", *active)]
         for environment in environments:
             if folders := [*environment.glob("lib/python*/site-packages"), *environment.glob("Lib/site-packages")]:
+                self._files.watch(folders[0])
                 found = next(iter(distributions(name=name, path=list(map(str, folders)))), None)
                 return (found.version, environment) if found else ("", None)
         return "", None

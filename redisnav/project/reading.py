@@ -1,11 +1,14 @@
 """Finding a project, and reading its dependencies."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from redisnav.errors import InvalidInput
+from redisnav.files import folder_and_parents
 from redisnav.project.dependency import Dependency, PackageRegistry
-from redisnav.project.files import ProjectFiles, folder_and_parents
+from redisnav.project.files import ProjectFiles
 from redisnav.project.npm_manifests import PACKAGE_JSON, npm_dependencies
 from redisnav.project.npm_versions import fill_npm_version
 from redisnav.project.python_manifests import PYPROJECT, python_dependencies, requirements_files
@@ -54,37 +57,77 @@ def find_project(folder: Path, registry: PackageRegistry | None = None) -> Path 
     return None
 
 
+def manifest_folders(folder: Path, registry: PackageRegistry) -> list[Path]:
+    """The project around `folder`; or, where there is none, its subfolders such as `backend/` and `frontend/`."""
+    if find_project(folder):
+        return [root] if (root := find_project(folder, registry)) else []
+    inner = (one for one in sorted(folder.resolve().glob("[!._]*/")) if one.name != "node_modules")
+    return [one for one in inner if find_project(one, registry) == one]
+
+
 def read_project(root: Path) -> ProjectDependencies:
     root, files = root.resolve(), ProjectFiles()
-    distinct: dict[tuple[str, str, str], Dependency] = {}
-    for dependency in (*_with_versions(root, "pypi", files), *_with_versions(root, "npm", files)):
-        key = (dependency.registry, dependency.name, dependency.version)
-        if key not in distinct or not dependency.in_registry:
-            distinct[key] = dependency
-    versioned = {key[:2] for key in distinct if key[2]}
-    dependencies = [dependency for key, dependency in distinct.items() if key[2] or key[:2] not in versioned]
+    used = UsedVersions(root, files)
     not_read = {file: tool for pattern, tool in _NOT_READ.items() for file in sorted(root.glob(pattern))}
-    return ProjectDependencies(root, dependencies, not_read, files.failed)
+    return ProjectDependencies(root, [*used.direct("pypi"), *used.direct("npm")], not_read, files.failed)
+
+
+class UsedVersions:
+    """The versions at which the project around a folder uses its packages."""
+
+    def __init__(self, folder: Path, files: ProjectFiles) -> None:
+        self._folder, self._files = folder, files
+        self._read: dict[PackageRegistry, tuple[list[Dependency], list[Path]]] = {}
+
+    def direct(self, registry: PackageRegistry) -> list[Dependency]:
+        """Each direct dependency, once for each version of it."""
+        if registry not in self._read:
+            failed_before = set(self._files.failed)
+            distinct: dict[tuple[str, str], Dependency] = {}
+            for root in self._roots(registry):
+                for one in _with_versions(root, registry, self._files):
+                    if (one.name, one.version) not in distinct or not one.in_registry:
+                        distinct[one.name, one.version] = one
+            versioned = {name for name, version in distinct if version}
+            found = [
+                one for one in distinct.values() if one.version or not one.in_registry or one.name not in versioned
+            ]
+            self._read[registry] = found, [file for file in self._files.failed if file not in failed_before]
+        return self._read[registry][0]
+
+    def of(self, registry: PackageRegistry, name: str) -> list[Dependency]:
+        """The package as the project uses it, directly or not. Empty if it does not.
+
+        Raises InvalidInput if a file that cannot be read may be the one that has the version.
+        """
+        found = [one for one in self.direct(registry) if one.name == name]
+        failed_before = set(self._files.failed)
+        found = found or [one for one in self._indirect(registry, name) if one.version]
+        self._read[registry][1].extend(self._files.failed.keys() - failed_before)
+        for file in self._read[registry][1]:
+            if not any(one.version for one in found) or re.search("lock|shrinkwrap", file.name):
+                cause = self._files.failed[file]
+                raise InvalidInput(f"{file}: {cause}. Mend it, or give a version, as in {registry}:{name}@1.2.3.")
+        return found
+
+    def _roots(self, registry: PackageRegistry) -> list[Path]:
+        roots = manifest_folders(self._folder, registry)
+        for folder in (self._folder, *roots):
+            self._files.watch(folder)  # for a manifest or a lock file that is yet to come
+        return roots
+
+    def _indirect(self, registry: PackageRegistry, name: str) -> Iterator[Dependency]:
+        for root in self._roots(registry):
+            if registry == "pypi":
+                yield PythonVersions(root, self._files).fill(Dependency(registry, name, root / PYPROJECT))
+            else:
+                yield fill_npm_version(Dependency(registry, name, root / PACKAGE_JSON), self._files)
 
 
 def find_dependency(folder: Path, registry: PackageRegistry, name: str) -> Dependency | None:
-    """The package as the project around `folder` uses it, directly or not.
-
-    A file that cannot be read is an error here, since it may be the one that has the version.
-    """
-    if not (root := find_project(folder, registry)):
-        return None
-    files = ProjectFiles()
-    direct = [dependency for dependency in _with_versions(root, registry, files) if dependency.name == name]
-    if direct:
-        found = min(direct, key=lambda dependency: (dependency.in_registry, not dependency.version))
-    elif registry == "pypi":
-        found = PythonVersions(root, files).fill(Dependency(registry, name, root / PYPROJECT))
-    else:
-        found = fill_npm_version(Dependency(registry, name, root / PACKAGE_JSON), files)
-    for file, cause in files.failed.items():
-        raise InvalidInput(f"{file}: {cause}. Mend it, or give a version, as in {registry}:{name}@1.2.3.")
-    return found if direct or found.version else None
+    """The package as the nearest project above `folder` uses it."""
+    found = UsedVersions(folder, ProjectFiles()).of(registry, name) if find_project(folder) else []
+    return min(found, key=lambda dependency: (dependency.in_registry, not dependency.version), default=None)
 
 
 def _with_versions(root: Path, registry: PackageRegistry, files: ProjectFiles) -> list[Dependency]:

@@ -19,7 +19,7 @@ _SCHEMES = ("http", "https", "ssh", "git", "file")
 _OPENAPI_SUFFIXES = (".json", ".yaml", ".yml")
 
 
-def canonical_origin(origin: str) -> str:
+def canonical_origin(origin: str, folder: Path = Path()) -> str:
     """The form in which an origin is recorded, so that it means the same from any working directory."""
     if not origin.strip() or "\0" in origin:
         raise InvalidInput("Name a source: a folder, a file, a URL, pypi:NAME, npm:NAME or confluence:SPACE.")
@@ -31,7 +31,7 @@ def canonical_origin(origin: str) -> str:
         return _checked_url(origin)
     if origin.startswith(_CONFLUENCE) or git.is_git_url(origin):
         return origin
-    return str(Path(origin).expanduser().resolve())
+    return str((folder / Path(origin).expanduser()).resolve())
 
 
 @contextmanager

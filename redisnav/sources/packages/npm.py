@@ -1,35 +1,43 @@
 """Packages of npm. The user's own npm makes the requests, so its credentials never pass through redisnav."""
 
 import base64
-import json
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from redisnav.errors import InvalidInput, NotFound, Unavailable
-from redisnav.project.files import ProjectFiles, folder_and_parents, strings, table, tables
+from redisnav.project.files import ProjectFiles, strings, table, tables
 from redisnav.sources.packages import archives
 from redisnav.sources.packages.api.typescript_entries import BORROWED, imported_name
-from redisnav.sources.packages.origin import PackageOrigin, index_name
-from redisnav.sources.packages.programs import run_tool, without_credentials
+from redisnav.sources.packages.npm_program import run_npm, run_npm_anonymously
+from redisnav.sources.packages.origin import PackageOrigin, PrivateIndex, index_name
 from redisnav.sources.packages.release import ARCHIVE, CODE, Release, code_folder
 from redisnav.sources.packages.versions import no_such_version, numbers
 
 MAX_BORROWED = 12
 _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 _EXPORT_FROM = re.compile(r"""(?m)^export (?:type )?(?:\*[^'"\n]*|\{[^{}]*\} )from ['"]((?:@[^/'"]+/)?[^/'"]+)""")
-_OPTIONS = ("--json", "--ignore-scripts", "--no-update-notifier", "--fetch-retries=1", "--fetch-retry-mintimeout=1000")
 _FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 
 
 class Npm:
-    def __init__(self) -> None:
-        self._config = table(_npm("config", "list"))
+    def __init__(self, folder: Path, public_only: bool) -> None:
+        self._folder, self._public_only = folder, public_only
+        self._npm = run_npm_anonymously if public_only else partial(run_npm, folder)
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return table(run_npm(self._folder, "config", "list"))
 
     def pin(self, wanted: PackageOrigin) -> PackageOrigin:
+        if self._public_only:
+            public = table(run_npm_anonymously("config", "list")).get("registry")
+            if self._registry(wanted.name) != index_name(str(public)):
+                raise PrivateIndex(f"npm:{wanted.name}")
         return replace(wanted, version=self._version(wanted), index=self._registry(wanted.name))
 
     def fetch(self, origin: PackageOrigin, folder: Path) -> Release:
@@ -55,13 +63,13 @@ class Npm:
 
     def _version(self, wanted: PackageOrigin) -> str:
         """The newest that fits."""
-        found = _npm("view", f"{wanted.name}@{wanted.version or 'latest'}", "version")
+        found = self._npm("view", f"{wanted.name}@{wanted.version or 'latest'}", "version")
         if fitting := list(filter(_VERSION.fullmatch, _listed(found))):
             return max(fitting, key=lambda version: (numbers(version), "-" not in version))
         raise self._absence(wanted)
 
     def _manifest(self, origin: PackageOrigin) -> dict[str, Any]:
-        found = _npm("view", f"{origin.name}@{origin.version}") if _VERSION.fullmatch(origin.version) else None
+        found = self._npm("view", f"{origin.name}@{origin.version}") if _VERSION.fullmatch(origin.version) else None
         if not tables(found):
             raise self._absence(origin)
         return tables(found)[0]
@@ -72,7 +80,7 @@ class Npm:
         return NotFound(f"{self._registry(wanted.name)} has no package {wanted.name}, or none that you may read.")
 
     def _versions(self, name: str) -> list[str]:
-        return _listed(_npm("view", f"{name}@latest", "versions"))
+        return _listed(self._npm("view", f"{name}@latest", "versions"))
 
     def _unpack(self, origin: PackageOrigin, manifest: dict[str, Any], folder: Path) -> list[str]:
         """Returns notes."""
@@ -80,7 +88,7 @@ class Npm:
         if isinstance(size := dist.get("unpackedSize"), int) and size > archives.MAX_UNPACKED_BYTES:
             raise InvalidInput(f"{origin.label} is over the limit of {archives.LIMITS}.")
         with TemporaryDirectory(prefix="redisnav-") as downloads:
-            _npm("pack", f"{origin.name}@{origin.version}", f"--pack-destination={downloads}", "--dry-run=false")
+            self._npm("pack", f"{origin.name}@{origin.version}", f"--pack-destination={downloads}", "--dry-run=false")
             if not (archive := next(Path(downloads).iterdir(), None)):
                 raise Unavailable(f"The archive of {origin.label} is missing from its registry.")
             is_checked = archives.check_hash(archive, _digests(dist))
@@ -129,26 +137,6 @@ def _passed_on(folder: Path) -> dict[str, str]:
                 wanted = PackageOrigin.parse(f"npm:{name}@{versions}")
                 found[wanted.name] = wanted.version
     return found
-
-
-def _npm(*arguments: str) -> Any:
-    """Its answer, or None if the registry has no such thing."""
-    if re.search(r"\.(tgz|tar|gz)$", arguments[1], re.IGNORECASE):
-        return None  # npm would take such a version for a file
-    # In a member of a workspace, npm would miss the root's .npmrc, and ask the public registry for a private name.
-    configured = (folder for folder in folder_and_parents(Path.cwd()) if (folder / ".npmrc").is_file())
-    done = run_tool(["npm", *arguments, *_OPTIONS, "--workspaces=false"], next(configured, None))
-    try:
-        answer = json.loads(done.stdout or "null")
-    except ValueError:
-        answer = None
-    error = table(answer, "error")
-    if not done.returncode or error.get("code") in ("E404", "ETARGET"):
-        return None if done.returncode else answer
-    cause = without_credentials(" ".join(str(error.get("summary") or done.stderr).split()))[:300]
-    if error.get("code") == "EINTEGRITY":
-        raise InvalidInput(f"{arguments[1]} does not have the hash that its registry gives, so it is refused.")
-    raise Unavailable(f"npm {' '.join(arguments[:2])} failed: {cause}")
 
 
 def _listed(answer: Any) -> list[str]:

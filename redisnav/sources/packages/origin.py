@@ -1,13 +1,13 @@
 """How a package is named: by the user, in the record of its source, and as a source."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 from urllib.parse import urlsplit
 
 from redisnav import ids
-from redisnav.errors import InvalidInput
-from redisnav.project.dependency import PackageRegistry
+from redisnav.errors import Forbidden, InvalidInput
+from redisnav.project.dependency import Dependency, PackageRegistry
 
 PREFIXES = ("pypi:", "npm:")
 _ORIGIN = re.compile(
@@ -16,6 +16,16 @@ _ORIGIN = re.compile(
     r"(?: from (?P<index>[a-z0-9][a-z0-9._/-]{0,79}))?",
     re.ASCII,
 )
+
+
+class PrivateIndex(Forbidden):
+    """Only the public registry may be used, and the user's tools are set up with another."""
+
+    def __init__(self, package: str) -> None:
+        super().__init__(
+            f"{package} may come from a private index, which this tool does not use. "
+            f"Run `redisnav add {package}`, or set `add_source_uses_private_indexes`."
+        )
 
 
 @dataclass(frozen=True)
@@ -42,10 +52,25 @@ class PackageOrigin:
     def label(self) -> str:
         return f"{self.registry}:{self.name}@{self.version}".removesuffix("@")
 
-    def source_names(self) -> list[str]:
-        """The first that no other source has is this package's: then with its registry, then with its index."""
-        plain = f"{self.name}@{self.version}".lower()
+    def as_used(self, dependency: Dependency) -> Self:
+        """With the version that a project has of it, or else the range that the project allows."""
+        if not dependency.in_registry:
+            raise InvalidInput(
+                f"This project takes {self.name} from a folder, a URL or git, so {self.label} may be another package. "
+                f"Add that folder or repository, or give a version, as in {self.label}@1.2.3."
+            )
+        versions = dependency.version or dependency.requirement.strip()
+        return replace(self, version=self.parse(f"{self.label}@{versions}").version) if versions else self
+
+    def source_names(self, name: str = "") -> list[str]:
+        """The names that its source may have, best first: plain, then with its registry, then with its index."""
+        plain = f"{name or self.name}@{self.version}".lower()
         return [plain, f"{self.registry}/{plain}", f"{self.index}/{plain}"]
+
+
+def package_of(origin: str) -> PackageOrigin | None:
+    """None for the origin of a folder, a site or anything else."""
+    return PackageOrigin.parse(origin) if origin.startswith(PREFIXES) else None
 
 
 def index_name(url: str) -> str:

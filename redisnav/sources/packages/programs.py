@@ -3,7 +3,7 @@
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from redisnav.errors import Unavailable
@@ -11,14 +11,17 @@ from redisnav.errors import Unavailable
 TIMEOUT_SECONDS = 600
 
 
-def run_tool(command: Sequence[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    """Whatever its exit status."""
+def run_tool(
+    command: Sequence[str], folder: Path | None = None, variables: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a program and return its result, whatever its exit status. `variables` replaces the environment."""
     if not (program := shutil.which(command[0])):
         raise Unavailable(f"This needs the {command[0]} program; install it.")
     try:
         return subprocess.run(
             [program, *command[1:]],
             cwd=folder,
+            env=variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,7 @@ from pypi_simple import DistributionPackage
 from redisnav.errors import InvalidInput, NotFound, RedisnavError
 from redisnav.sources.packages import archives
 from redisnav.sources.packages.origin import PackageOrigin
+from redisnav.sources.packages.pypi_config import index_setup, pip_options
 from redisnav.sources.packages.pypi_index import IndexClient, Releases, TooLarge, index_clients
 from redisnav.sources.packages.pypi_metadata import read_metadata
 from redisnav.sources.packages.release import ARCHIVE, CODE, Release
@@ -22,8 +24,12 @@ from redisnav.sources.packages.versions import no_such_version
 
 
 class PyPi:
+    def __init__(self, folder: Path, public_only: bool) -> None:
+        self._folder, self._public_only = folder, public_only
+        self._pip_options = cache(pip_options)  # pip takes half a second to start
+
     def pin(self, wanted: PackageOrigin) -> PackageOrigin:
-        clients = index_clients(wanted.name)
+        clients = self._clients(wanted.name)
         if not (found := dict(_indexes_with(wanted, clients))):
             raise NotFound(f"No package is named {wanted.name} in {' or '.join(client.name for client in clients)}.")
         chosen = {index: version for index, releases in found.items() if (version := _choose(wanted, releases))}
@@ -34,7 +40,7 @@ class PyPi:
 
     def fetch(self, origin: PackageOrigin, folder: Path) -> Release:
         """The sdist has the guides, and the wheel has the code as it is installed."""
-        client = next((client for client in index_clients(origin.name) if client.name == origin.index), None)
+        client = next((client for client in self._clients(origin.name) if client.name == origin.index), None)
         if not client:
             raise InvalidInput(f"{origin.label} is from {origin.index}, which neither uv nor pip is set up with here.")
         releases = client.releases(origin.name)
@@ -50,6 +56,10 @@ class PyPi:
         if not any(folder.iterdir()):
             raise InvalidInput(f"{origin.label} has no sdist or wheel that can be read. {' '.join(notes)}".strip())
         return read_metadata(folder).model_copy(update={"notes": tuple(notes)})
+
+    def _clients(self, package: str) -> list[IndexClient]:
+        setup = index_setup(package, self._folder, self._pip_options())
+        return index_clients(setup.only_public(package) if self._public_only else setup)
 
 
 def _indexes_with(wanted: PackageOrigin, clients: list[IndexClient]) -> Iterator[tuple[str, Releases]]:

@@ -14,9 +14,11 @@ from packaging.utils import canonicalize_name
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from redisnav.errors import InvalidInput
-from redisnav.project.files import ProjectFiles, folder_and_parents, strings, table, tables
+from redisnav.files import folder_and_parents
+from redisnav.project.files import ProjectFiles, strings, table, tables
 from redisnav.project.python_manifests import PYPROJECT, requirement_lines, requirements_files
 from redisnav.project.reading import find_project
+from redisnav.sources.packages.origin import PrivateIndex
 from redisnav.sources.packages.programs import run_tool, without_credentials
 
 
@@ -41,10 +43,17 @@ class IndexSetup:
     certificates: str | None
     client_certificate: str | None
 
+    def only_public(self, package: str) -> "IndexSetup":
+        """Refuses if any other index would be asked, since the public package of that name may be a stranger's."""
+        public = _index(PYPI_SIMPLE_ENDPOINT)
+        if any(index.url != public.url for index in self.indexes):
+            raise PrivateIndex(f"pypi:{package}")
+        return IndexSetup([public], self.certificates, None)
 
-def index_setup(package: str, folder: Path) -> IndexSetup:
-    """As the tools would take it when run in `folder`."""
-    files, pip = ProjectFiles(), _pip_options()
+
+def index_setup(package: str, folder: Path, pip: dict[str, str] | None = None) -> IndexSetup:
+    """The set-up that the tools would use for this package when run in `folder`."""
+    files, pip = ProjectFiles(), pip_options() if pip is None else pip
     projects = [files.data(parent / PYPROJECT) for parent in folder_and_parents(folder)]
     known = [*_of_uv(folder, files), *_of_poetry(projects), *_of_requirements(folder, files), *_of_pip(pip)]
     for file, cause in files.failed.items():
@@ -120,7 +129,7 @@ def _of_pip(options: dict[str, str]) -> Iterator[Index]:
         yield _index(url, is_default=True)
 
 
-def _pip_options() -> dict[str, str]:
+def pip_options() -> dict[str, str]:
     """What holds for `pip install`. Without pip, only its variables count."""
     listed: dict[str, str] = {}
     if pip := next(filter(shutil.which, ("pip", "pip3")), None):

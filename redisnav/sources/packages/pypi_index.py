@@ -23,7 +23,7 @@ from redisnav.files import MAX_DATA_BYTES
 from redisnav.retrying import TryAgain, with_retries
 from redisnav.sources.packages import archives
 from redisnav.sources.packages.origin import index_name
-from redisnav.sources.packages.pypi_config import Index, index_setup
+from redisnav.sources.packages.pypi_config import Index, IndexSetup
 
 TIMEOUT_SECONDS = 60
 MAX_TRIES = 3
@@ -115,9 +115,9 @@ class IndexClient:
         return None
 
 
-def index_clients(package: str) -> list[IndexClient]:
-    """In the order in which the user's tools would ask them, in the working directory."""
-    setup, tls = index_setup(package, Path.cwd()), httpx.create_ssl_context()
+def index_clients(setup: IndexSetup) -> list[IndexClient]:
+    """A client for each index, in the order in which the user's tools would ask them."""
+    tls = httpx.create_ssl_context()
     try:
         if setup.certificates:
             tls.load_verify_locations(setup.certificates)

@@ -6,29 +6,43 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from redisnav import ids
-from redisnav.sources.packages.npm import Npm
 from redisnav.sources.packages.origin import PackageOrigin
-from redisnav.sources.packages.pypi import PyPi
 from redisnav.sources.packages.release import Release, building
 
 _RECORD = "release.json"
 
 
+class Registries:
+    """PyPI and npm, as the user's tools would reach them in `folder`.
+
+    With `public_only`, it asks only the public registries, and sends no credential that npm has.
+    """
+
+    def __init__(self, folder: Path, *, public_only: bool = False) -> None:
+        # Imported here, since they would add a fifth of a second to the start of every command.
+        from redisnav.sources.packages.npm import Npm
+        from redisnav.sources.packages.pypi import PyPi
+
+        self._clients: dict[str, PyPi | Npm] = {"pypi": PyPi(folder, public_only), "npm": Npm(folder, public_only)}
+
+    def pin(self, wanted: PackageOrigin) -> PackageOrigin:
+        """Add the exact version and the index that has it, so that the origin means the same in any folder."""
+        return wanted if wanted.index else self._clients[wanted.registry].pin(wanted)
+
+    def fetch_once(self, origin: PackageOrigin, home: Path) -> tuple[Release, Path]:
+        """Download a release unless it is in `home` already. A later sync needs neither index nor credentials."""
+        folder = download_folder(origin, home) / "release"
+        with suppress(OSError, ValidationError):
+            return Release.model_validate_json((folder / _RECORD).read_bytes()), folder
+        with building(folder) as draft:
+            release = self._clients[origin.registry].fetch(origin, draft)
+            (draft / _RECORD).write_text(release.model_dump_json(), encoding="utf-8")
+        return release, folder
+
+
 def pin(wanted: PackageOrigin) -> PackageOrigin:
-    """With an exact version and the index that has it, so that it means the same from any working directory."""
-    return wanted if wanted.index else _registry(wanted).pin(wanted)
+    return Registries(Path.cwd()).pin(wanted)
 
 
-def fetch_once(origin: PackageOrigin, home: Path) -> tuple[Release, Path]:
-    """A release never changes, so it is kept: a sync then needs neither its index nor credentials."""
-    folder = home / "packages" / ids.digest(str(origin)) / "release"
-    with suppress(OSError, ValidationError):
-        return Release.model_validate_json((folder / _RECORD).read_bytes()), folder
-    with building(folder) as draft:
-        release = _registry(origin).fetch(origin, draft)
-        (draft / _RECORD).write_text(release.model_dump_json(), encoding="utf-8")
-    return release, folder
-
-
-def _registry(origin: PackageOrigin) -> Npm | PyPi:
-    return Npm() if origin.registry == "npm" else PyPi()
+def download_folder(origin: PackageOrigin, home: Path) -> Path:
+    return home / "packages" / ids.digest(str(origin))

@@ -24,7 +24,7 @@ from redisnav.sources.packages.archives import MAX_FILE_BYTES
 from redisnav.sources.packages.guides import Guides, changed, is_changelog
 from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.packages.pypi_metadata import installed_packages
-from redisnav.sources.packages.registries import fetch_once, pin
+from redisnav.sources.packages.registries import Registries
 from redisnav.sources.packages.release import code_folder
 
 
@@ -45,8 +45,9 @@ class Package:
     open_until_loaded: ExitStack
 
     def list_pages(self) -> Listing:
-        origin = pin(PackageOrigin.parse(self.spec.origin))
-        release, folder = fetch_once(origin, self.settings.home)
+        registries = Registries(Path.cwd())
+        origin = registries.pin(PackageOrigin.parse(self.spec.origin))
+        release, folder = registries.fetch_once(origin, self.settings.home)
         try:
             api, on_tree = _read_api(origin, folder)
         except RecursionError:
