@@ -1,6 +1,9 @@
 """Settings: arguments first, then REDISNAV_* variables, then redisnav.toml."""
 
+import logging
 import os
+import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,12 +18,19 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from redisnav import ids
-from redisnav.errors import InvalidInput, describe
-from redisnav.files import parse_toml, read_text
+from redisnav.config_file import Config, find_config
+from redisnav.errors import Conflict, InvalidInput, describe
 from redisnav.records import NO_AI, Access, Name, Names, Record, is_misspelt_label
+from redisnav.trust import default_home, is_trusted
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_LANGUAGE = "english"
@@ -201,7 +211,7 @@ class Settings(BaseSettings):
     )
 
     redis_url: SecretStr | None = None
-    home: Path = Field(default_factory=lambda: Path.home() / ".redisnav")
+    home: Path = Field(default_factory=default_home)
     namespace: str = Field(default="redisnav", pattern=r"^[A-Za-z0-9_-]{1,64}$")
     model: str | None = None
     language: str | None = None
@@ -229,7 +239,21 @@ class Settings(BaseSettings):
     llm: Llm | None = None
     research: Research = Research()
 
+    project: Path | None = None
+    site_authorization: dict[str, SecretStr] = {}
+    add_source_uses_private_indexes: bool = False
+
     _rules_origin: str = ""
+    _config: Config = Config()
+
+    @field_validator("site_authorization")
+    @classmethod
+    def _names_sites(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        if not all(re.fullmatch(r"https?://[^/@?#\s]+/?", site) for site in headers):
+            raise ValueError("each key must be a site's address without a path, such as https://docs.example.com")
+        if not all(re.fullmatch(r"\s*[!-~][ -~]*\s*", header.get_secret_value()) for header in headers.values()):
+            raise ValueError("each value must be one line of ASCII, such as `Bearer TOKEN`")
+        return headers
 
     @field_validator("model")
     @classmethod
@@ -250,6 +274,31 @@ class Settings(BaseSettings):
         """Where `rules` was set. Only that configuration may drop a rule without confirmation."""
         return self._rules_origin
 
+    @property
+    def project_file(self) -> Path | None:
+        """The redisnav.toml whose origins say what this project searches."""
+        return self._config.project_file
+
+    @property
+    def trust_warning(self) -> str:
+        """Which settings of a project's file were left out for lack of trust. Empty if none was."""
+        if not (file := self._config.untrusted):
+            return ""
+        return (
+            f"{file.path} is not trusted, so these settings are left out: {', '.join(file.settings)}. "
+            "Read the file, and run `redisnav trust` beside it."
+        )
+
+    def trusts_origin(self, table: dict[str, Any]) -> bool:
+        """Whether the user has agreed to one `[sources.NAME]` of the project's file."""
+        return self._config.is_named or bool(self.project_file and is_trusted(self.project_file, table))
+
+    def require_access_settings(self, *, serving: bool = False) -> None:
+        """Refuse to index, or to serve, without the protection that an untrusted project's file asks for."""
+        file = self._config.untrusted
+        if file and self.project_file and ("auth" in file.settings if serving else file.closes_pages):
+            raise Conflict(f"{self.trust_warning} Without them, what it means to close would be open.")
+
     def __init__(self, **values: Any) -> None:
         try:
             super().__init__(**values)
@@ -259,9 +308,12 @@ class Settings(BaseSettings):
             ) from None
         except SettingsError as error:
             raise InvalidInput(f"A REDISNAV_* variable that holds a list or a table must be JSON: {error}") from None
+        self._config = find_config(self.project)
+        if self.trust_warning:
+            _warn_once(self.trust_warning)
         if "rules" in values or os.environ.get("REDISNAV_RULES"):
             self._rules_origin = "a program's Settings" if "rules" in values else "REDISNAV_RULES"
-        elif file := _config_file():
+        elif file := self._config.rules_file:
             self._rules_origin = str(file.resolve())
 
     @classmethod
@@ -273,19 +325,10 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[Any, ...]:
-        return init_settings, env_settings, _from_file
+        assert isinstance(init_settings, InitSettingsSource)
+        return init_settings, env_settings, lambda: find_config(init_settings.init_kwargs.get("project")).values
 
 
-def _config_file() -> Path | None:
-    named = os.environ.get("REDISNAV_CONFIG")
-    file = Path(named or "redisnav.toml")
-    return file if named or file.exists() else None
-
-
-def _from_file() -> dict[str, Any]:
-    if not (file := _config_file()):
-        return {}
-    try:
-        return parse_toml(read_text(file))
-    except InvalidInput as error:
-        raise InvalidInput(f"{file}: {error}") from None
+@cache
+def _warn_once(text: str) -> None:
+    logging.getLogger("redisnav").warning(text)

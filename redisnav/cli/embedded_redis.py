@@ -9,8 +9,8 @@ from redis import SSLConnection
 from typer import Context, Typer
 
 from redisnav.cli.output import show
+from redisnav.config_file import find_config
 from redisnav.errors import InvalidInput
-from redisnav.files import parse_toml, read_text
 from redisnav.settings import Settings
 from redisnav.store.connection import url_options
 from redisnav.store.embedded import EmbeddedServer
@@ -56,5 +56,5 @@ def _home() -> Path:
         return Settings().home
     home = os.environ.get("REDISNAV_HOME")
     with suppress(InvalidInput):
-        home = home or parse_toml(read_text(Path(os.environ.get("REDISNAV_CONFIG") or "redisnav.toml"))).get("home")
+        home = home or find_config().values.get("home")
     return Path(home) if home and isinstance(home, str) else Settings.model_construct().home
