@@ -20,7 +20,8 @@ class Site:
         self.reset()
 
     def reset(self):
-        self.routes, self.log, self.times = {}, [], []
+        self.routes, self.log, self.times, self.authorizations = {}, [], [], []
+        self.authorization = None
         self.delay = self.in_flight = self.most_in_flight = 0
 
     @property
@@ -40,6 +41,9 @@ class Site:
 
     def _answer(self, request):
         path = request.scope["path"]
+        self.authorizations.append(request.headers.get("authorization"))
+        if self.authorization and self.authorizations[-1] != self.authorization:
+            return Response(status_code=401)
         content = self.routes.get(path, Response(status_code=404))
         if isinstance(content, list):
             content = content.pop(0) if len(content) > 1 else content[0]

@@ -191,3 +191,19 @@ def test_large_foreign_and_excluded_pages_are_skipped(site, crawl):
 def test_an_openapi_description_may_be_a_url(site, crawl):
     site.routes["/api.json"] = '{"openapi": "3.1.0", "paths": {"/a": {"get": {}}}}'
     assert crawl("/api.json").urls == dict.fromkeys(["index", "operations/get-a"], f"{site.url}/api.json")
+
+
+def test_a_private_site_gets_its_header_from_the_environment_and_no_other_site_does(site, servers, crawl, monkeypatch):
+    (other := servers[1]).reset()
+    site.authorization = "Bearer s3cret"
+    site.routes = {"/docs/": html("Home", "away"), "/docs/away": RedirectResponse(f"{other.url}/docs/")}
+    other.routes = {"/docs/": html("Other")}
+    assert "401" in str(crawl().errors)
+    monkeypatch.setenv("REDISNAV_SITE_AUTHORIZATION", f'{{"{site.url}": "Bearer s3cret"}}')
+    assert [page.title for page in crawl().pages.values()] == ["Home"]
+    read(f"{other.url}/docs/", Settings())
+    assert set(other.authorizations) == {None}
+    monkeypatch.setenv("REDISNAV_SITE_AUTHORIZATION", f'{{"{site.url}": "s3cret\\nHost: other"}}')
+    with pytest.raises(RedisnavError, match="one line of ASCII") as error:
+        Settings()
+    assert "s3cret" not in str(error.value)

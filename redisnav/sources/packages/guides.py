@@ -101,7 +101,7 @@ class Guides:
         start = re.split(r"[#?]", after_redirects(self.release.site, self.guard))[0]
         spec = self.spec.model_copy(update={"origin": start, "base_url": None})
         pages = min(self.settings.limits.site_pages, MAX_SITE_PAGES)
-        client = self.open_until_loaded.enter_context(connect(spec, self.settings))
+        client = self.open_until_loaded.enter_context(connect(spec, self.settings, anonymous=True))
         listing = Website(client, spec, self.settings.limits.model_copy(update={"site_pages": pages})).list_pages()
         if isinstance(listing.failed.get(rest := f"the rest of {start}"), InvalidInput):
             del listing.failed[rest]

@@ -171,8 +171,20 @@ class WebClient:
             time.sleep(wait)
 
 
+def authorization_for(address: str, settings: Settings) -> str | None:
+    """The header that the settings give for this address's scheme, host and port."""
+    for site, header in settings.site_authorization.items():
+        with suppress(httpx.InvalidURL):
+            if (url := httpx.URL(site)).scheme == (other := httpx.URL(address)).scheme and url.netloc == other.netloc:
+                return header.get_secret_value().strip()
+    return None
+
+
 @contextmanager
-def connect(spec: SourceSpec, settings: Settings) -> Iterator[WebClient]:
+def connect(spec: SourceSpec, settings: Settings, *, anonymous: bool = False) -> Iterator[WebClient]:
+    """`anonymous` is for an address that a stranger chose, which must not be read with the user's rights."""
     cache = WebCache(settings.home / "web-cache" / ids.digest(settings.namespace, spec.name, spec.origin))
-    with httpx.Client(headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_SECONDS) as http:
+    authorization = None if anonymous else authorization_for(spec.origin, settings)
+    headers = {"User-Agent": USER_AGENT} | ({"Authorization": authorization} if authorization else {})
+    with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS) as http:
         yield WebClient(http, httpx.URL(spec.origin), cache, settings.limits.site_bytes)
