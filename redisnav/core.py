@@ -6,12 +6,15 @@ from redisnav.access.checkers import configured_checkers
 from redisnav.ingest.ingester import Ingester
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
+from redisnav.project_sync.requests import PackageRequests
 from redisnav.research.service import ResearchService
 from redisnav.retrieval.reader import Corpus
 from redisnav.settings import Settings
+from redisnav.sources.wanted import Project
 from redisnav.store.database import Database
 from redisnav.store.migrations import migrate
 from redisnav.tools.registry import Registry
+from redisnav.tools.sources import source_tools
 
 
 class Core:
@@ -19,14 +22,18 @@ class Core:
 
     def __init__(self, settings: Settings, redis_client: redis.Redis | None = None) -> None:
         self.database = Database(settings, redis_client, migrate)
-        self.corpus = Corpus(self.database, settings, Embedders(settings), Reranker(settings.reranker))
+        self.project = Project(settings.project_file) if settings.project_file else None
+        self.corpus = Corpus(self.database, settings, Embedders(settings), Reranker(settings.reranker), self.project)
         self.ingester = Ingester(self.database, settings, self.corpus.embedders)
         self._checkers = configured_checkers(settings)
         self.registry = Registry(self.corpus, self._checkers)
+        self._requests = PackageRequests(self.ingester, self.project)
+        self.registry.add(source_tools(self.corpus, self._requests))
         self.research = ResearchService(self.corpus, self.registry)
 
     def close(self) -> None:
         self.research.close()
+        self._requests.close()
         for checker in self._checkers.values():
             checker.close()
         self.database.close()

@@ -18,6 +18,7 @@ from redisnav.ingest.reindex import reindex
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
 from redisnav.ingest.transfer import export_namespace, import_namespace
+from redisnav.project_sync.sync import ProjectSync
 from redisnav.record_files import read_records
 from redisnav.records import ANONYMOUS, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
@@ -172,6 +173,8 @@ class Navigator:
             confirm_opening=confirm_opening,
             embed=embed,
         )
+        if (project := self.core.project) and project.wanted():
+            return ProjectSync(self.core.ingester, project, options).run(name)
         return self.core.ingester.sync_recorded(name, options)
 
     def embed_pending(self, *, progress: Progress = no_progress) -> int:

@@ -116,6 +116,7 @@ def stored_state(client, namespace):
         if name.startswith("lock:"):
             continue
         state[name] = client.smembers(key) if client.type(key) == b"set" else client.hgetall(key)
-    for volatile in (b"revision", b"generation", b"rewrites"):
+    times = [field for field in state.get("meta", ()) if field.startswith(b"synced:")]
+    for volatile in (b"revision", b"generation", b"rewrites", *times):
         state.get("meta", {}).pop(volatile, None)
     return state

@@ -15,6 +15,7 @@ from redisnav.cli import (
     projects,
     research,
     servers,
+    syncing,
     tool_calls,
     writing,
 )
@@ -28,7 +29,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (projects, writing, tool_calls, research, servers, evaluation, inspection, embedded_redis, doctor):
+_GROUPS = (projects, syncing, writing, tool_calls, research, servers, evaluation, inspection, embedded_redis, doctor)
+for group in _GROUPS:
     app.add_typer(group.commands)
 
 

@@ -1,14 +1,17 @@
 """Commands that report on the index: `status`, `sources` and `check`."""
 
 import json
+from datetime import UTC, datetime
 
 from typer import Exit, Typer
 
 from redisnav.cli.options import Json
 from redisnav.cli.output import show, show_json, show_list
 from redisnav.navigator import Navigator
+from redisnav.project_sync.inventory import inventory
 
 commands = Typer()
+_UNITS = {"d": 86400, "h": 3600, "min": 60}
 
 
 @commands.command()
@@ -25,20 +28,34 @@ def status(as_json: Json = False) -> None:
         counts = ", ".join(f"{count} {name}" for name, count in state.records.items())
         show(f"Indexed: {counts}; {state.indexing_failures} indexing failures")
     else:
-        show("Nothing is indexed. Run `redisnav ingest SOURCE`.")
+        show("Nothing is indexed. Run `redisnav init` in a project, or `redisnav ingest SOURCE`.")
     show_list("Sources", [f"{source.name or '(unnamed)'}: {source.origin}" for source in state.sources])
     show_list("Warnings", state.warnings)
 
 
 @commands.command()
 def sources(as_json: Json = False) -> None:
-    """List the recorded sources."""
+    """List every source: its name, origin, version, pages, commands and age."""
     with Navigator() as docs:
-        recorded = docs.status().sources
+        listed = inventory(docs.core.database)
+        root = str(docs.core.project.root) if docs.core.project else None
     if as_json:
-        print(json.dumps([source.model_dump() for source in recorded]))
-    else:
-        show("\n".join(f"{source.name or '(unnamed)'}\t{source.origin}" for source in recorded) or "No sources.")
+        print(json.dumps([source.model_dump(mode="json") for source in listed]))
+        return
+    for source in listed:
+        sizes = (f"{source.pages:,} pages", f"{source.commands:,} commands")
+        columns = [source.name or "(unnamed)", source.origin, source.version or "-", *sizes, _age(source.synced_at)]
+        show("\t".join(columns + ["this project"] * (root in source.projects)))
+    if not listed:
+        show("No sources.")
+
+
+def _age(synced_at: datetime | None) -> str:
+    if not synced_at:
+        return "age unknown"
+    seconds = (datetime.now(UTC) - synced_at).total_seconds()
+    ages = (f"{seconds // size:.0f} {unit} ago" for unit, size in _UNITS.items() if seconds >= size)
+    return f"synced {next(ages, 'just now')}"
 
 
 @commands.command()

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
@@ -15,6 +16,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # What the libraries' download bars write to redraw themselves.
 _REDRAW = re.compile(r"\r|(\x1b\[A)+\Z")
 _MAX_LISTED = 20
+_SECONDS_BETWEEN_LINES = 5
 
 
 class PrintableStream:
@@ -35,9 +37,18 @@ class PrintableStream:
         return getattr(self._stream, name)
 
 
+def printable(text: str) -> str:
+    """Replace control characters, with which a document or a model could drive the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
 def show(text: str) -> None:
-    """Without control characters, with which a document could drive the terminal."""
-    print(_CONTROL.sub("\ufffd", text), flush=True)
+    print(printable(text), flush=True)
+
+
+def note(text: str) -> None:
+    """Tell the user something that is no part of the result."""
+    print(text, file=sys.stderr, flush=True)
 
 
 def show_json(value: BaseModel) -> None:
@@ -87,19 +98,51 @@ def show_report(report: IngestReport, as_json: bool) -> None:
     show_list("Gone from the source, but too many to remove without --confirm-removals", report.held_back)
 
 
+def show_summary(report: IngestReport) -> None:
+    """One line on a source, with where a package's guides came from, and then whatever failed."""
+    pages = len(report.added) + len(report.changed) + report.unchanged
+    facts = [f"{count:,} {what}" for what, count in report.notes.items() if what.startswith(("guides", "API objects"))]
+    reasons = [what.partition(", ")[2] for what in report.notes if what.startswith("place without guides")]
+    if reasons and not any(what.startswith("guides") for what in report.notes):
+        facts.append(f"{'its README, but ' if 'README' in report.notes else ''}no guides ({'; '.join(reasons)})")
+    if pages:
+        show(f"{report.source}: {'; '.join([f'{pages:,} pages', *facts])}")
+    for origin, cause in report.failed.items():
+        show(f"Failed: {origin}: {cause}")
+    show_list(f"Gone from {report.source}, but too many to remove without `sync --confirm-removals`", report.held_back)
+
+
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
+    """Bars on a terminal, and elsewhere a line now and then."""
     from rich import progress as bars
     from rich.console import Console
     from rich.markup import escape
 
+    if not (console := Console(stderr=True)).is_terminal:
+        yield _progress_lines()
+        return
     columns = (*bars.Progress.get_default_columns(), bars.MofNCompleteColumn())
     tasks: dict[str, bars.TaskID] = {}
-    with bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=2) as display:
+    with bars.Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=2) as display:
 
         def advance(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
-                tasks[stage] = display.add_task(escape(_CONTROL.sub("\ufffd", stage)))
+                for task in display.tasks[1:]:  # so that a project's many sources do not fill the screen
+                    display.update(task.id, visible=not task.finished)
+                tasks[stage] = display.add_task(escape(printable(stage)))
             display.update(tasks[stage], completed=done, total=total)
 
         yield advance
+
+
+def _progress_lines() -> Progress:
+    last_printed: dict[str, float] = {}
+
+    def advance(stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if done == total or stage not in last_printed or now - last_printed[stage] >= _SECONDS_BETWEEN_LINES:
+            last_printed[stage] = now
+            note(f"{stage}: {done}/{total}")
+
+    return advance

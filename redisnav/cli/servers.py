@@ -1,11 +1,14 @@
 """Commands that serve the tools."""
 
 import importlib
+import os
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
 from redisnav.cli.options import Email, Groups, User, caller_from
+from redisnav.settings import Settings
 
 commands = Typer()
 
@@ -18,6 +21,7 @@ def serve(
     allow_anonymous: Annotated[bool, Option("--allow-anonymous", help="Serve public pages with no token.")] = False,
 ) -> None:
     """Serve HTTP, MCP, A2A and the explorer."""
+    Settings().require_access_settings(serving=True)
     # By name, because the server is a package of its own that imports this one.
     importlib.import_module("redisnav_api.server").serve(host, port, workers, allow_anonymous)
 
@@ -28,6 +32,9 @@ def mcp(
     groups: Groups = None,
     email: Email = None,
     text_only: Annotated[bool, Option("--text-only", help="Reply without JSON, which costs more tokens.")] = False,
+    project: Annotated[Path | None, Option(help="The project's folder, wherever the agent starts this.")] = None,
 ) -> None:
     """Serve MCP on stdin and stdout."""
+    if project:
+        os.environ["REDISNAV_PROJECT"] = str(project.absolute())
     importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email), text_only)

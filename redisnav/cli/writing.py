@@ -1,7 +1,6 @@
 """Commands that change what is indexed."""
 
 import sys
-import time
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
-from redisnav.cli.output import progress_bars, show, show_reply, show_report
-from redisnav.errors import Unavailable
+from redisnav.cli.output import note, progress_bars, show, show_reply, show_report
 from redisnav.navigator import Navigator
 from redisnav.records import OriginFormat
 from redisnav.settings import Settings
@@ -77,41 +75,11 @@ def ingest(
             confirm_opening=confirm_opening,
             progress=progress,
         )
+        is_in_project = docs.core.project and docs.core.project.wanted()
     show_report(report, as_json)
+    if is_in_project:
+        note("This project searches what its redisnav.toml lists. Give --source, or list it with `redisnav add`.")
     raise Exit(0 if report.ok else 1)
-
-
-@commands.command()
-def sync(
-    name: Annotated[str | None, Argument(help="Only this source.")] = None,
-    every: Annotated[float | None, Option(min=1, metavar="SECONDS", help="Repeat until stopped.")] = None,
-    dry_run: DryRun = False,
-    confirm_removals: Confirm = False,
-    confirm_opening: ConfirmOpening = False,
-    as_json: Json = False,
-) -> None:
-    """Refresh the recorded sources."""
-
-    def once() -> bool:
-        with Navigator() as docs, progress_bars() as progress:
-            reports = docs.sync(
-                name,
-                dry_run=dry_run,
-                confirm_removals=confirm_removals,
-                confirm_opening=confirm_opening,
-                progress=progress,
-            )
-        for report in reports:
-            show_report(report, as_json)
-        return all(report.ok for report in reports)
-
-    while every:
-        try:
-            once()
-        except Unavailable as error:
-            print(f"Error: {error}", file=sys.stderr)
-        time.sleep(every)
-    raise Exit(0 if once() else 1)
 
 
 @commands.command()

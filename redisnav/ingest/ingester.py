@@ -1,6 +1,6 @@
 """One run on one source: text and commands first, so that they answer at once, then links, then vectors."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,7 @@ from redisnav.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
 from redisnav.sources.base import Entry
 from redisnav.sources.editions import with_known_formats
 from redisnav.sources.origins import open_source
-from redisnav.store import indexes, pages, vectors
+from redisnav.store import indexes, pages, projects, vectors
 from redisnav.store.catalog import Catalog, SourceRecord
 from redisnav.store.database import Database
 from redisnav.store.entities import CHUNKS
@@ -51,7 +51,7 @@ class Ingester:
     def sync(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
         report = IngestReport(source=spec.name, dry_run=options.dry_run)
         self._sync_text(spec, report, options)
-        self._embed(report, options)
+        self.embed(report, options)
         return report
 
     def sync_recorded(self, name: str | None, options: SyncOptions) -> list[IngestReport]:
@@ -60,17 +60,22 @@ class Ingester:
         catalog.require_content(self.settings.namespace)
         specs = [one.spec for one in (catalog.sources.values() if name is None else [recorded_source(catalog, name)])]
         reports = {spec: IngestReport(source=spec.name, dry_run=options.dry_run) for spec in specs}
-        for spec, report in reports.items() if len(specs) > 1 and not options.dry_run else ():
-            with suppress(RedisnavError), self._text_pass(spec, report, options):
-                pass  # if closing fails, it is tried again and reported below
+        if len(specs) > 1:
+            self.close_by_rules(reports, options)
         for spec, report in reports.items():
             with _reporting_failure(spec, report):
                 self._sync_text(spec, report, options)
         for spec, report in reports.items():
             with _reporting_failure(spec, report):
                 if spec.origin not in report.failed:
-                    self._embed(report, options)
+                    self.embed(report, options)
         return list(reports.values())
+
+    def close_by_rules(self, reports: Mapping[SourceSpec, IngestReport], options: SyncOptions) -> None:
+        """Close the pages that the rules close, before any origin is read. The sync that follows reports a failure."""
+        for spec, report in reports.items() if not options.dry_run else ():
+            with suppress(RedisnavError), self._text_pass(spec, report, options):
+                pass
 
     def put(self, name: str, new_pages: Iterable[Page], progress: Progress = no_progress) -> IngestReport:
         entries = [Entry(page.path, page.path, page.model_copy) for page in new_pages]
@@ -79,7 +84,7 @@ class Ingester:
             self._register(text, SourceRecord(spec=spec))
             with patching_links(text.writer, self.settings, [ids.page_id(entry.path, name) for entry in entries]):
                 text.update(entries)
-        self._embed(report, options)
+        self.embed(report, options)
         return report
 
     def delete(self, page_id: str) -> IngestReport:
@@ -109,9 +114,18 @@ class Ingester:
             writer.remove(page_ids)
             for key in (keys.standing(name), keys.aliases(name), keys.guides(name)):
                 pages.replace_hash(self.database, key, {})
-            self.database.change_catalog({}, without=[f"source:{name}"])
+            projects.forget_source(self.database, name)
             self.refresh_statistics()
             return writer.report
+
+    def embed(self, report: IngestReport, options: SyncOptions) -> None:
+        """Make the missing vectors of the report's source, and count them there."""
+        if options.dry_run:
+            return
+        if options.embed:
+            report.embedded_chunks = self._fill_vectors(report.source, options.progress)
+        else:
+            self.refresh_statistics()
 
     def embed_pending(self, progress: Progress = no_progress) -> int:
         """Embed what any source still lacks, and return the number of chunks. A second run waits for the first."""
@@ -167,8 +181,10 @@ class Ingester:
             if options.dry_run:
                 return
             if not known and report.failed and not pages.page_ids(self.database, [spec.name]):
-                self.database.change_catalog({}, without=[f"source:{spec.name}"])  # its name stays free
-            elif text.writer.source.links_are_stale or text.writer.source.patched_pages:
+                projects.forget_source(self.database, spec.name)  # its name stays free
+                return
+            projects.note_sync(self.database, spec.name)
+            if text.writer.source.links_are_stale or text.writer.source.patched_pages:
                 text.writer.record(rebuild_links(self.database, text.writer.source, self.settings))
 
     def _read_origin(self, text: TextPass, spec: SourceSpec, options: SyncOptions) -> None:
@@ -185,6 +201,7 @@ class Ingester:
     def _register(self, text: TextPass, described: SourceRecord) -> None:
         """Record the source, after creating the indexes if this is the namespace's first."""
         writer, name = text.writer, described.spec.name
+        self.settings.require_access_settings()
         self._check_model(writer.catalog)
         known = writer.catalog.sources.get(name)
         if known and (known.spec, known.undocumented) == (described.spec, described.undocumented):
@@ -201,14 +218,6 @@ class Ingester:
             if not catalog.revision:
                 indexes.switch_generation(self.database, self.wanted(catalog))
             writer.catalog = self.database.record_source(source)
-
-    def _embed(self, report: IngestReport, options: SyncOptions) -> None:
-        if options.dry_run:
-            return
-        if options.embed:
-            report.embedded_chunks = self._fill_vectors(report.source, options.progress)
-        else:
-            self.refresh_statistics()
 
     def _fill_vectors(self, source: str | None, progress: Progress) -> int:
         """A source's lock is held only while vectors are written, so that a sync that closes pages need not wait."""

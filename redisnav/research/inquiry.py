@@ -29,7 +29,7 @@ def toolbox(registry: Registry, caller: Caller) -> dict[str, Tool]:
     """
     others = (tool for tool in registry.exposed_tools() if caller.may_use(tool.scope))
     tools = [*map(registry.named, DOCUMENTATION_TOOLS), *others]
-    return {tool.name: tool for tool in tools if tool.scope != "research"}
+    return {tool.name: tool for tool in tools if tool.scope not in ("research", "list_sources", "add_source")}
 
 
 @dataclass

@@ -120,14 +120,16 @@ def facts_of(command: CommandFacts) -> dict[str, str]:
 
 def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
     prefix, _, rest = typed.strip().partition(":")
-    if prefix and rest and prefix in reader.catalog.sources and source in (None, prefix):
+    prefixed = reader.sources.named(prefix) if prefix and rest else []
+    if prefixed and (source is None or reader.sources.named(source) == prefixed):
         source, typed = prefix, rest
     name, where = ids.command_name(typed), reader.visible & reader.scope(source)
     # Guides were public when the links were last rebuilt, which holds until the source is written again.
     settled = [
-        record.spec.name
-        for record in reader.catalog.sources.values()
-        if not record.links_are_stale and not record.is_checked_live(reader.settings)
+        covered
+        for covered in reader.covered_sources(source)
+        if not (record := reader.catalog.sources[covered]).links_are_stale
+        and not record.is_checked_live(reader.settings)
     ]
     with reader.reads() as reads:
         found = find_named(reads, reader, typed, where)
@@ -182,7 +184,8 @@ def _explain_absence(reader: Reader, name: str, where: Filter) -> CommandReply:
     close = difflib.get_close_matches(name, by_name, n=5)
     similar = [match.suffix for match in _readable(reader, [by_name[other] for other in close])]
     advice = f"Did you mean {', '.join(similar)}?" if similar else "Use search to find one by what it does."
-    raise NotFound(f"No command is named {name!r}. {advice}")
+    stale = (f" {text}" for code, text in reader.notices.items() if code in ("versions_differ", "not_synced"))
+    raise NotFound(f"No command is named {name!r}. {advice}{''.join(stale)}")
 
 
 def _readable(reader: Reader, commands: Sequence[Stored]) -> list[Stored]:

@@ -10,7 +10,7 @@ from redisnav.retrieval.commands import find_named
 from redisnav.retrieval.question import search_terms
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.store.entities import PAGES
-from redisnav.store.query import any_term
+from redisnav.store.query import Filter, any_term
 from redisnav.store.views import Guarded, PageHead
 
 _MAX_COMPARED = 700
@@ -24,6 +24,7 @@ def locate(reader: Reader, identifier: str) -> tuple[ids.Address, PageHead]:
         if not (page := next(iter(found.value), None)):
             continue
         if reader.gate.admit({address.page_id: page.policy}):
+            reader.notice_versions([ids.source_of(address.page_id)])
             return address, page
         if address.page_id in reader.gate.unchecked:
             raise Unavailable(COULD_NOT_CHECK)
@@ -39,22 +40,24 @@ def _meanings(reader: Reader, identifier: str) -> Iterator[ids.Address]:
     address = ids.parse(identifier)
     yield address
     source, path = ids.source_of(address.page_id), ids.path_of(address.page_id)
-    tidied = ids.page_id(unquote(path).removesuffix(".md"), source)
-    spellings = (address.page_id.rstrip("/"), tidied)
+    named = reader.sources.named(source) if source else []
+    tidied = [ids.page_id(unquote(path).removesuffix(".md"), one) for one in named or [source]]
+    spellings = (address.page_id.rstrip("/"), *tidied)
+    covered = reader.visible & Filter.any_of("source", named or reader.sources.default)
     with reader.reads() as reads:
-        aliases = [reads.entries(reader.keys.aliases(name), spellings) for name in reader.catalog.sources]
-        by_name = [find_named(reads, reader, name, reader.visible) for name in dict.fromkeys([identifier, path])]
-    for page_id in (tidied, *(target for found in aliases for target in found.value.values())):
+        aliases = [reads.entries(reader.keys.aliases(name), spellings) for name in (*named, *reader.sources.known)]
+        by_name = [find_named(reads, reader, name, covered) for name in dict.fromkeys([identifier, path])]
+    for page_id in (*tidied, *(target for found in aliases for target in found.value.values())):
         yield address._replace(page_id=page_id)
-    for named in (one for found in by_name for one in found()):
-        if source not in reader.catalog.sources or ids.source_of(named.record.page_id) == source:
-            yield ids.Address(named.record.page_id, named.anchor)
+    for namesake in (one for found in by_name for one in found()):
+        yield ids.Address(namesake.record.page_id, namesake.anchor)
 
 
 def _similar_ids(reader: Reader, identifier: str) -> list[str]:
     words = any_term(search_terms(identifier, reader), "place_words")
+    known = Filter.any_of("source", [*reader.sources.named(ids.source_of(identifier)), *reader.sources.known])
     with reader.reads() as reads:
-        found = reads.matching(PAGES, reader.visible & words.optional(), _MAX_COMPARED, Guarded)
+        found = reads.matching(PAGES, reader.visible & known & words.optional(), _MAX_COMPARED, Guarded)
     by_id = {match.page_id: match for match in found.value}
     close = difflib.get_close_matches(ids.parse(identifier[:200]).page_id.lower(), by_id, n=5, cutoff=0.6)
     return [match.page_id for match in reader.admit(by_id[page_id] for page_id in close)][:3]

@@ -8,11 +8,13 @@ from typing import TypeVar
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.access.gate import Gate
-from redisnav.errors import InvalidInput
+from redisnav.errors import Conflict, InvalidInput
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.retrieval.replies import Reply
+from redisnav.retrieval.source_scope import SourceScope
 from redisnav.settings import Settings
+from redisnav.sources.wanted import Project
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
 from redisnav.store.query import Filter
@@ -23,20 +25,29 @@ R = TypeVar("R", bound=Reply)
 G = TypeVar("G", bound=Guarded)
 
 COULD_NOT_CHECK = "Your rights on some pages could not be checked, so they are left out. Try again later."
+_NOT_SYNCED = "Nothing that this project's redisnav.toml lists is indexed. Run `redisnav sync`."
 _OUT_OF_ROUNDS = "Many of the best matches are closed to you, and the search ran out of rounds. Narrow the query."
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """What requests share."""
+    """The database, settings, models and project that all requests share."""
 
     database: Database
     settings: Settings
     embedders: Embedders
     reranker: Reranker
+    project: Project | None = None
+
+    def sources(self, catalog: Catalog) -> SourceScope:
+        if not self.project:
+            return SourceScope(catalog)
+        return SourceScope(catalog, self.project.wanted(), catalog.projects.get(str(self.project.root)))
 
     def read(self, gate: Gate, action: Callable[["Reader"], R]) -> R:
         def attempt(catalog: Catalog) -> R:
+            if not catalog.revision and self.sources(catalog).wanted:
+                raise Conflict(_NOT_SYNCED)
             catalog.require_content(self.settings.namespace)
             return action(Reader(self, catalog, gate))
 
@@ -70,7 +81,7 @@ class Reader:
 
     @cached_property
     def visible(self) -> Filter:
-        """What the caller's stored labels allow."""
+        """A filter for the records whose stored labels admit the caller."""
         if not self.catalog.conditions and not self.catalog.declared:
             return Filter()  # all is public, and a filter would make KNN several times slower
         readers = Filter.any_of("readers", labels.caller_tags(self.gate.caller))
@@ -81,24 +92,45 @@ class Reader:
             else readers
         )
 
-    def scope(self, source: str | None = None, path: str | None = None, tag: str | None = None) -> Filter:
-        """What the caller asked to search within."""
+    @cached_property
+    def sources(self) -> SourceScope:
+        return self.corpus.sources(self.catalog)
+
+    def scope(
+        self, source: str | None = None, path: str | None = None, tag: str | None = None, *, anywhere: bool = False
+    ) -> Filter:
+        """A filter for what the caller asked to search within.
+
+        Without a source, that is the project's own sources; or with `anywhere`, for pages given by id, all.
+        """
         scope = Filter()
-        if source is not None:
-            self.check_source(source)
-            scope &= Filter.any_of("source", [source])
+        if path and (prefix := ids.source_of(path)) and self.sources.named(prefix):
+            scope = Filter() if source is None else self.scope(source)
+            source, path = prefix, ids.path_of(path)
+        if source is not None or not anywhere:
+            covered = self.covered_sources(source)
+            if len(covered) < len(self.catalog.sources):
+                scope &= Filter.any_of("source", covered)
         if path and path.strip("/"):
-            if (prefix := ids.source_of(path)) and prefix in self.catalog.sources:
-                scope &= Filter.any_of("source", [prefix])
-                path = ids.path_of(path)
             scope &= Filter.any_of("paths", dict.fromkeys([path, ids.page_id(path)]))
         return scope & Filter.any_of("tags", [tag.lower()]) if tag else scope
 
-    def check_source(self, source: str) -> None:
-        if source not in self.catalog.sources:
+    def covered_sources(self, source: str | None) -> list[str]:
+        """The sources that a request's `source` stands for. Notes where they differ from what the project uses."""
+        covered = self.sources.default if source is None else self.sources.named(source)
+        if not covered and (source is not None or self.sources.wanted):
             self.corpus.database.confirm(self.catalog)
-            known = ", ".join(f'"{name}"' for name in self.catalog.sources)
+            if source is None:
+                raise Conflict(_NOT_SYNCED)
+            if source in self.sources.own:
+                raise InvalidInput(f"The project lists {source!r}, but it is not indexed. `redisnav sync` says why.")
+            known = ", ".join(f'"{name}"' for name in self.sources.known)
             raise InvalidInput(f"No source is named {source!r}. The sources are: {known}.")
+        self.notice_versions(None if source is None else covered)
+        return covered
+
+    def notice_versions(self, sources: list[str] | None) -> None:
+        self._notices.update(self.sources.notices(sources))
 
     def admit(self, records: Iterable[G]) -> list[G]:
         """Those that the caller may read."""

@@ -57,6 +57,31 @@ class SourceRecord(Record):
         return is_wiki or bool(self.checker or settings.checker_of(self.spec.name))
 
 
+class ProjectSource(Record):
+    name: str
+    """The NAME of `[sources.NAME]` in the project's file."""
+    wanted: str = ""
+    """The origin that the project asked for when `source` was chosen."""
+    source: str = ""
+    """Empty if it could not be indexed."""
+
+
+class ProjectRecord(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    root: str
+    file: str
+    host: str
+    """The machine of its last sync, which alone can tell whether its folder is gone."""
+    sources: tuple[ProjectSource, ...] = ()
+    arriving: str = ""
+    """The source that its sync is writing. It is not searched yet, and must not be pruned."""
+
+    @property
+    def uses(self) -> set[str]:
+        return {self.arriving, *(one.source for one in self.sources)} - {""}
+
+
 @dataclass(frozen=True)
 class Catalog:
     revision: str = ""
@@ -74,6 +99,12 @@ class Catalog:
     conditions: dict[str, Policy] = field(default_factory=dict)
     """The `conditions` tag of each page that has stored labels, with its meaning. Empty while all are public."""
     declared: dict[str, Entity] = field(default_factory=dict)
+    projects: dict[str, ProjectRecord] = field(default_factory=dict)
+    """By the project's folder."""
+    managed: frozenset[str] = frozenset()
+    """The sources that a project's sync made."""
+    synced: dict[str, int] = field(default_factory=dict, compare=False)
+    """The Unix time of each source's last sync. It changes without a new revision."""
 
     @property
     def entities(self) -> list[Entity]:
@@ -111,6 +142,9 @@ class Catalog:
             sources={name: SourceRecord.model_validate_json(text) for name, text in group("source").items()},
             conditions={tag: Policy.model_validate_json(text) for tag, text in group("conditions").items()},
             declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
+            projects={root: ProjectRecord.model_validate_json(text) for root, text in group("project").items()},
+            managed=frozenset(group("managed")),
+            synced={name: int(text) for name, text in group("synced").items()},
         )
 
     def require_content(self, namespace: str) -> None:
@@ -167,6 +201,9 @@ class Catalog:
             },
             **{f"conditions:{tag}": one.model_dump_json(exclude_defaults=True) for tag, one in self.conditions.items()},
             **{f"entity:{name}": json.dumps(entity.schema) for name, entity in self.declared.items()},
+            **{f"project:{root}": one.model_dump_json(exclude_defaults=True) for root, one in self.projects.items()},
+            **{f"managed:{name}": "1" for name in sorted(self.managed)},
+            **{f"synced:{name}": str(time) for name, time in self.synced.items()},
         }
 
 

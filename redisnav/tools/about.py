@@ -1,9 +1,12 @@
-"""Telling an agent what this corpus holds. Only public pages have a say."""
+"""Telling an agent what this corpus holds. Only public pages are described."""
 
+from redisnav.retrieval.source_scope import SourceScope
 from redisnav.settings import Settings
-from redisnav.store.catalog import Catalog, SourceRecord
+from redisnav.sources.packages.origin import PREFIXES
+from redisnav.store.catalog import SourceRecord
 
 _MAX_SOURCES = 10
+_MAX_PACKAGES = 50
 
 ALSO_ADVICE = (
     "Always add `also`: up to four more searches for the same need, such as the names that you expect the "
@@ -19,9 +22,15 @@ GUIDANCE = (
 )
 
 
-def describe_corpus(catalog: Catalog, settings: Settings) -> str:
-    sources = [_describe(source, settings) for source in list(catalog.sources.values())[:_MAX_SOURCES]]
-    return f"The index holds: {' '.join(sources)}" if sources else "Nothing is indexed yet."
+def describe_corpus(scope: SourceScope, settings: Settings) -> str:
+    """A sentence or two on each source that is searched by default. A package's name says enough by itself."""
+    sources = [scope.catalog.sources[name] for name in scope.default]
+    packages = [source for source in sources if source.spec.origin.startswith(PREFIXES)]
+    parts = [_describe(source, settings) for source in sources if source not in packages][:_MAX_SOURCES]
+    if packages:
+        names = ", ".join(f'"{source.spec.name}"' for source in packages[:_MAX_PACKAGES])
+        parts.append(f"the guides and API of {names}{' and more' if packages[_MAX_PACKAGES:] else ''}.")
+    return f"The index holds: {' '.join(parts)}" if parts else "Nothing is indexed yet."
 
 
 def _describe(source: SourceRecord, settings: Settings) -> str:

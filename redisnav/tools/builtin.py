@@ -1,4 +1,4 @@
-"""The five tools that every index has."""
+"""The five tools that search and read."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -7,8 +7,9 @@ from pydantic import Field
 
 from redisnav.access.gate import Gate
 from redisnav.retrieval.commands import CommandReply, get_command
+from redisnav.retrieval.empty_scope import explain_empty_scope
 from redisnav.retrieval.read import ReadReply, read
-from redisnav.retrieval.reader import Corpus
+from redisnav.retrieval.reader import Corpus, Reader
 from redisnav.retrieval.results import SearchReply
 from redisnav.retrieval.search import SearchRequest, search
 from redisnav.retrieval.search_chunks import search_chunks
@@ -82,16 +83,20 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
             also = list(dict.fromkeys(hint for hint in given.also or () if hint.strip()))
             fills_limit = "limit" in given.model_fields_set
             request = replace(request, also=also, fills_limit=fills_limit, rerank=given.rerank, explain=given.explain)
-        return corpus.read(
-            gate, lambda reader: search(reader, replace(request, summaries=isinstance(given, FindPages)))
-        )
+        request = replace(request, summaries=isinstance(given, FindPages))
+        return corpus.read(gate, lambda reader: explained(reader, search(reader, request), given))
+
+    def explained(reader: Reader, reply: SearchReply, given: Scoped) -> SearchReply:
+        return explain_empty_scope(reader, reply, given.source, given.path, given.tag)
 
     def run_search_chunks(given: SearchChunks, gate: Gate) -> SearchReply:
         pages = [given.page_id] if isinstance(given.page_id, str) else given.page_id or []
-        return corpus.read(
-            gate,
-            lambda r: search_chunks(r, given.query, r.scope(given.source, given.path, given.tag), pages, given.limit),
-        )
+
+        def run(reader: Reader) -> SearchReply:
+            scope = reader.scope(given.source, given.path, given.tag, anywhere=bool(pages))
+            return explained(reader, search_chunks(reader, given.query, scope, pages, given.limit), given)
+
+        return corpus.read(gate, run)
 
     def run_get_command(given: GetCommand, gate: Gate) -> CommandReply:
         return corpus.read(gate, lambda reader: get_command(reader, given.name, given.source))

@@ -41,7 +41,7 @@ class Registry:
         return Gate(caller, self._settings, self._checkers)
 
     def all_tools(self, catalog: Catalog | None = None) -> dict[str, Tool]:
-        """Exposed or not. Where a generated name is taken, the written tool keeps it."""
+        """Every tool, exposed or not. A generated tool is left out if a written one has its name."""
         entities = (catalog or self._corpus.database.catalog()).declared.values()
         declared = (tool for entity in entities for tool in generated_tools(self._corpus, entity))
         generated = (tool for tool in (*self._generated_for_built_in, *declared) if tool.name not in self._tools)
@@ -51,10 +51,10 @@ class Registry:
         return list(filter(self._is_exposed, self.all_tools(catalog or self._catalog_if_reachable()).values()))
 
     def exposed(self, caller: Caller) -> list[Tool]:
-        """What this caller is offered. The first tool's description also says what the corpus holds."""
+        """The tools that this caller is offered. The first tool's description also says what the corpus holds."""
         catalog = self._catalog_if_reachable()
         tools = [tool for tool in self.exposed_tools(catalog) if caller.may_use(tool.scope)]
-        about = f" {describe_corpus(catalog, self._settings)}" if catalog.revision else ""
+        about = f" {self._about(catalog)}".rstrip()
         return [replace(tools[0], description=tools[0].description + about), *tools[1:]] if tools else []
 
     def unknown_names(self) -> list[str]:
@@ -75,9 +75,7 @@ class Registry:
             self._corpus.embedders[model]
 
     def instructions(self) -> str:
-        catalog = self._catalog_if_reachable()
-        about = describe_corpus(catalog, self._settings) if catalog.revision else ""
-        return f"Exact, cited evidence from documentation. {about} {GUIDANCE}"
+        return f"Exact, cited evidence from documentation. {self._about(self._catalog_if_reachable())} {GUIDANCE}"
 
     def find(self, name: str, caller: Caller) -> Tool:
         """An exposed tool that the caller may use."""
@@ -91,7 +89,7 @@ class Registry:
         return tool
 
     def named(self, name: str) -> Tool:
-        """Any tool, for the program that holds the library."""
+        """The tool of this name, exposed or not. For the library and the command line, never for a remote caller."""
         if tool := self._tools.get(name) or self.all_tools().get(name):
             return tool
         raise NotFound(f"No tool is named {name[:100]!r} with these settings.")
@@ -128,6 +126,11 @@ class Registry:
                 audit.record(self._settings.audit_log, tool.name, gate, (), error.code)
             raise
 
+    def _about(self, catalog: Catalog) -> str:
+        with suppress(InvalidInput):  # a project's file is broken, which each call will say
+            return describe_corpus(self._corpus.sources(catalog), self._settings) if catalog.revision else ""
+        return ""
+
     def _is_exposed(self, tool: Tool) -> bool:
         return tool.exposed_by_default if self._settings.tools is None else tool.name in self._settings.tools
 
@@ -135,7 +138,7 @@ class Registry:
         return self._is_exposed(tool) or self._is_exposed(self._tools.get(tool.scope, tool))
 
     def _catalog_if_reachable(self) -> Catalog:
-        """A client can still connect and list the tools while Redis is down; each call then says what is wrong."""
+        """The catalog, or an empty one while Redis is down, so that a client can still connect and list the tools."""
         with suppress(Unavailable):
             return self._corpus.database.catalog()
         return Catalog()
@@ -152,7 +155,7 @@ def with_notice(reply: Reply, code: str, text: str, max_tokens: int | None) -> R
 
 
 def parse_arguments(tool: Tool, arguments: Mapping[str, Any] | str | bytes) -> Arguments:
-    """Always through JSON, so that every transport accepts the same values, and only valid Unicode."""
+    """Validate a call's arguments. They pass through JSON, so that every transport accepts the same values."""
     try:
         text = (
             arguments

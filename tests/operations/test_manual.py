@@ -35,7 +35,7 @@ def test_links_between_pages_lead_somewhere_and_settings_examples_load(file, tmp
             patch.setenv("REDISNAV_CONFIG", str(write_files(tmp_path, {"s.toml": example}) / "s.toml"))
             for table in re.findall(r"^\[(confluence|jira)\]", example, re.MULTILINE):
                 patch.setenv(f"REDISNAV_{table.upper()}__TOKEN", "from-the-environment")
-            assert Settings().model_fields_set
+            assert Settings().model_fields_set or Settings().project_file
 
 
 def test_every_setting_is_documented():

@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -67,7 +66,7 @@ def test_the_wheel_holds_every_file_and_runs_the_demo_outside_the_checkout(docs,
         assert expected - set(wheel.namelist()) == set()
         wheel.extractall(installed)
     # Without site.py, the editable install is out of reach.
-    path = os.pathsep.join([str(installed), sysconfig.get_path("purelib")])
+    path = os.pathsep.join([str(installed), str(Path(pytest.__file__).parents[1])])
     script = "import sys, redisnav_api.app, redisnav.cli; sys.modules['torch'] = None; redisnav.cli.main()"
     command = [sys.executable, "-S", "-c", script, "demo", "--json"]
     reply = json.loads(subprocess.check_output(command, env=environment(docs, PYTHONPATH=path), cwd=tmp_path))
@@ -79,6 +78,5 @@ def test_help_and_lookup_load_no_model(sample, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "redisnav", *arguments]
     imported = subprocess.run(command, env=environment(sample), capture_output=True, text=True, check=True).stderr
     assert "redisnav.cli" in imported
-    assert [
-        name for name in ("onnxruntime", "tokenizers", "torch", "openai", "fastapi") if f" {name}\n" in imported
-    ] == []
+    slow = ("onnxruntime", "tokenizers", "torch", "openai", "fastapi", "httpx", "pypi_simple", "griffe")
+    assert [name for name in slow if f" {name}\n" in imported] == []

@@ -2,9 +2,11 @@ import os
 import shutil
 
 import pytest
+from project_kit import UserProject, add_tide
 
 from redisnav import Settings
 from standins.package_index import running_index
+from support import environment
 
 
 @pytest.fixture(scope="package")
@@ -45,3 +47,13 @@ def index(servers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "project")
     assert Settings().package_guides == ("archive",)
     return servers[0]
+
+
+@pytest.fixture
+def projects(index, docs, open_docs, tmp_path, monkeypatch):
+    """Makes projects that share one namespace, and that each have two versions of `tide` to choose from."""
+    add_tide(index)
+    for name, value in environment(docs).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("REDISNAV_CONFIG")
+    return lambda name, files: UserProject(tmp_path / name, files, open_docs)

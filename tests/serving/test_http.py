@@ -47,6 +47,7 @@ def test_tools_are_listed_as_openai_functions_that_say_what_the_corpus_holds(htt
         "search_chunks",
         "get_command",
         "read",
+        "list_sources",
         "research",
     ]
     assert "Workers and leases" in functions[0]["description"]
@@ -55,7 +56,7 @@ def test_tools_are_listed_as_openai_functions_that_say_what_the_corpus_holds(htt
 def test_each_openapi_example_works_and_its_reply_fits_the_schema(http):
     document = http.get("/openapi.json").json()
     operations = {path: item["post"] for path, item in document["paths"].items() if path.startswith("/tools/")}
-    assert len(operations) == 6
+    assert len(operations) == 7
     for path, operation in operations.items():
         response = http.post(path, json=operation["requestBody"]["content"]["application/json"]["example"])
         schema = operation["responses"]["200"]["content"]["application/json"]["schema"]

@@ -1,0 +1,91 @@
+"""The command `sync`: once, on a timer, or whenever a local file changes."""
+
+import math
+import time
+from collections.abc import Callable, Hashable
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
+from redisnav.cli.output import note, progress_bars, show_report
+from redisnav.config_file import find_config
+from redisnav.errors import InvalidInput, RedisnavError, Unavailable
+from redisnav.navigator import Navigator
+from redisnav.project_sync.watching import local_states
+
+commands = Typer()
+_POLL_SECONDS = 1
+_RETRY_SECONDS = 60
+
+SyncOnce = Callable[[str | None], bool]
+"""Syncs the source of this name, or all, and returns whether nothing failed."""
+
+
+@commands.command()
+def sync(
+    name: Annotated[str | None, Argument(help="Only this source.")] = None,
+    every: Annotated[float | None, Option(min=1, metavar="SECONDS", help="Repeat until stopped.")] = None,
+    watch: Annotated[bool, Option("--watch", help="Sync again when a local folder or the lock file changes.")] = False,
+    dry_run: DryRun = False,
+    confirm_removals: Confirm = False,
+    confirm_opening: ConfirmOpening = False,
+    as_json: Json = False,
+) -> None:
+    """Refresh the recorded sources. In a project, index what its redisnav.toml lists, at the lock file's versions."""
+
+    def once(name: str | None) -> bool:
+        with Navigator() as docs, progress_bars() as progress:  # anew each time, with the rules as they are now
+            reports = docs.sync(
+                name,
+                dry_run=dry_run,
+                confirm_removals=confirm_removals,
+                confirm_opening=confirm_opening,
+                progress=progress,
+            )
+        for report in reports:
+            show_report(report, as_json)
+        return all(report.ok for report in reports)
+
+    if watch:
+        if confirm_opening:
+            raise InvalidInput("--confirm-opening is for one sync. Run that first, and then --watch.")
+        _watch(once, name, every or math.inf)
+    while every:
+        try:
+            once(name)
+        except Unavailable as error:
+            note(f"Error: {error}")
+        time.sleep(every)
+    raise Exit(0 if once(name) else 1)
+
+
+def _watch(once: SyncOnce, only: str | None, every: float) -> None:
+    """Sync what has changed, until stopped. All is synced when the settings change, and a while after a failure."""
+    with Navigator() as docs:
+
+        def look() -> tuple[object, dict[str, Hashable]]:
+            return find_config().values, local_states(docs.core.project, docs.core.database)
+
+        def due_after(is_ok: bool) -> float:
+            return time.monotonic() + (every if is_ok else min(every, _RETRY_SECONDS))
+
+        settings, states = look()  # before the sync, so that a change during it is not missed
+        due, last_error = due_after(once(only)), ""
+        note("Watching for changes. Stop with Ctrl-C.")
+        while True:
+            time.sleep(_POLL_SECONDS)
+            try:
+                (settings_before, before), (settings, states) = (settings, states), look()
+                changed = [name for name, state in states.items() if name not in before or before[name] != state]
+                if settings != settings_before or before.keys() - states.keys() or time.monotonic() > due:
+                    due = due_after(False)  # if it raises
+                    due = due_after(once(only))
+                else:
+                    for name in [only] if changed and only is not None else changed:
+                        due = min(due, due_after(once(name)))
+                last_error = ""
+            except RedisnavError as error:  # such as a file that is half edited
+                if str(error) != last_error:
+                    note(f"Error: {error}")
+                due, last_error = min(due, due_after(False)), str(error)
