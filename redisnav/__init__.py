@@ -14,11 +14,13 @@ from redisnav.ingest.check import CheckReport
 from redisnav.ingest.report import IngestReport
 from redisnav.ingest.status import Status
 from redisnav.navigator import Navigator
-from redisnav.records import Access, Caller, Command, Page
-from redisnav.research.replies import ResearchReply
-from redisnav.retrieval.commands import CommandReply
-from redisnav.retrieval.read import ReadReply
-from redisnav.retrieval.results import Hit, SearchReply
+from redisnav.records import Access, Caller, Command, Page, SourceSpec
+from redisnav.research.replies import Citation, Removal, ResearchReply
+from redisnav.retrieval.commands import CommandRecord, CommandReply
+from redisnav.retrieval.read import Heading, Link, ReadReply
+from redisnav.retrieval.replies import Reply
+from redisnav.retrieval.results import DeniedResult, Hit, NextCall, Passage, SearchReply
+from redisnav.retrieval.source_list import IndexedSource, SourcesReply
 from redisnav.settings import Settings
 
 __all__ = [
@@ -26,21 +28,33 @@ __all__ = [
     "Busy",
     "Caller",
     "CheckReport",
+    "Citation",
     "Command",
+    "CommandRecord",
     "CommandReply",
     "Conflict",
+    "DeniedResult",
     "Forbidden",
+    "Heading",
     "Hit",
+    "IndexedSource",
     "IngestReport",
     "InvalidInput",
+    "Link",
     "Navigator",
+    "NextCall",
     "NotFound",
     "Page",
+    "Passage",
     "ReadReply",
     "RedisnavError",
+    "Removal",
+    "Reply",
     "ResearchReply",
     "SearchReply",
     "Settings",
+    "SourceSpec",
+    "SourcesReply",
     "Status",
     "Unauthenticated",
     "Unavailable",

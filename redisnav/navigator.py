@@ -1,10 +1,11 @@
 """The one object that a program needs."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, ParamSpec, Self, TypeVar, cast
 
 import redis
 
@@ -22,23 +23,44 @@ from redisnav.project_sync.sync import ProjectSync
 from redisnav.record_files import read_records
 from redisnav.records import ANONYMOUS, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
+from redisnav.research.researcher import Researcher
 from redisnav.research.tools import blocking
 from redisnav.retrieval.commands import CommandReply
 from redisnav.retrieval.read import ReadReply
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import SearchReply
+from redisnav.retrieval.source_list import SourcesReply
 from redisnav.settings import Settings
 from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
+from redisnav.tools.registry import Registry
 
 StrPath = str | os.PathLike[str]
 Listener = Callable[[str], None]
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _refuse_unknown_options(method: Callable[P, R]) -> Callable[P, R]:
+    """Raise InvalidInput for an unknown keyword, as every other way of calling a tool does, and not TypeError."""
+    known = list(inspect.signature(method).parameters)[1:]
+
+    @wraps(method)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> R:
+        if unknown := [name for name in keywords if name not in known]:
+            raise InvalidInput(f"{unknown[0]}: this name is unknown. {method.__name__} takes: {', '.join(known)}.")
+        return method(*arguments, **keywords)
+
+    return checked
 
 
 class Navigator:
-    """One namespace of documentation. It is safe to share between threads.
+    """One namespace of documentation. It is synchronous, and safe to share between threads.
 
-    Given an application's Redis client, it copies the connection settings and opens a pool of its own.
+    Args:
+        redis_client: An application's client. Its connection settings are copied for a pool of redisnav's own.
+            Without it, the setting `redis_url` is used, or else the embedded Redis.
+        settings: By default, those of the environment and of `redisnav.toml`.
     """
 
     def __init__(self, redis_client: redis.Redis | None = None, *, settings: Settings | None = None) -> None:
@@ -52,54 +74,174 @@ class Navigator:
         self.close()
 
     def close(self) -> None:
+        """Release the connections and threads. A `with` block does this at its end. The embedded Redis runs on."""
         self.core.close()
 
-    # Asking. Each method is the tool of its name, and takes that tool's other arguments as keywords.
+    # Asking. Each method is the tool of its name, whether or not the `tools` setting exposes it.
 
-    def search(self, query: str, *, caller: Caller = ANONYMOUS, **options: Any) -> SearchReply:
-        """Options: also, limit, max_tokens, rerank, explain, source, path, tag."""
-        return cast(SearchReply, self._run("search", caller, query=query, **options))
+    @_refuse_unknown_options
+    def search(
+        self,
+        query: str,
+        *,
+        also: Sequence[str] | None = None,
+        limit: int | None = None,
+        max_tokens: int | None = None,
+        source: str | None = None,
+        path: str | None = None,
+        tag: str | None = None,
+        rerank: bool = False,
+        explain: bool = False,
+        caller: Caller = ANONYMOUS,
+    ) -> SearchReply:
+        """Return the passages that best answer a question, grouped by page.
 
-    def find_pages(self, query: str, *, caller: Caller = ANONYMOUS, **options: Any) -> SearchReply:
-        """Options: limit, max_tokens, source, path, tag."""
+        Args:
+            query: A question, keywords, or a pasted error.
+            also: At most four more searches for the same need, such as likely names or other wordings.
+            limit: Exactly this many pages. Leave it out for the best passages, from up to five.
+            max_tokens: A bound on the whole reply.
+            source: Only this source.
+            path: Only pages under this path.
+            tag: Only pages with this tag.
+            rerank: Also score with a cross-encoder, which is much slower.
+            explain: Show the route taken and each signal's share.
+            caller: Who is asking. By default, only public pages are read.
+        """
+        options = {"also": also, "limit": limit, "max_tokens": max_tokens, "rerank": rerank, "explain": explain}
+        return cast(SearchReply, self._run("search", caller, query=query, source=source, path=path, tag=tag, **options))
+
+    @_refuse_unknown_options
+    def find_pages(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        max_tokens: int | None = None,
+        source: str | None = None,
+        path: str | None = None,
+        tag: str | None = None,
+        caller: Caller = ANONYMOUS,
+    ) -> SearchReply:
+        """Return the pages on a topic, each with its summary. The other arguments are those of `search`.
+
+        Args:
+            limit: How many pages.
+        """
+        options = {"limit": limit, "max_tokens": max_tokens, "source": source, "path": path, "tag": tag}
         return cast(SearchReply, self._run("find_pages", caller, query=query, **options))
 
+    @_refuse_unknown_options
     def search_chunks(
-        self, query: str, page_id: str | Sequence[str] | None = None, *, caller: Caller = ANONYMOUS, **options: Any
+        self,
+        query: str,
+        page_id: str | Sequence[str] | None = None,
+        *,
+        limit: int = 5,
+        max_tokens: int | None = None,
+        source: str | None = None,
+        path: str | None = None,
+        tag: str | None = None,
+        caller: Caller = ANONYMOUS,
     ) -> SearchReply:
-        """Options: limit, max_tokens, source, path, tag."""
+        """Return the best passages, one to a result. The other arguments are those of `search`.
+
+        Args:
+            page_id: Only this page, or these pages.
+            limit: How many passages.
+        """
+        options = {"limit": limit, "max_tokens": max_tokens, "source": source, "path": path, "tag": tag}
         return cast(SearchReply, self._run("search_chunks", caller, query=query, page_id=page_id, **options))
 
-    def get_command(self, name: str, *, caller: Caller = ANONYMOUS, **options: Any) -> CommandReply:
-        """Options: source, max_tokens."""
-        return cast(CommandReply, self._run("get_command", caller, name=name, **options))
+    @_refuse_unknown_options
+    def get_command(
+        self, name: str, *, source: str | None = None, max_tokens: int | None = None, caller: Caller = ANONYMOUS
+    ) -> CommandReply:
+        """Look up a command, option, setting or API object by its exact name. It loads no model.
 
-    def read(self, id: str, *, caller: Caller = ANONYMOUS, **options: Any) -> ReadReply:
-        """Options: cursor, max_tokens."""
-        return cast(ReadReply, self._run("read", caller, id=id, **options))
+        Args:
+            name: In any letter case.
+            source: Only this source.
 
+        Raises:
+            NotFound: Nothing has that name. The message gives the nearest names.
+        """
+        return cast(CommandReply, self._run("get_command", caller, name=name, source=source, max_tokens=max_tokens))
+
+    @_refuse_unknown_options
+    def read(
+        self, id: str, *, cursor: str | None = None, max_tokens: int | None = None, caller: Caller = ANONYMOUS
+    ) -> ReadReply:
+        """Return a page, a section or a passage as Markdown. Long text comes in parts.
+
+        Args:
+            id: An id from another reply, a page's URL or a command's name.
+            cursor: The `next_cursor` of the part before.
+
+        Raises:
+            NotFound: There is no such page, or none that the caller may know of.
+            Conflict: The page has changed since the cursor was given.
+        """
+        return cast(ReadReply, self._run("read", caller, id=id, cursor=cursor, max_tokens=max_tokens))
+
+    @_refuse_unknown_options
+    def list_sources(self, *, max_tokens: int | None = None, caller: Caller = ANONYMOUS) -> SourcesReply:
+        """Return the names and versions of the indexed sources. Each name can be given as `source`."""
+        return cast(SourcesReply, self._run("list_sources", caller, max_tokens=max_tokens))
+
+    @_refuse_unknown_options
     def research(
-        self, question: str, *, caller: Caller = ANONYMOUS, on_progress: Listener | None = None, **options: Any
+        self,
+        question: str,
+        *,
+        max_tokens: int | None = None,
+        caller: Caller = ANONYMOUS,
+        on_progress: Listener | None = None,
     ) -> ResearchReply:
-        """Waits for the run to end. `on_progress` is called from another thread. Options: max_tokens."""
-        return self._run_long("research", caller, on_progress, question=question, **options)
+        """Answer a whole question, with checked citations. It returns when the run has ended.
 
+        Args:
+            question: The whole question, in the user's words.
+            on_progress: Called with a line of text at each step, from another thread.
+        """
+        return self._run_long("research", caller, on_progress, question=question, max_tokens=max_tokens)
+
+    @_refuse_unknown_options
     def research_resume(
-        self, run_id: str, *, caller: Caller = ANONYMOUS, on_progress: Listener | None = None, **options: Any
+        self,
+        run_id: str,
+        *,
+        max_tokens: int | None = None,
+        caller: Caller = ANONYMOUS,
+        on_progress: Listener | None = None,
     ) -> ResearchReply:
-        """Options: max_tokens."""
-        return self._run_long("research_resume", caller, on_progress, run_id=run_id, **options)
+        """Continue a run that failed, timed out or was cancelled, from its last step.
+
+        Args:
+            run_id: From the run's reply.
+        """
+        return self._run_long("research_resume", caller, on_progress, run_id=run_id, max_tokens=max_tokens)
 
     # For a model's tool calls. Only exposed tools are reached, within the caller's scopes.
 
     def openai_tools(self, *, caller: Caller = ANONYMOUS) -> list[dict[str, Any]]:
+        """Return the exposed tools that the caller may use, as OpenAI function schemas."""
         return [tool.as_openai_function() for tool in self.core.registry.exposed(caller)]
 
     def call(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = ANONYMOUS) -> Reply:
+        """Run an exposed tool by its name.
+
+        Args:
+            arguments: A mapping, or its JSON text.
+
+        Raises:
+            NotFound: No such tool is exposed.
+            Forbidden: The caller lacks the tool's scope.
+        """
         return self.core.registry.run(self.core.registry.find(tool, caller), arguments, caller)
 
     def dispatch(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = ANONYMOUS) -> str:
-        """The content for a tool message. An error is given as text, so that the model can correct its call."""
+        """Like `call`, but return text for a tool message. An error is text too, so the model can correct its call."""
         try:
             return self.call(tool, arguments, caller=caller).as_text()
         except RedisnavError as error:
@@ -128,7 +270,27 @@ class Navigator:
         embed: bool = True,
         progress: Progress = no_progress,
     ) -> IngestReport:
-        """Index a folder, file, git URL, website or `confluence:SPACE`, and record it for `sync`."""
+        """Index a source, and record it with these options for `sync`. A page that fails is named in the report.
+
+        Args:
+            origin: A folder, a file, a git URL, a website, `pypi:NAME`, `npm:NAME` or `confluence:SPACE`.
+            name: Prefixes the ids. One source in a namespace may have none.
+            base_url: Where the pages are published.
+            format: The kind of site, when no configuration file tells.
+            include: Only files that match these patterns, in `.gitignore` syntax.
+            exclude: No files that match these patterns.
+            drafts: Index drafts too.
+            archived: Index archived versions too.
+            ref: A git branch, tag or commit.
+            subfolder: The folder in a repository that holds the documentation.
+            new_formats: Also read the kinds of file and site that redisnav has gained since the first ingest.
+            moved: The recorded source of this name is now at `origin`. Its vectors are kept.
+            dry_run: Report what would change, and write nothing.
+            confirm_removals: Remove pages even if they are more than `limits.removal_share` of the source.
+            confirm_opening: Apply access rules that give stored pages more readers.
+            embed: If false, return once keywords answer, and leave the vectors to `embed_pending`.
+            progress: Called with a stage's name, the pages done and the pages in all.
+        """
         spec = source_spec(
             origin=canonical_origin(os.fspath(origin)),
             name=name,
@@ -165,7 +327,14 @@ class Navigator:
         embed: bool = True,
         progress: Progress = no_progress,
     ) -> list[IngestReport]:
-        """Refresh one recorded source, or all. A source that fails does not stop the others."""
+        """Refresh the recorded sources, and return a report on each. One that fails does not stop the others.
+
+        In a project, it indexes what `redisnav.toml` lists, at the lock file's versions. The other arguments are those
+        of `ingest`.
+
+        Args:
+            name: Only this source.
+        """
         options = SyncOptions(
             progress=progress,
             dry_run=dry_run,
@@ -182,41 +351,57 @@ class Navigator:
         return self.core.ingester.embed_pending(progress)
 
     def put_pages(self, pages: Iterable[Page], *, name: str = "", progress: Progress = no_progress) -> IngestReport:
-        """Add or update an application's own pages. The source's other pages stay."""
+        """Add or update an application's own pages. The source's other pages stay.
+
+        Args:
+            name: The source that holds them.
+        """
         return self.core.ingester.put(name, pages, progress)
 
     def delete_page(self, page_id: str) -> IngestReport:
+        """Remove one page that `put_pages` added."""
         return self.core.ingester.delete(page_id)
 
     def remove_source(self, name: str) -> IngestReport:
+        """Remove a source and all its pages."""
         return self.core.ingester.remove_source(name)
 
     def load_entity(self, schema: StrPath, records: StrPath | Iterable[Mapping[str, Any]]) -> int:
-        """Declare an entity from a RedisVL YAML file, and replace its records. Returns how many there are."""
+        """Declare an entity and replace its records. Return their number. If any is wrong, nothing is written.
+
+        Args:
+            schema: A RedisVL YAML file.
+            records: Mappings, or a file of them.
+        """
         entity = read_entity(Path(schema))
         if isinstance(records, str | os.PathLike):
             records = read_records(Path(records), ("page_id", entity.id_field))
         return load_entity(self.core.ingester, entity, records)
 
     def unload_entity(self, name: str) -> None:
+        """Remove an entity, with its records and its tools."""
         unload_entity(self.core.ingester, name)
 
     # Operating.
 
     def status(self) -> Status:
+        """Return what the namespace holds, with warnings about unfinished work and Redis's settings."""
         return status(self.core.database, self.settings)
 
     def check(self) -> CheckReport:
+        """Look for orphans, missing records and vectors, and broken links. It changes nothing."""
         return check(self.core.database)
 
     def reindex(self, *, progress: Progress = no_progress) -> None:
-        """Build a new generation with the settings' model and language, and switch to it. Searches go on."""
+        """Build new indexes with the settings' model and language, and switch to them. Searches go on meanwhile."""
         reindex(self.core.ingester, progress)
 
     def export_to(self, file: StrPath, *, progress: Progress = no_progress) -> int:
+        """Write the namespace to a file, with its vectors and its closed pages. Return the number of pages."""
         return export_namespace(self.core.database, Path(file), progress)
 
     def import_from(self, file: StrPath, *, progress: Progress = no_progress) -> int:
+        """Load an export into this namespace, which must be empty. Return the number of pages."""
         return import_namespace(self.core.database, self.settings, Path(file), progress)
 
     def _run(self, tool: str, caller: Caller, /, **arguments: Any) -> Reply:
@@ -225,3 +410,14 @@ class Navigator:
     def _run_long(self, tool: str, caller: Caller, on_progress: Listener | None, /, **arguments: Any) -> ResearchReply:
         work = partial(self.core.registry.run_async, self.core.registry.named(tool), arguments, caller)
         return cast(ResearchReply, blocking(work, on_progress))
+
+
+# Release 0.1.0 had these two. New code uses `Navigator.core`.
+
+
+def registry_of(navigator: Navigator) -> Registry:
+    return navigator.core.registry
+
+
+def researcher_of(navigator: Navigator) -> Researcher | None:
+    return navigator.core.research.researcher
