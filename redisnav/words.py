@@ -9,11 +9,14 @@ A term with an underscore is exact: an identifier (`maxmemory_policy`), a keywor
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache
+from itertools import chain, filterfalse
 
 import Stemmer
 
 from redisnav.errors import InvalidInput
+from redisnav.memo import WordMemo
 
 _MAX_TERM = 80
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_./:]{1,2}[^\W_]+)*")
@@ -26,13 +29,13 @@ _SIGNED_NAME = re.compile(r"\W*?(?:([a-z]{1,12})(\+\+|#)|(\.)([a-z]{2,12}))\W*")
 _CAMEL_CASE = re.compile(r"\b(?=[A-Za-z0-9]{0,40}[a-z][A-Z])[A-Za-z0-9]{4,80}\b")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OPERATOR = r"[-+*/%^~!?.:=<>&|@#$]{1,3}"
-_SYNTAX = "statement|keyword|clause|loop|block|operator|expression"
-# A common word or an operator counts only where it is plainly meant as code.
-_MEANT_AS_CODE = re.compile(
-    rf"(?:^|[`\"›]) ?([A-Za-z]{{2,7}}|{_OPERATOR}) ?(?=$|[`\"›])|\b([A-Z]{{2,7}})\b|\b([A-Za-z]{{2,7}}) (?:{_SYNTAX})"
-)
+# A common word or an operator counts only where it is plainly meant as code. Each pattern starts with a fixed
+# character, which `re` finds many times faster than a word's boundary.
+_QUOTED = re.compile(rf"[`\"›] ?([A-Za-z][a-z]{{1,6}}|{_OPERATOR}) ?(?=$|[`\"›])")
+_CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{1,6}\b")
+_SYNTAX = re.compile(" (?:statement|keyword|clause|loop|block|operator|expression)")
+_LAST_WORD = re.compile(r"\b[A-Za-z][a-z]{1,6}$")
 _LONE_OPERATOR = re.compile(rf"(?<![^\s(])(?=\S\S){_OPERATOR}(?![^\s),])")
-_NOT_KEYWORDS = frozenset(["an", "the", "its", "my", "our", "your", "their", "these", "those", "that", "which", "what"])
 
 STOPWORDS = frozenset(
     _WORD.findall(
@@ -43,6 +46,7 @@ STOPWORDS = frozenset(
         а бы в во вы да для до же за и из или к как ли мне мы на но о об от по при с со то у что это я"""
     )
 )
+_KEYWORDS = STOPWORDS - {"an", "the", "its", "my", "our", "your", "their", "these", "those", "that", "which", "what"}
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
@@ -52,19 +56,16 @@ def terms(text: str, language: str) -> list[str]:
     An identifier such as `maxmemory-policy` also gives one joined term.
     """
     words = unicodedata.normalize("NFKC", text).casefold().split()
-    return [term for word in words for term in (_cached if len(word) < _MAX_TERM else _terms_of)(word, language)]
+    return list(chain.from_iterable(map(_memo(_terms_of, language).__getitem__, words)))
 
 
 def code_terms(text: str) -> list[str]:
     """The keywords and operators that `terms` drops, where the text means them as code: `with`, WHERE, `?.`."""
-    found = []
-    for match in _MEANT_AS_CODE.finditer(text):
-        word = match[match.lastindex or 0].lower()
-        if not word.isalpha():
-            found.append(_signs(word))
-        elif word in STOPWORDS and word not in _NOT_KEYWORDS:
-            found.append(f"{word}_")
-    return found
+    named = (_LAST_WORD.search(text, max(0, kind.start() - 7), kind.start()) for kind in _SYNTAX.finditer(text))
+    words = map(
+        str.lower, [*_QUOTED.findall(f"`{text}"), *_CAPITALS.findall(text), *(word[0] for word in named if word)]
+    )
+    return [f"{word}_" if word.isalpha() else _signs(word) for word in words if not word.isalpha() or word in _KEYWORDS]
 
 
 def lone_operators(text: str) -> list[str]:
@@ -74,13 +75,26 @@ def lone_operators(text: str) -> list[str]:
 
 def camel_case_parts(text: str, language: str) -> list[str]:
     """The words inside camelCase names, so that "max retry delay" finds maxRetryDelayMs."""
-    return [term for name in _CAMEL_CASE.findall(text) for term in terms(" ".join(_HUMP.findall(name)), language)]
+    return list(
+        chain.from_iterable(map(_memo(_parts_of, language).__getitem__, filterfalse(str.islower, text.split())))
+    )
+
+
+@cache
+def _memo(compute: Callable[[str, str], tuple[str, ...]], language: str) -> WordMemo[tuple[str, ...]]:
+    return WordMemo(lambda word: compute(word, language))
+
+
+def _parts_of(word: str, language: str) -> tuple[str, ...]:
+    return tuple(term for name in _CAMEL_CASE.findall(word) for term in terms(" ".join(_HUMP.findall(name)), language))
 
 
 def _terms_of(word: str, language: str) -> tuple[str, ...]:
     stem = _stemmer(language).stemWord
     found: list[str] = []
-    spaced = _HANGUL.sub(_syllable_pairs, _UNSPACED.sub(r" \1 ", _CONTRACTION.sub("", word)))
+    spaced = _CONTRACTION.sub("", word)
+    if not word.isascii():
+        spaced = _HANGUL.sub(_syllable_pairs, _UNSPACED.sub(r" \1 ", spaced))
     for compound in _COMPOUND.findall(spaced):
         parts = (compound,) if compound.isalnum() else _WORD.findall(compound)
         found += (stem(part[:_MAX_TERM]) for part in parts if part not in STOPWORDS)
@@ -89,9 +103,6 @@ def _terms_of(word: str, language: str) -> tuple[str, ...]:
     if not word.isalnum() and len(word) < _MAX_TERM and (name := _SIGNED_NAME.fullmatch(word)):
         found.append(f"{name[1] or name[4]}_{(name[2] or name[3]).encode().hex()}")
     return tuple(filter(None, found))
-
-
-_cached = lru_cache(maxsize=1 << 15)(_terms_of)
 
 
 def _signs(operator: str) -> str:

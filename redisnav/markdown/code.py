@@ -2,31 +2,44 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal
 
 # Markup inside code is swapped for Unicode noncharacters, which keeps every line and column in place.
 _MARKUP = "<>{}[]()!:=&#`~*_|+?%\\-imex"
 _MASKS = "".join(chr(0xFDD0 + offset) for offset in range(len(_MARKUP)))
-_MASK = str.maketrans(_MARKUP, _MASKS)
-_UNMASK = str.maketrans(_MASKS, _MARKUP)
 
 _FENCE = re.compile(r"(?P<prefix>[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(?P<marks>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)")
-_SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(?:[^\n]|\n(?!\s*\n)){1,1000}?(?<!`)\1(?!`)")
+_SPAN = re.compile(r"(`(?<![`\\]`)`{0,3})(?!`)(?:[^\n]|\n(?!\s*\n)){1,1000}?(?<!`)\1(?!`)")
 
 
 def mask(text: str) -> str:
     """Replace the characters that could be read as markup with stand-ins, which `unmask` turns back."""
-    return text.translate(_MASK)
+    return _swapped(text, _MARKUP, _MASKS)
 
 
 def unmask(text: str) -> str:
-    return text.translate(_UNMASK)
+    return text if text.isascii() else _swapped(text, _MASKS, _MARKUP)
+
+
+def _swapped(text: str, old: str, new: str) -> str:
+    """As `str.translate`, which is many times slower outside ASCII."""
+    for one, other in zip(old, new, strict=True):
+        if one in text:
+            text = text.replace(one, other)
+    return text
 
 
 def mask_code(markdown: str) -> str:
     """Mask fenced code, however deeply it is indented, and code spans."""
-    lines = (mask(line) if fenced else line for line, fenced in fenced_lines(markdown))
-    return _SPAN.sub(lambda span: mask(span[0]), "\n".join(lines))
+    if "```" in markdown or "~~~" in markdown:
+        runs = (
+            (fenced, "\n".join(line for line, _ in run))
+            for fenced, run in groupby(fenced_lines(markdown), itemgetter(1))
+        )
+        markdown = "\n".join(mask(text) if fenced else text for fenced, text in runs)
+    return _SPAN.sub(lambda span: mask(span[0]), markdown)
 
 
 def outside_code(markdown: str, rewrite: Callable[[str], str]) -> str:
@@ -46,7 +59,7 @@ def fenced_lines(markdown: str) -> Iterator[tuple[str, bool]]:
 def line_roles(markdown: str) -> Iterator[tuple[str, Literal["prose", "opening", "code", "closing"]]]:
     opening = None
     for line in markdown.split("\n"):
-        match = _FENCE.match(line)
+        match = _FENCE.match(line) if "```" in line or "~~~" in line else None
         if not opening:
             opening = match
             yield line, "opening" if match else "prose"

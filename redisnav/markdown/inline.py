@@ -1,12 +1,14 @@
 """Links, and the text that a reader sees."""
 
 import re
+from operator import itemgetter
 from typing import NamedTuple
 
 from redisnav.markdown.code import mask_code, unmask
 
 LINK = re.compile(
-    r"(?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]{0,500}\]){0,500}+)\]"
+    r"[!\[](?:(?<=\[)|(?<=!)(?P<image>\[))"  # `re` finds a fixed first character many times faster than an optional one
+    r"(?P<text>(?:[^\[\]]|\[[^\[\]]{0,500}\]){0,500}+)\]"
     r"\(\s*(?:<(?P<bracketed>[^<>\n]{0,2000})>|(?P<bare>(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}+))"
     r"(?:\s+\"[^\"\n]{0,500}\")?\s*\)"
 )
@@ -31,6 +33,6 @@ def links(markdown: str) -> list[InlineLink]:
 
 def plain_text(markdown: str) -> str:
     """Return the text on one line, without link targets, fences and emphasis. This is what is embedded and indexed."""
-    text = LINK.sub(r"\g<text>", markdown) if "](" in markdown else markdown
+    text = LINK.sub(itemgetter("text"), markdown) if "](" in markdown else markdown
     text = _DECORATIVE_LINE.sub(" ", f"\n{text}")
     return " ".join(text.replace("`", " ").replace("*", " ").replace("|", " ").split())

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from redisnav.memo import WordMemo
 from redisnav.models.embedder import FINGERPRINT_TEXT, Fingerprint, Vectors, fingerprint_from, unit_rows
 from redisnav.models.hub import download, load_tokenizer
 
@@ -21,7 +22,7 @@ class MiniLmWindow:
 
     def count_tokens(self, text: str) -> int:
         # No token spans a space, so words can be counted one by one, and most come from the cache.
-        return 2 + sum(map(_count_word, text.split()))
+        return 2 + sum(map(_word_tokens.__getitem__, text.split()))
 
 
 class MiniLm(MiniLmWindow):
@@ -65,9 +66,7 @@ def _tokenizer() -> Tokenizer:
     return load_tokenizer(_REPOSITORY)
 
 
-@lru_cache(1 << 16)
-def _count_word(word: str) -> int:
-    return len(_tokenizer().encode(word, add_special_tokens=False))
+_word_tokens = WordMemo(lambda word: len(_tokenizer().encode(word, add_special_tokens=False)))
 
 
 def _import_without_telemetry() -> Any:

@@ -1,23 +1,23 @@
 """Counting the tokens of a reply, with GPT-2's tokenizer. Newer tokenizers usually need fewer."""
 
 import logging
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING
 
 from redisnav.errors import ModelUnavailable
+from redisnav.memo import WordMemo
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _MAX_CHARACTERS_PER_TOKEN = 4
-_MAX_CACHED_WORD = 200
 
 
 def count_tokens(text: str) -> int:
     """Never less than a quarter of the characters, so that a budget also bounds a reply's length."""
     # No GPT-2 token spans a space, so words can be counted one by one, and most come from the cache.
     first, *rest = text.split(" ")
-    tokens = _encode(first) + sum(_word(word) if len(word) < _MAX_CACHED_WORD else _encode(f" {word}") for word in rest)
+    tokens = _encode(first) + sum(map(_word_tokens.__getitem__, rest))
     return max(tokens, -(-len(text) // _MAX_CHARACTERS_PER_TOKEN))
 
 
@@ -26,9 +26,7 @@ def fits(text: str, tokens: int) -> bool:
     return len(text.encode()) <= tokens or count_tokens(text) <= tokens
 
 
-@lru_cache(maxsize=1 << 15)
-def _word(word: str) -> int:
-    return _encode(f" {word}")
+_word_tokens = WordMemo(lambda word: _encode(f" {word}"))
 
 
 def _encode(text: str) -> int:

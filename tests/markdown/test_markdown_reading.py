@@ -36,7 +36,7 @@ def test_any_line_ending_gives_the_same_blocks(newline):
 
 
 def test_links_in_code_and_images_are_no_links():
-    text = '[**A**](a_(1).md "Title") ![B](b.png) `[C](c.md)` [D](<d e.md>)\n```\n[E](e.md)\n```'
+    text = '[**A**](a_(1).md "Title") ![B](b.png) `[C](c.md)` [[D](<d e.md>)\n```\n[E](e.md)\n```'
     assert links(text) == [("A", "a_(1).md"), ("D", "d e.md")]
 
 

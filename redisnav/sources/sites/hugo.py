@@ -143,7 +143,8 @@ class HugoSite(Folder):
 
     def _children(self, document: Document) -> str:
         folder = posixpath.dirname(document.name).lower()
-        paths = (path for name, path in self.paths.items() if posixpath.dirname(ids.site_path(name)) == folder)
+        inside = (name for name in self.paths if name.startswith(folder))
+        paths = (self.paths[name] for name in inside if posixpath.dirname(ids.site_path(name)) == folder)
         # Named by their paths: a child's title and description may be closed to this page's readers.
         return "\n".join(f"- [{posixpath.basename(path)}]({self.url(path)})" for path in paths)
 
