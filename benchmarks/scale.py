@@ -9,6 +9,7 @@ has each page many times, cut short at a heading; its vectors are the real ones 
 import re
 import time
 from itertools import count, islice
+from unittest.mock import patch
 
 import numpy as np
 from measuring import QUESTIONS, p50_p95, print_table, require_empty, resident_megabytes, seconds
@@ -19,6 +20,7 @@ from redisnav.sources.origins import open_source
 from redisnav.store import indexes, pages
 from redisnav.store.entities import BUILT_IN, CHUNKS
 from redisnav.store.query import pack_vector, unpack_vectors
+from redisnav.store.vectors import of_records
 
 PAGES = 35_000
 CUT_CHARACTERS = 6500  # leaves about 300,000 chunks
@@ -32,9 +34,7 @@ class DerivedVectors:
     def __init__(self, docs):
         database, catalog = docs.core.database, docs.core.database.catalog()
         self._real = docs.core.corpus.embedders[catalog.model]
-        self._known = pages.reusable_vectors(
-            database, catalog, [k for e in BUILT_IN for k in pages.stored_keys(database, e)]
-        )
+        self._known = of_records(database, catalog, [k for e in BUILT_IN for k in pages.stored_keys(database, e)])
         self._chance = np.random.default_rng(0)
         self.noise = 0
 
@@ -75,7 +75,8 @@ def build(docs, vectors, new_pages):
         if stage == "Reading" and done % (total // 4) == 0:
             quarters.append(f"{time.perf_counter() - started:.0f} s, {resident_megabytes():.0f} MB")
 
-    assert docs.put_pages(new_pages, progress=note).ok
+    with patch("redisnav.store.vectors.known", lambda *_: {}):  # or each copy would get its original's vectors
+        assert docs.put_pages(new_pages, progress=note).ok
     whole, records = time.perf_counter() - started, docs.status().records
     memory = (docs.core.database.client.info("memory")["used_memory"] - before) / 2**20
     return [
