@@ -133,3 +133,12 @@ def test_jsdoc():
         "Adds, as [the manual](https://tide.example) says.\n\n- `a`: The first.\n- `b`: The second.\n\n"
         "**Returns:** The sum.\n\n```ts\nadd(1, 2)\n```\n\n```ts\n@decorated\n```"
     )
+
+
+def test_a_file_that_is_passed_on_may_add_to_another_module(tmp_path):
+    files = {
+        "index.d.ts": 'export * from "./core";\nexport * from "./dom";',
+        "core.d.ts": "export interface Hooks { start(): void }",
+        "dom.d.ts": 'declare module "./core" { interface Hooks { paint(): void } }\nexport function mount(): void;',
+    }
+    assert read(tmp_path, files).names == ["tide", "tide.Hooks", "tide.Hooks.paint", "tide.Hooks.start", "tide.mount"]

@@ -89,7 +89,7 @@ class TypeScriptCode:
 
     def exports(self, scope: SymbolTable) -> dict[str, Symbol | Import]:
         """An Import is left where a name comes from another package."""
-        if scope not in self._exports:
+        while scope not in self._exports:  # again, if a file that was read meanwhile added to a module
             found = self._exports[scope] = {}
             if isinstance(whole := scope.assigned and self.lookup(scope, scope.assigned), Symbol):
                 found |= {"default": whole, **(self.exports(whole.inner) if whole.inner else {})}
