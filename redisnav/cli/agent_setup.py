@@ -43,6 +43,12 @@ def program() -> list[str]:
     return [sys.executable, "-P", "-m", "redisnav"]  # -P, or a folder `redisnav` in the project would be run
 
 
+def short_program() -> list[str]:
+    """The same, for the user to type: only its name, if that finds it on the PATH."""
+    on_path = shutil.which("redisnav")
+    return ["redisnav"] if on_path and Path(on_path).resolve() == Path(program()[0]).resolve() else program()
+
+
 def _found(root: Path) -> list[AgentName]:
     """The agents that this machine or this project shows signs of."""
     return [

@@ -1,12 +1,13 @@
 """Commands that change what is indexed."""
 
-import sys
+import shlex
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from redisnav.cli.agent_setup import short_program
 from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
 from redisnav.cli.output import note, progress_bars, show, show_reply, show_report
 from redisnav.navigator import Navigator
@@ -21,17 +22,24 @@ DEMO_QUESTION = "A worker crashed. How do I get its jobs back?"
 def demo(question: Annotated[str, Argument()] = DEMO_QUESTION, as_json: Json = False) -> None:
     """Index the bundled sample in its own namespace, and answer a question."""
     namespace, sample = f"{Settings().namespace}-demo", str(files("redisnav") / "sample")
-    with Navigator(settings=Settings(namespace=namespace)) as docs:
+    settings = Settings(namespace=namespace)
+    if not settings.redis_url:
+        note(f"Starting a private Redis in {settings.home}. The first run downloads it.")
+    with Navigator(settings=settings) as docs:
         moved = any(not source.name for source in docs.status().sources)  # perhaps from another installation
+        note("Indexing the sample. The first run downloads the embedding model.")
         with progress_bars() as progress:
             report = docs.ingest(sample, base_url="https://tidewheel.example/docs/", moved=moved, progress=progress)
         if not as_json:
             show_report(report, as_json=False)
             show(f"\nQuestion: {question}\n")
         show_reply(docs.search(question, limit=3), as_json)
-    program = sys.argv[0] if "/" in sys.argv[0] and not sys.argv[0].endswith(".py") else "redisnav"
-    print(f"\nExplore the sample: REDISNAV_NAMESPACE={namespace} {program} serve", file=sys.stderr)
-    print(f"Index your own docs: {program} ingest FOLDER", file=sys.stderr)
+    command = shlex.join(short_program())
+    note(f"\nIndex your project's dependencies, in its folder: {command} init")
+    note(f"Index your own documentation: {command} ingest FOLDER")
+    note(f"Explore the sample in a browser: REDISNAV_NAMESPACE={namespace} {command} serve")
+    if not settings.redis_url:
+        note(f"The private Redis is still running. Stop it with: {command} stop")
 
 
 @commands.command()

@@ -249,6 +249,9 @@ def test_the_folders_that_the_manual_names_suffice_with_no_network(own_home, sam
     finally:
         EmbeddedServer(offline).stop()
     assert (done.returncode, (offline / "cache").exists()) == (0, False), done.stderr
+    assert re.fullmatch(
+        r"The private Redis is still running\. Stop it with: .*redisnav stop", done.stderr.split("\n")[-2]
+    )
 
 
 @pytest.mark.parametrize("settings", ["[[broken", 'unknown = 1\nhome = "{home}"'])
