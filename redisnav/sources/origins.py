@@ -1,7 +1,7 @@
 """From what the user typed to the source that reads it. Readers are imported on use, since some are slow to load."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -13,6 +13,7 @@ from redisnav.settings import Settings
 from redisnav.sources.base import Source
 from redisnav.sources.folder import git
 from redisnav.sources.packages.origin import PREFIXES, PackageOrigin
+from redisnav.sources.packages.release import DOCS_FOLDERS
 
 _CONFLUENCE = "confluence:"
 _SCHEMES = ("http", "https", "ssh", "git", "file")
@@ -109,6 +110,7 @@ def _open_url(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
 
 
 def _read_path(root: Path, spec: SourceSpec, settings: Settings, root_url: str = "") -> Source:
+    from redisnav.sources.folder.pages import Folder
     from redisnav.sources.sites.readers import read_folder, read_openapi
 
     path = (root / (spec.subfolder or "").strip("/")).resolve()
@@ -121,7 +123,18 @@ def _read_path(root: Path, spec: SourceSpec, settings: Settings, root_url: str =
     if path.is_file() and _is_openapi(path.name, spec):
         return read_openapi(path, spec, url or path.as_uri())
     folder_url = url if path.is_dir() else url.rpartition("/")[0]
-    return read_folder(path, spec, settings.limits.file_bytes, folder_url, settings.rules)
+    reader = read_folder(path, spec, settings.limits.file_bytes, folder_url, settings.rules)
+    is_repository = bool(root_url) or (path / ".git").exists()
+    is_whole_repository = is_repository and not (spec.subfolder or spec.include or spec.format)
+    if is_whole_repository and type(reader) is Folder and (folder := _docs_folder(reader.tree.files, reader.suffixes)):
+        reader.notices.append(f"folder of documentation in this repository: `--subfolder {folder}` reads it alone")
+    return reader
+
+
+def _docs_folder(files: Collection[str], suffixes: Collection[str]) -> str | None:
+    """The first of the usual folders that holds several documents."""
+    documents = [file for file in files if file.lower().endswith(tuple(suffixes))]
+    return next((name for name in DOCS_FOLDERS if sum(file.startswith(f"{name}/") for file in documents) > 1), None)
 
 
 def _is_openapi(name: str, spec: SourceSpec) -> bool:

@@ -70,3 +70,13 @@ def test_inside_a_git_hook_the_hook_s_repository_is_left_alone(repository, tmp_p
 )
 def test_pages_link_to_the_forge(url):
     assert browse_url(url, "v1") == "https://example.com/o/r/blob/v1"
+
+
+def test_a_repository_s_root_suggests_the_folder_that_holds_its_documentation(tmp_path):
+    commit(
+        tmp_path, {"README.md": "Code", "website/mkdocs.yml": "", "website/docs/a.md": "A", "website/docs/b.md": "B"}
+    )
+    advice = "folder of documentation in this repository: `--subfolder website` reads it alone"
+    assert [advice in read(origin).listing.notes for origin in (tmp_path, tmp_path.as_uri())] == [True, True]
+    for chosen in ({"subfolder": "website"}, {"include": ["website/"]}):
+        assert not read(tmp_path.as_uri(), **chosen).listing.notes

@@ -18,7 +18,7 @@ from redisnav.sources.folder.tree import FileTree
 from redisnav.sources.packages.addresses import AddressGuard, after_redirects
 from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.packages.programs import without_credentials
-from redisnav.sources.packages.release import ARCHIVE, Release, is_on_forge
+from redisnav.sources.packages.release import ARCHIVE, DOCS_FOLDERS, Release, is_on_forge
 from redisnav.sources.packages.repository import checkout_once
 from redisnav.sources.sites.readers import read_folder
 from redisnav.sources.web.client import connect
@@ -26,7 +26,6 @@ from redisnav.sources.web.website import Website
 
 MAX_SITE_PAGES = 1000
 NOT_VERSIONED = "not-versioned"
-_DOCS = ("docs/en", "docs", "doc", "documentation", "website", "site", "packages/docs", "apps/docs", "guides", "guide")
 _README = re.compile(r"readme", re.IGNORECASE)
 _CHANGELOG = re.compile(r"change-?log|changes|history|news|release[-_]?notes|releases", re.IGNORECASE)
 _TEXT_SUFFIXES = (".md", ".markdown", ".rst", ".txt")
@@ -111,7 +110,7 @@ class Guides:
 
     def _from_folders(self, folders: list[_Files]) -> tuple[Listing, str]:
         for files in folders:
-            for name in ("", *_DOCS):
+            for name in ("", *DOCS_FOLDERS):
                 if found := _inside(files, name):
                     reader = self._reader(found.root, found.url)
                     content = reader.content_folder

@@ -13,6 +13,11 @@ ARCHIVE = "archive"
 """The folder of the sdist or the npm tarball."""
 CODE = "code"
 """The folder of the wheel or the @types package, if the code is not the archive's."""
+DOCS_FOLDERS = (
+    *("docs/en", "docs", "doc", "documentation", "website", "site"),
+    *("packages/docs", "apps/docs", "guides", "guide"),
+)
+"""Where repositories and archives keep their documentation, the likeliest first."""
 
 
 class Release(Record):
