@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from redisnav import ids
-from redisnav.errors import InvalidInput
+from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.records import Page, SourceSpec
 from redisnav.settings import Settings
-from redisnav.sources.base import Entry, Listing
+from redisnav.sources.base import Listing
 from redisnav.sources.folder.tree import FileTree, Selection
 from redisnav.sources.packages.addresses import AddressGuard, require_public
 from redisnav.sources.packages.api.autodoc import use_package_code
@@ -48,29 +48,44 @@ class Package:
         registries = Registries(Path.cwd())
         origin = registries.pin(PackageOrigin.parse(self.spec.origin))
         release, folder = registries.fetch_once(origin, self.settings.home)
-        try:
-            api, on_tree = _read_api(origin, folder)
-        except RecursionError:
-            raise InvalidInput(f"The code of {origin.label} nests too deeply to be read.") from None
-        reference = ApiPages(api, origin.label)
-        guides = Guides(origin, release, folder, self.spec, self.settings, self.guard, self.open_until_loaded, on_tree)
-        listing = guides.list_pages()
-        with_links = partial(_with_links, Usage(api, reference.paths))
-        listing.entries = [changed(entry, with_links) for entry in listing.entries]
-        self._add(reference.entries(stamp=str(origin)), listing)
-        size = {"API objects from its code": api.size} if api.size else {"package without code that can be read": 1}
-        listing.notes.update({**size, **api.notes, **dict.fromkeys(release.notes, 1)})
+        reference = Reference(origin, folder)
+        stack, on_tree = self.open_until_loaded, reference.on_tree
+        listing = Guides(origin, release, folder, self.spec, self.settings, self.guard, stack, on_tree).list_pages()
+        reference.add_to(listing, Selection(self.spec))
+        listing.notes.update(dict.fromkeys(release.notes, 1))
         return listing
 
-    def _add(self, api_pages: list[Entry], listing: Listing) -> None:
-        selection, taken = Selection(self.spec), {ids.page_id(entry.path) for entry in listing.entries}
-        for entry in api_pages:
+
+class Reference:
+    """The API reference of the release that is unpacked in `folder`."""
+
+    def __init__(self, origin: PackageOrigin, folder: Path) -> None:
+        self._origin = origin
+        try:
+            self._api, self.on_tree = _read_api(origin, folder)
+        except RecursionError:
+            raise InvalidInput(f"The code of {origin.label} nests too deeply to be read.") from None
+        except RedisnavError:
+            raise
+        except Exception as error:  # odd code may trip the reader, and must not stop a project's other packages
+            cause = f"{type(error).__name__}: {str(error)[:200]}"
+            raise InvalidInput(f"The code of {origin.label} cannot be read ({cause}).") from error
+
+    def add_to(self, listing: Listing, selection: Selection) -> None:
+        """Add its pages to a listing of guides, and link each guide to what its code uses."""
+        api, pages = self._api, ApiPages(self._api, self._origin.label)
+        with_links = partial(_with_links, Usage(api, pages.paths))
+        listing.entries = [changed(entry, with_links) for entry in listing.entries]
+        taken = {ids.page_id(entry.path) for entry in listing.entries}
+        for entry in pages.entries(stamp=str(self._origin)):
             if entry.path not in selection:
                 listing.skipped[entry.origin] = "excluded"
             elif ids.page_id(entry.path) in taken:
                 listing.skipped[entry.origin] = "API page with a guide's id"
             else:
                 listing.entries.append(entry)
+        size = {"API objects from its code": api.size} if api.size else {"package without code that can be read": 1}
+        listing.notes.update({**size, **api.notes})
 
 
 def _read_api(origin: PackageOrigin, folder: Path) -> tuple[Api, Callable[[FileTree], None]]:
