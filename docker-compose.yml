@@ -4,7 +4,7 @@ services:
   redis:
     image: redis:8.10
     # By default, a query that runs out of time returns part of its results, and at maxmemory none, without an error.
-    command: redis-server --appendonly yes --search-on-timeout fail --search-on-oom ignore
+    command: redis-server --appendonly yes --search-on-timeout fail --search-on-oom ignore --hash-max-listpack-value 4096
     volumes:
       - redis-data:/data
     healthcheck:

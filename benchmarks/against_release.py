@@ -35,7 +35,7 @@ def ingest(folder):
 
     with Navigator() as docs:
         docs.status()
-        client = redis.from_url((Path(os.environ["REDISNAV_HOME"]) / "redis/url").read_text())
+        client = redis.from_url((Path(os.environ["REDISNAV_HOME"]) / "data/url").read_text())
         empty, started = client.info("memory")["used_memory"], time.perf_counter()
         docs.ingest(folder, base_url="https://docs.example.com/", progress=note)
         whole = time.perf_counter() - started

@@ -1,4 +1,9 @@
-"""RediSearch queries, built so that no value can become syntax."""
+"""RediSearch queries, built so that no value can become syntax.
+
+RedisVL's filters are not used here, for three reasons. One with no values matches every record, which would open
+pages to a caller with no rights. Its tag clauses add to BM25 scores, so rights would change the ranking. And it cannot
+write around the fault that `Filter.__str__` describes.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,7 @@
-"""Reads that share one round trip."""
+"""Reads that share one round trip.
+
+They are sent as plain commands, since a RedisVL batch holds queries of one index only, and a search needs all three.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar

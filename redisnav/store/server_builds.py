@@ -53,6 +53,7 @@ class ServerBuild(NamedTuple):
             "logfile redis.log",
             "appendonly yes",
             'save ""',
+            "hash-max-listpack-value 4096",  # a chunk's hash is then one block of memory, with no table beside it
         ]
         if self.module:
             # By default a query that runs out of time returns part of its results, and no error.

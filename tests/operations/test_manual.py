@@ -9,7 +9,7 @@ import sys
 import pytest
 import redis
 
-from redisnav import InvalidInput, Navigator, Settings
+from redisnav import Access, Command, InvalidInput, Navigator, Settings
 from standins.chat import KEY, Chat, call
 from support import ROOT, SAMPLE, drop_namespace, environment, page, run_cli, write_files
 
@@ -60,6 +60,15 @@ def test_the_application_example(redis_url, client):
     output = subprocess.check_output([sys.executable, ROOT / "examples/in_an_application.py", redis_url], text=True)
     drop_namespace(client, "helpdesk")
     assert output.splitlines() == ["() ['refunds']", "('support',) ['refund-limits', 'refunds']"]
+
+
+def test_the_redisvl_example_finds_public_chunks_and_their_commands(docs, redis_url):
+    renew = page("renew", "Renews a lease.", commands=[Command(name="RENEW", syntax="RENEW id")])
+    closed = page("closed", "Renews a lease for longer.", access=Access(groups=["ops"]))
+    docs.put_pages([renew, closed, page("bread", "Bake it for an hour.")])
+    command = [sys.executable, ROOT / "examples/through_redisvl.py", redis_url, docs.settings.namespace, "keep a lease"]
+    expected = [docs.read("renew").url, docs.read("bread").url, "RENEW id"]
+    assert subprocess.check_output(command, text=True).splitlines() == expected
 
 
 def test_an_applications_client_is_left_as_it_was(own_redis):
