@@ -21,7 +21,7 @@ from redisnav.sources.folder.tree import Selection
 from redisnav.sources.origins import open_source
 from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.packages.registries import Registries
-from redisnav.sources.packages.source import Reference
+from redisnav.sources.packages.source import ApiReference
 
 
 def pages_of(folder, package=None):
@@ -32,7 +32,7 @@ def pages_of(folder, package=None):
         if package:
             registries = Registries(Path.cwd())
             origin = registries.pin(PackageOrigin.parse(package))
-            Reference(origin, registries.fetch_once(origin, settings.home)[1]).add_to(listing, Selection(spec))
+            ApiReference(origin, registries.fetch_once(origin, settings.home)[1]).add_to(listing, Selection(spec))
         return [entry.load() for entry in listing.entries]
 
 

@@ -11,7 +11,7 @@ from redisnav import ids
 from redisnav.retrieval.reader import Reader
 from redisnav.store.views import PageTitle
 
-from .markdown import Element, Nodes, links_in
+from .markdown import HtmlElement, Nodes, links_in
 
 _PAGE_SUFFIX = re.compile(r"\.(mdx?|html?|rst|ipynb)$", re.IGNORECASE)
 
@@ -55,7 +55,7 @@ def make_links_absolute(texts: Sequence[PageText]) -> None:
                 link.attributes["href"] = urljoin(text.url, link.attributes["href"])
 
 
-def _lead_to(link: Element, page_id: str) -> None:
+def _lead_to(link: HtmlElement, page_id: str) -> None:
     anchor = unquote(link.attributes["href"].partition("#")[2])
     link.attributes["id"] = ids.section_id(page_id, anchor) if anchor else page_id
 

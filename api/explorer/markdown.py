@@ -18,25 +18,25 @@ _PARSER.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # `setup.py` i
 
 
 @dataclass
-class Element:
+class HtmlElement:
     tag: str
-    children: list["Element | str"] = field(default_factory=list)
+    children: list["HtmlElement | str"] = field(default_factory=list)
     attributes: dict[str, str] = field(default_factory=dict)
     """A link's `href`, and its `id` if it leads to an indexed page; a list's `start`; a cell's `align`."""
 
 
-Nodes = list[Element | str]
+Nodes = list[HtmlElement | str]
 
 
 def parse_markdown(text: str) -> Nodes:
     """Parse Markdown. Raw HTML stays text, and an image becomes a link, so nothing is loaded from another host."""
     tokens = list(_flatten(_PARSER.parse(text)))
     if max(accumulate(token.nesting for token in tokens), default=0) >= _MAX_DEPTH:
-        return [Element("p", [text])]  # the parser drops what is nested deeper
-    open_elements = [Element("")]
+        return [HtmlElement("p", [text])]  # the parser drops what is nested deeper
+    open_elements = [HtmlElement("")]
     for token in tokens:
         if token.nesting > 0:
-            open_elements[-1].children.append(element := Element(token.tag, attributes=_attributes(token)))
+            open_elements[-1].children.append(element := HtmlElement(token.tag, attributes=_attributes(token)))
             open_elements.append(element)
         elif token.nesting < 0:
             open_elements.pop()
@@ -45,9 +45,9 @@ def parse_markdown(text: str) -> Nodes:
     return open_elements[0].children
 
 
-def links_in(nodes: Nodes) -> Iterator[Element]:
+def links_in(nodes: Nodes) -> Iterator[HtmlElement]:
     for node in nodes:
-        if isinstance(node, Element):
+        if isinstance(node, HtmlElement):
             yield from [node] if node.tag == "a" else links_in(node.children)
 
 
@@ -70,15 +70,15 @@ def _attributes(token: Token) -> dict[str, str]:
 def _leaves(token: Token, *, is_in_link: bool) -> Nodes:
     match token.type:
         case "fence" | "code_block":
-            return [Element("pre", [Element("code", [token.content.rstrip()])])]
+            return [HtmlElement("pre", [HtmlElement("code", [token.content.rstrip()])])]
         case "code_inline":
-            return [Element("code", [token.content])]
+            return [HtmlElement("code", [token.content])]
         case "hardbreak" | "hr":
-            return [Element(token.tag)]
+            return [HtmlElement(token.tag)]
         case "softbreak":
             return ["\n"]
         case "image":
             label = f"Image: {token.content}" if token.content else "Image"
-            return [label if is_in_link else Element("a", [label], {"href": str(token.attrs["src"])})]
+            return [label if is_in_link else HtmlElement("a", [label], {"href": str(token.attrs["src"])})]
     lines = _LINE_BREAK.split(token.content)
-    return [node for line in lines for node in (Element("br"), line)][1:]
+    return [node for line in lines for node in (HtmlElement("br"), line)][1:]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from redisnav.access.gate import Gate
-from redisnav.retrieval.evidence import Evidence, Findings, count_votes
+from redisnav.retrieval.evidence import Evidence, FoundChunks, count_votes
 from redisnav.retrieval.question import Rarity
 from redisnav.retrieval.ranking import Ranking
 from redisnav.retrieval.reader import Reader
@@ -43,7 +43,7 @@ def admit(
     return Admitted(replace(opened, rarity=rarity), refused)
 
 
-def open_rarity(reader: Reader, rarity: Rarity, admitted: Iterable[Findings]) -> Rarity:
+def open_rarity(reader: Reader, rarity: Rarity, admitted: Iterable[FoundChunks]) -> Rarity:
     """Counts include the pages that a live check would refuse. So there, only admitted chunks prove a word."""
     if not reader.checks_live:
         return rarity

@@ -33,7 +33,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class FoundChunks:
     """The chunks that one search found, best first."""
 
     question: Question
@@ -51,9 +51,9 @@ class Findings:
 
 @dataclass(frozen=True)
 class Evidence:
-    asked: Findings
+    asked: FoundChunks
     """For the question itself."""
-    hinted: list[Findings]
+    hinted: list[FoundChunks]
     """For each search in `also`."""
     rarity: Rarity
     mentions: list[Mention]

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.retrieval.evidence import Candidate, Evidence, Findings, best_of_each_page, count_votes
+from redisnav.retrieval.evidence import Candidate, Evidence, FoundChunks, best_of_each_page, count_votes
 from redisnav.retrieval.mentions import mentions, phrases
 from redisnav.retrieval.question import Question, Rarity
 from redisnav.retrieval.reader import Reader
@@ -95,16 +95,16 @@ def gather_texts(reader: Reader, question: Question, chunk_ids: Sequence[str], d
     return Texts({chunk.id: chunk for chunk in chunks if chunk}, {page.page_id: page for page in pages if page})
 
 
-def find_chunks(reads: Reads, question: Question, where: Filter, depth: int) -> Callable[[], Findings]:
+def find_chunks(reads: Reads, question: Question, where: Filter, depth: int) -> Callable[[], FoundChunks]:
     """Queue a search of the chunks by meaning and by words. Call the result once the reads are sent."""
     similar = reads.nearest(CHUNKS, question.vector, where, depth, ChunkMatch)
     matching = reads.matching(CHUNKS, any_term(question.terms) & where, depth, ChunkMatch)
-    return lambda: Findings(question, similar.value, matching.value, depth)
+    return lambda: FoundChunks(question, similar.value, matching.value, depth)
 
 
 def _search_chunks(
     reads: Reads, question: Question, hints: Sequence[Question], where: Filter
-) -> list[Callable[[], Findings]]:
+) -> list[Callable[[], FoundChunks]]:
     asked = find_chunks(reads, question, where, CHUNKS_READ)
     return [asked, *(find_chunks(reads, hint, where, HINT_CHUNKS_READ) for hint in hints)]
 

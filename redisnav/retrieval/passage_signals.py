@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from redisnav.retrieval.evidence import Findings
+from redisnav.retrieval.evidence import FoundChunks
 from redisnav.retrieval.page_signals import Values, share_of_best, similarities
 from redisnav.retrieval.question import covered
 from redisnav.store.views import ChunkMatch
@@ -25,7 +25,7 @@ class PagePrior(NamedTuple):
 class ChunkField:
     """One search's chunks side by side."""
 
-    found: Findings
+    found: FoundChunks
     shares: Mapping[str, float]
     """The rarity of the search's terms."""
     pages: Mapping[str, PagePrior]

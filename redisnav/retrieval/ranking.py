@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from redisnav.retrieval import page_signals, passage_signals
-from redisnav.retrieval.evidence import Candidate, Evidence, Findings
+from redisnav.retrieval.evidence import Candidate, Evidence, FoundChunks
 from redisnav.retrieval.mentions import Mention, subject
 from redisnav.retrieval.page_signals import PageField, Values
 from redisnav.retrieval.passage_signals import ChunkField, PagePrior
@@ -69,7 +69,9 @@ def rank(evidence: Evidence, language: str) -> Ranking:
     return Ranking(pages, normalised(mixed), trust, subjects)
 
 
-def chances(found: Findings, rarity: Rarity, priors: Mapping[str, PagePrior], asked: Findings | None = None) -> Chances:
+def chances(
+    found: FoundChunks, rarity: Rarity, priors: Mapping[str, PagePrior], asked: FoundChunks | None = None
+) -> Chances:
     """The softmax of the chunks' scores. For a search in `also`, nearness to what was `asked` counts too."""
     if not found.chunks:
         return {}
@@ -88,7 +90,7 @@ def measure_pages(evidence: Evidence) -> Values:
     return np.column_stack([signal(field) for signal in page_signals.WEIGHTS])
 
 
-def measure_chunks(found: Findings, rarity: Rarity, priors: Mapping[str, PagePrior]) -> Values:
+def measure_chunks(found: FoundChunks, rarity: Rarity, priors: Mapping[str, PagePrior]) -> Values:
     """A row for each chunk, and a column for each signal."""
     field = ChunkField(found, rarity.shares(found.question.terms), priors)
     return np.column_stack([signal(field) for signal in passage_signals.WEIGHTS])
@@ -116,7 +118,7 @@ def _score_pages(evidence: Evidence) -> list[RankedPage]:
     ]
 
 
-def _agreement(asked: Findings, hint: Findings, ours: Chances, theirs: Chances) -> float:
+def _agreement(asked: FoundChunks, hint: FoundChunks, ours: Chances, theirs: Chances) -> float:
     """How far a search in `also` agrees with the question: in its meaning, and in the passages that it favours."""
     overlap = sum(math.sqrt(chance * ours.get(chunk_id, 0)) for chunk_id, chance in theirs.items())
     first, second = asked.question.vectors, hint.question.vectors

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from redisnav.retrieval.admit import open_rarity
 from redisnav.retrieval.denied import denied_results
-from redisnav.retrieval.evidence import Findings
+from redisnav.retrieval.evidence import FoundChunks
 from redisnav.retrieval.gather import find_chunks, gather_texts
 from redisnav.retrieval.locate import locate
 from redisnav.retrieval.question import Rarity, parse_question
@@ -28,7 +28,7 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
         exact = reader.pages(page_ids, Guarded)
         page_ids = [given if given in exact else locate(reader, given)[0].page_id for given in page_ids]
         scope &= Filter.any_of("page_id", page_ids)
-    rounds: list[tuple[Findings, Rarity]] = []
+    rounds: list[tuple[FoundChunks, Rarity]] = []
 
     def fetch(allowed: Filter, size: int) -> list[ChunkMatch]:
         with reader.reads() as reads:
@@ -42,7 +42,7 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
     chunks = reader.first_open(limit, fetch)
     texts = gather_texts(reader, question, [one.id for one in chunks], {one.page_id: one.digest for one in chunks})
     hits = [hit_of(chunk, texts.pages[chunk.page_id], shown_text(chunk)) for chunk in texts.chunks.values()]
-    admitted = Findings(question, chunks if question.vector else [], chunks, limit)
+    admitted = FoundChunks(question, chunks if question.vector else [], chunks, limit)
     case = Case(hits, admitted, open_rarity(reader, rounds[-1][1], [admitted]), reader.catalog.language)
     sufficient, missing, notices = judge(case, has_default_model=reader.catalog.model == DEFAULT_MODEL)
     advice = next_call(question.text, hits, missing, None, can_widen=True)
@@ -58,7 +58,7 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
     )
 
 
-def fuse(found: Findings) -> list[ChunkMatch]:
+def fuse(found: FoundChunks) -> list[ChunkMatch]:
     """One ranking from two, by a mix of their scores, each scaled from its worst to its best."""
     scores = dict.fromkeys((chunk.id for chunk in found.chunks), 0.0)
     for ranking, share in ((found.similar, 1 - _LEXICAL_SHARE), (found.matching, _LEXICAL_SHARE)):

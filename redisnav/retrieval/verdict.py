@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from redisnav.retrieval.evidence import Findings
+from redisnav.retrieval.evidence import FoundChunks
 from redisnav.retrieval.mentions import ASKING
 from redisnav.retrieval.page_signals import similarities
 from redisnav.retrieval.question import ASKING_AGAIN, Rarity, covered
@@ -25,7 +25,7 @@ class Case:
     """A reply, beside the question that it should answer."""
 
     hits: Sequence[Hit]
-    asked: Findings
+    asked: FoundChunks
     rarity: Rarity
     language: str
 

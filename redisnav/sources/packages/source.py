@@ -48,7 +48,7 @@ class Package:
         registries = Registries(Path.cwd())
         origin = registries.pin(PackageOrigin.parse(self.spec.origin))
         release, folder = registries.fetch_once(origin, self.settings.home)
-        reference = Reference(origin, folder)
+        reference = ApiReference(origin, folder)
         stack, on_tree = self.open_until_loaded, reference.on_tree
         listing = Guides(origin, release, folder, self.spec, self.settings, self.guard, stack, on_tree).list_pages()
         reference.add_to(listing, Selection(self.spec))
@@ -56,7 +56,7 @@ class Package:
         return listing
 
 
-class Reference:
+class ApiReference:
     """The API reference of the release that is unpacked in `folder`."""
 
     def __init__(self, origin: PackageOrigin, folder: Path) -> None:
