@@ -7,6 +7,7 @@ import redis
 from redisnav import Navigator, Settings, Unavailable
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import Filter
+from redisnav.store.records import Stored
 from standins.redis8 import Redis8
 from standins.serving import wait_until
 from support import page, page_ids
@@ -47,7 +48,7 @@ def scan_chunks(docs):
     """How many chunks the index has, and the nearest to a fixed vector. Ballast is too bare for a whole search."""
     with docs.core.database.reads(docs.core.database.catalog()) as reads:
         count = reads.count(CHUNKS, Filter())
-        nearest = reads.nearest(CHUNKS, np.ones(384, "<f2").tobytes(), Filter(), 5)
+        nearest = reads.nearest(CHUNKS, np.ones(384, "<f2").tobytes(), Filter(), 5, Stored)
     return count.value, [match.id for match in nearest.value]
 
 

@@ -42,11 +42,12 @@ def rules(*paths):
 def test_a_file_that_is_closed_leaves_the_page_that_includes_it(tmp_path, way, closing, settings):
     before = read(write(tmp_path, WAYS[way] | {"hr/part.md": "Secret"}))
     page = before.pages["a"]
-    assert "Secret" in page.markdown and page.includes == ("hr/part.md",) and page.file in WAYS[way]
+    assert "Secret" in page.markdown and list(page.includes) == ["hr/part.md"]
+    [file] = set(page.file_paths) & set(WAYS[way])
     after = read(write(tmp_path, closing), settings)
-    assert (after.pages["a"].markdown.strip(), after.pages["a"].includes) == ("Open", ())
+    assert (after.pages["a"].markdown.strip(), after.pages["a"].includes) == ("Open", {})
     assert after.stamps["a"] != before.stamps["a"]
-    assert f"include left out of {page.file}, since it is more restricted: hr/part.md" in after.listing.notes
+    assert f"include left out of {file}, since it is more restricted: hr/part.md" in after.listing.notes
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_a_page_that_fails_after_losing_an_include_is_withdrawn(tmp_path):
 def test_a_closed_page_s_title_does_not_show_in_references_to_it(tmp_path):
     files = {"conf.py": "", "index.rst": ":doc:`plan` :ref:`x`\n\n.. toctree::\n\n   plan"}
     plan = ".. _x:\n\nMerger\n======"
-    assert read(write(tmp_path, files | {"plan.rst": plan})).pages["index"].includes == ("plan.rst",)
+    assert list(read(write(tmp_path, files | {"plan.rst": plan})).pages["index"].includes) == ["plan.rst"]
     reading = read(write(tmp_path, {"plan.rst": f":access: {{groups: ops}}\n\n{plan}"}))
     assert "merger" not in reading.pages["index"].markdown.lower()
     assert reading.pages["plan"].access == Access(groups=("ops",))
@@ -134,4 +135,4 @@ def test_a_cascade_that_cannot_be_read_withdraws_the_pages_below_it(tmp_path, ca
 
 def test_a_page_that_a_slug_has_moved_still_names_its_file(tmp_path):
     reading = read(write(tmp_path, {"hugo.toml": "", "content/hr/a.md": "---\nurl: /open\n---\nText"}))
-    assert reading.pages["open"].file == "content/hr/a.md"
+    assert {"content/hr/a.md", "hr/a"} <= set(reading.pages["open"].file_paths)
