@@ -1,4 +1,4 @@
-"""Print the speed table. Every target is a ratio within this one run.
+"""Print the speed table. Each ratio is of figures from this one run.
 
 REDISNAV_HOME=$(mktemp -d) python benchmarks/speed.py REDIS_DOCS_FOLDER
 """
@@ -53,9 +53,9 @@ def ingest_rows(docs, folder):
     again = median(seconds(_run, docs, "sync") for _ in range(3))
     per_chunk = (docs.core.database.client.info("memory")["used_memory"] - memory) / status.records["chunks"]
     return [
-        _row("keywords answer, against the whole ingest", text, whole, "s", "≤ 0.1"),
-        _row("first ingest, against a sync with nothing changed", whole, again, "s", "≥ 100"),
-        ["Redis bytes a chunk, with pages and indexes", f"{per_chunk:,.0f}", "", "", ""],
+        _row("keywords answer, against the whole ingest", text, whole, "s"),
+        _row("first ingest, against a sync with nothing changed", whole, again, "s"),
+        ["Redis bytes a chunk, with pages and indexes", f"{per_chunk:,.0f}", "", ""],
     ], report.embedded_chunks / wall
 
 
@@ -73,23 +73,27 @@ def search_rows(docs):
 
     with server(docs) as (url, process), httpx.Client(base_url=url) as http:
 
-        def search(question):
-            http.post("/tools/search", json={"query": question}).raise_for_status()
+        def search(question, also=()):
+            http.post("/tools/search", json={"query": question, "also": also}).raise_for_status()
 
-        timings = [(seconds(search, question), seconds(floor, question)) for question in QUESTIONS * 2]
+        timings = [
+            (seconds(search, question), seconds(floor, question), seconds(search, question, _hints(docs, question)))
+            for question in QUESTIONS * 2
+        ]
         worker = resident_megabytes(process.pid)
-    (middle, served), (_, least) = (p50_p95(column) for column in zip(*timings, strict=True))
+    (middle, served), (_, least), (_, hinted) = (p50_p95(column) for column in zip(*timings, strict=True))
     docs.search("warm up")
     with patch.object(
         Connection, "send_packed_command", autospec=True, side_effect=Connection.send_packed_command
     ) as sent:
         longest = max(len(docs.search(question).model_dump_json()) for question in QUESTIONS)
     return [
-        ["`search` p50 over HTTP", f"{middle:.1f} ms", "", "", ""],
-        _row("`search` p95 over HTTP, against its floor", served, least, "ms", "≤ 3"),
-        ["Redis round trips in a `search`", f"{sent.call_count / len(QUESTIONS):.2f}", "", "", "≤ 3"],
-        ["longest default `search` reply", f"{longest:,} characters", "", "", "≤ 8,000"],
-        ["a server worker's memory", f"{worker:.0f} MB", "", "", "< 400"],
+        ["`search` p50 over HTTP", f"{middle:.1f} ms", "", ""],
+        _row("`search` p95 over HTTP, against its floor", served, least, "ms"),
+        _row("the same with four searches in `also`, against without", hinted, served, "ms"),
+        ["Redis round trips in a `search`", f"{sent.call_count / len(QUESTIONS):.2f}", "", ""],
+        ["longest default `search` reply", f"{longest:,} characters", "", ""],
+        ["a server worker's memory", f"{worker:.0f} MB", "", ""],
     ], served
 
 
@@ -105,7 +109,7 @@ def command_row(docs):
         for name, query in zip(names, bare, strict=True)
     ]
     ours, theirs = (p50_p95(column)[0] for column in zip(*timings, strict=True))
-    return _row("`get_command` in process, against a bare TAG query (p50)", ours, theirs, "ms", "≤ 3")
+    return _row("`get_command` in process, against a bare TAG query (p50)", ours, theirs, "ms")
 
 
 def cold_row(docs):
@@ -114,7 +118,7 @@ def cold_row(docs):
         (seconds(_run, docs, "search", text), seconds(subprocess.check_call, importing)) for text in QUESTIONS[:3]
     ]
     ours, theirs = map(median, zip(*timings, strict=True))
-    return _row("cold `redisnav search`, against `import sentence_transformers`", ours, theirs, "s", "≤ 0.33")
+    return _row("cold `redisnav search`, against `import sentence_transformers`", ours, theirs, "s")
 
 
 def baseline_rows(docs, served, embedded_a_second):
@@ -129,16 +133,21 @@ def baseline_rows(docs, served, embedded_a_second):
     rate = len(texts) / seconds(baseline.model.encode, texts)
     baseline.close()
     return [
-        _row("the baseline's p95, against `search` p95 over HTTP", slow, served, "ms", "≥ 20"),
-        _row("chunks embedded a second, against the baseline", embedded_a_second, rate, "", "≥ 3"),
+        _row("the baseline's p95, against `search` p95 over HTTP", slow, served, "ms"),
+        _row("chunks embedded a second, against the baseline", embedded_a_second, rate, ""),
     ]
 
 
-def _row(what, measured, against, unit, target):
+def _hints(docs, question):
+    """Four searches on the question's subject: the titles of the pages that are found for it."""
+    return [hit.title for hit in docs.search(question, limit=4).results]
+
+
+def _row(what, measured, against, unit):
     figures = (
         f"{value:,.{0 if value > 100 else 1 if value > 5 else 2}f} {unit}".strip() for value in (measured, against)
     )
-    return [what, *figures, f"{measured / against:.3g}", target]
+    return [what, *figures, f"{measured / against:.3g}"]
 
 
 def _run(docs, *arguments):
@@ -151,4 +160,4 @@ if __name__ == "__main__":
         ingesting, rate = ingest_rows(docs, sys.argv[1] if sys.argv[1:] else sys.exit(__doc__))
         searching, p95 = search_rows(docs)
         rows = [*searching, command_row(docs), cold_row(docs), *baseline_rows(docs, p95, rate), *ingesting]
-        print_table(["what", "measured", "against", "ratio", "target"], rows)
+        print_table(["what", "measured", "against", "ratio"], rows)
