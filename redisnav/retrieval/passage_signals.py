@@ -71,10 +71,10 @@ def page_size(field: ChunkField) -> Values:
 
 
 WEIGHTS: dict[Callable[[ChunkField], Values], float] = {
-    meaning: 12.38,
-    words: 2.97,
-    coverage: 4.35,
-    length: 0.44,
-    page_rank: 0.26,
-    page_size: -0.43,
+    meaning: 12.3,
+    words: 2.95,
+    coverage: 4.34,
+    length: 0.43,
+    page_rank: 0.28,
+    page_size: -0.45,
 }

@@ -79,13 +79,13 @@ Weights = Mapping[Callable[[Case], float], float]
 # Logistic models, fitted by benchmarks/fit_passages.py. Each embedding model has a scale of its own, so the
 # similarity is used only with the default one.
 WITH_MEANING: Weights = {
-    nearness: 4.54,
-    passage_coverage: 5.05,
-    further_questions: -0.95,
-    question_length: 0.75,
-    constant: -5.49,
+    nearness: 4.17,
+    passage_coverage: 5.33,
+    further_questions: -1.13,
+    question_length: 0.84,
+    constant: -5.54,
 }
-WORDS_ONLY: Weights = {passage_coverage: 6.14, further_questions: -0.67, question_length: 0.91, constant: -3.91}
+WORDS_ONLY: Weights = {passage_coverage: 6.32, further_questions: -0.86, question_length: 0.99, constant: -4.03}
 
 
 class Verdict(NamedTuple):
