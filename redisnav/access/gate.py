@@ -25,6 +25,7 @@ class Gate:
         self._checkers = dict(checkers)
         self._confirmed: set[str] = set()
         self._label_verdicts: dict[str, bool] = {}
+        self._checker_names: dict[tuple[str, str], str | None] = {}
 
     def condition_tags(self, conditions: Mapping[str, Policy]) -> list[str]:
         """The values of the `conditions` tag that the caller meets."""
@@ -39,7 +40,12 @@ class Gate:
         return self._label_verdicts[policy]
 
     def checker_of(self, page_id: str, policy: str) -> str | None:
-        return labels.checker_name(labels.parse_policy(policy), ids.source_of(page_id), self._settings)
+        source = ids.source_of(page_id)
+        if (source, policy) not in self._checker_names:
+            self._checker_names[source, policy] = labels.checker_name(
+                labels.parse_policy(policy), source, self._settings
+            )
+        return self._checker_names[source, policy]
 
     def admit(self, policies: Mapping[str, str]) -> set[str]:
         """Which of these pages the caller may read. Give each with its stored policy, best ranked first."""

@@ -11,9 +11,9 @@ from redisnav.markdown.inline import LINK
 _TABLE_ROW = re.compile(r"[ >]*\|")
 _RULE = re.compile(r"[ >|:-]+")
 _PADDING = re.compile(r"(?<=\|) {2,}|(?<=[^ ]) {2,}(?=\|)")
-_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))[^\s|>](?:.|\n(?=.))*")  # not indented code, a table or a quote
+_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))[^\s|>].*(?:\n.+)*")  # not indented code, a table or a quote
 # After a line that is long enough to have been wrapped, and before one that starts no list item or other block.
-_WRAP = re.compile(r"(?<=.{50})(?<![ \\])\n *(?=[^\W\d]|[`(\[])")
+_WRAP = re.compile(r"\n(?<=.{50}\n)(?<![ \\]\n) *(?=[^\W\d]|[`(\[])")
 
 
 def without_padding(markdown: str) -> str:

@@ -47,7 +47,7 @@ def open_rarity(reader: Reader, rarity: Rarity, admitted: Iterable[FoundChunks])
     """Counts include the pages that a live check would refuse. So there, only admitted chunks prove a word."""
     if not reader.checks_live:
         return rarity
-    return rarity.only({term for found in admitted for chunk in found.chunks for term in chunk.terms})
+    return rarity.only({term for found in admitted for chunk in found.chunks for term in str(chunk.terms).split()})
 
 
 def _only_open(evidence: Evidence, gate: Gate) -> Evidence:

@@ -85,7 +85,7 @@ def passage_coverage(field: PageField) -> Values:
     """One passage holds nearly all that the question says. Only such a clear match by words outweighs meaning."""
     shares, best = field.evidence.shares, defaultdict[str, float](float)
     for chunk in field.evidence.asked.matching[:_COVERING_CHUNKS]:
-        best[chunk.page_id] = max(best[chunk.page_id], covered(shares, set(chunk.text_words)))
+        best[chunk.page_id] = max(best[chunk.page_id], covered(shares, chunk.text_words))
     return field.each(lambda page: best[page.page_id]) ** 3
 
 
@@ -143,7 +143,8 @@ def similarities(packed: Sequence[bytes | None], asked: Vectors | None) -> Value
     known = [vector for vector in packed if vector]
     if asked is None or not known:
         return np.zeros((len(packed), 1))
-    found = (unpack_vectors(known) @ asked.T).astype(float)
+    # Not `@`: for so small a product, BLAS's threads cost more than they save, and take Redis's core.
+    found = np.einsum("rd,qd->rq", unpack_vectors(known), asked).astype(float)
     if len(known) == len(packed):
         return found
     table = np.tile(np.median(found, axis=0), (len(packed), 1))  # for vectors that are still to come

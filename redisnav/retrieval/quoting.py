@@ -1,5 +1,6 @@
 """A stored chunk as it is shown in a search's reply."""
 
+from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -38,6 +39,7 @@ def hit_of(chunk: ChunkText, page: PageHead, text: str, *, truncated: bool = Fal
     )
 
 
+@lru_cache(maxsize=4096)
 def _last_name(path: str) -> str:
     plain = PurePosixPath(unquote(path).lower())
     bare = plain.with_suffix("") if plain.suffix in (".md", ".mdx", ".html", ".rst") else plain

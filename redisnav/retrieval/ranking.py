@@ -51,7 +51,7 @@ class Ranking(NamedTuple):
 
 def rank(evidence: Evidence, language: str) -> Ranking:
     pages = _score_pages(evidence)
-    priors = {one.page_id: PagePrior(one.score, sum(e.chunks for e in one.candidate.page.outline)) for one in pages}
+    priors = {one.page_id: PagePrior(one.score, one.candidate.page.outline) for one in pages}
     asked = chances(evidence.asked, evidence.rarity, priors)
     by_hint = [chances(hint, evidence.rarity, {}, evidence.asked) for hint in evidence.hinted]
     pairs = zip(evidence.hinted, by_hint, strict=True)

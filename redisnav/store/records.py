@@ -25,6 +25,22 @@ class OutlineEntry(NamedTuple):
         return [ids.chunk_id(section, position) for position in range(self.chunks)]
 
 
+class TermText:
+    """A field's terms, left as one text. A search looks for a few terms in many chunks, which needs no splitting."""
+
+    def __init__(self, text: str) -> None:
+        self._padded = f" {text} "
+
+    def __contains__(self, term: object) -> bool:
+        return f" {term} " in self._padded
+
+    def __len__(self) -> int:
+        return self._padded.count(" ") - 1 if len(self._padded) > 2 else 0
+
+    def __str__(self) -> str:
+        return self._padded[1:-1]
+
+
 def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
@@ -45,10 +61,13 @@ Strings = Annotated[tuple[str, ...], Codec(to_json, _strings)]
 Tags = Annotated[Sequence[str], Codec(",".join, lambda text: text.decode().split(",") if text else [])]
 """Values that `query.tags` has made."""
 Words = Annotated[Sequence[str], Codec(" ".join, lambda text: text.decode().split())]
+Terms = Annotated[TermText, Codec(str, lambda text: TermText(text.decode()))]
 Objects = Annotated[Sequence[dict[str, Any]], _JSON]
 Anchors = Annotated[Mapping[str, str], _JSON]
 PathsByFile = Annotated[Mapping[str, Sequence[str]], _JSON]
 Outline = Annotated[Sequence[OutlineEntry], Codec(to_json, _outline)]
+ChunkCount = Annotated[int, Codec(str, lambda text: sum(chunks for *_, chunks in json.loads(text)))]
+"""Only read: an outline, as the number of its chunks."""
 PackedVector = Annotated[bytes | None, Codec(str, bytes)]
 """Only read, as the field `vector`. It is None until the record is embedded."""
 
@@ -93,6 +112,9 @@ def chunk_ids(page_id: str, outline: Iterable[OutlineEntry]) -> list[str]:
 
 def neighbours(chunk_id: str, outline: Sequence[OutlineEntry]) -> tuple[str | None, str | None]:
     """The ids of the chunks before and after one, on its page."""
-    chunks = [None, *chunk_ids(ids.parse(chunk_id).page_id, outline), None]
+    page_id, anchor, _ = ids.parse(chunk_id)
+    filled = [entry for entry in outline if entry.chunks]
+    place = next(place for place, entry in enumerate(filled) if ids.escape(entry.anchor) == anchor)
+    chunks = [None, *chunk_ids(page_id, filled[max(place - 1, 0) : place + 2]), None]
     position = chunks.index(chunk_id)
     return chunks[position - 1], chunks[position + 1]

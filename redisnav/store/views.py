@@ -6,7 +6,20 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from redisnav.store.entities import Entity
-from redisnav.store.records import Anchors, Objects, Outline, PackedVector, PathsByFile, Stored, Strings, Tags, Words
+from redisnav.store.records import (
+    Anchors,
+    ChunkCount,
+    Objects,
+    Outline,
+    PackedVector,
+    PathsByFile,
+    Stored,
+    Strings,
+    Tags,
+    Terms,
+    TermText,
+    Words,
+)
 
 
 @dataclass(kw_only=True)
@@ -45,7 +58,7 @@ class PageHead(Versioned):
 @dataclass(kw_only=True)
 class PageMatch(Versioned, Linking):
     commands: Strings
-    outline: Outline
+    outline: ChunkCount
     vector: PackedVector = None
 
 
@@ -77,14 +90,14 @@ class PageNode(Guarded, Linking):
 
 @dataclass(kw_only=True)
 class ChunkMatch(Versioned, Linking):
-    title_words: Words
-    heading_words: Words
-    text_words: Words
+    title_words: Terms
+    heading_words: Terms
+    text_words: Terms
     vector: PackedVector = None
 
     @cached_property
-    def terms(self) -> set[str]:
-        return {*self.title_words, *self.heading_words, *self.text_words}
+    def terms(self) -> TermText:
+        return TermText(f"{self.title_words} {self.heading_words} {self.text_words}")
 
 
 @dataclass(kw_only=True)
