@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from redisnav.errors import RedisnavError
@@ -12,6 +13,7 @@ from redisnav.tools.registry import Registry
 from redisnav.tools.tool import OnProgress, Tool
 
 from .monitoring import TOOL_SECONDS
+from .turns import run_in_turn
 
 
 async def find_tool(registry: Registry, name: str, caller: Caller) -> Tool:
@@ -25,7 +27,10 @@ async def call_tool(
 ) -> Reply:
     started, outcome = time.perf_counter(), "interrupted"
     try:
-        reply = await registry.run_async(tool, arguments, caller, on_progress)
+        if tool.run_with_progress:
+            reply = await registry.run_async(tool, arguments, caller, on_progress)
+        else:
+            reply = await run_in_turn(partial(registry.run, tool, arguments, caller))
         outcome = "ok"
         return reply
     except RedisnavError as error:

@@ -144,7 +144,7 @@ def similarities(packed: Sequence[bytes | None], asked: Vectors | None) -> Value
     if asked is None or not known:
         return np.zeros((len(packed), 1))
     # Not `@`: for so small a product, BLAS's threads cost more than they save, and take Redis's core.
-    found = np.einsum("rd,qd->rq", unpack_vectors(known), asked).astype(float)
+    found: Values = np.einsum("rd,qd->rq", unpack_vectors(known), asked).astype(float)
     if len(known) == len(packed):
         return found
     table = np.tile(np.median(found, axis=0), (len(packed), 1))  # for vectors that are still to come

@@ -1,10 +1,11 @@
+import random
 import re
 
 import pytest
 from tokenizers import Tokenizer
 
 from redisnav import Command, Conflict, InvalidInput, NotFound, Page
-from redisnav.models.hub import download
+from redisnav.models.hub import download, load_tokenizer
 from redisnav.models.tokens import count_tokens
 from support import SAMPLE_URL, page
 
@@ -115,6 +116,14 @@ def test_a_long_syntax_does_not_push_the_passage_out(docs):
     docs.put_pages([page("wide", "It does many things.", commands=[command])])
     [hit] = docs.search("What does WIDE do?", max_tokens=200).results
     assert (hit.text, hit.command) == ("It does many things.", {"name": "WIDE", "since": "2.0"})
+
+
+def test_tokens_counted_in_parts_are_those_of_the_whole_text():
+    tokenizer, chance = load_tokenizer("openai-community/gpt2"), random.Random(0)
+    parts = ["it's", "'ll", "x2", "é", "日本", '":"', "https://a.io/b_c#d~0", "\\n", "{", "])", "_", "7", "`", " word"]
+    for _ in range(300):
+        text = "".join(chance.choices(parts, k=12))
+        assert count_tokens(text) == len(tokenizer.encode(text, add_special_tokens=False)), text
 
 
 def test_a_budget_bounds_characters_too():
