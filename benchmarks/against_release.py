@@ -1,4 +1,4 @@
-"""First ingests, side by side with the release that wrote format 1. Linux only.
+"""First ingests and searches, side by side with the release that wrote format 1. Linux only.
 
     python benchmarks/against_release.py FOLDER [FOLDER ...]
 
@@ -15,11 +15,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from measuring import print_table
+from measuring import QUESTIONS, p50_p95, print_table, seconds
 
 RELEASE = "5b5e09e"
 CHECKOUT = Path(__file__).parent.parent
-FIGURES = ("keywords answer, s", "whole ingest, s", "Redis, MB", "peak of all processes, MB")
+FIGURES = ("keywords answer, s", "whole ingest, s", "Redis, MB", "`search` p95, ms", "peak of all processes, MB")
 
 
 def ingest(folder):
@@ -40,7 +40,9 @@ def ingest(folder):
         docs.ingest(folder, base_url="https://docs.example.com/", progress=note)
         whole = time.perf_counter() - started
         time.sleep(5)  # for the indexes' garbage collection and a rewrite of the append-only file
-        print(json.dumps([marks["Reading"], whole, (client.info("memory")["used_memory"] - empty) / 2**20]))
+        megabytes = (client.info("memory")["used_memory"] - empty) / 2**20
+        _, slow_search = p50_p95([seconds(docs.search, question) for question in QUESTIONS])
+        print(json.dumps([marks["Reading"], whole, megabytes, slow_search]))
 
 
 def measure(code, folder):
