@@ -18,6 +18,7 @@ OFF_TOPIC = "off_topic"
 MAX_MISSING = 6
 MAX_REPEATED_QUERY = 200
 _OFF_TOPIC_LOG_ODDS = -3
+_OFF_TOPIC_NEARNESS = 0.33  # on the default model's scale
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ def judge(case: Case, *, has_default_model: bool, is_lookup: bool = False) -> Ve
         return Verdict(True, [], {})
     lacking = sorted((term for term in case.shares if term not in case.quoted), key=lambda term: -case.shares[term])
     missing = case.asked.question.words_of(lacking[:MAX_MISSING], case.language)[:MAX_MISSING]
-    is_off_topic = case.hits and log_odds < _OFF_TOPIC_LOG_ODDS
+    is_far = weights is WITH_MEANING and 0 < nearness(case) < _OFF_TOPIC_NEARNESS  # 0: its vector is still to come
+    is_off_topic = case.hits and (is_far or log_odds < _OFF_TOPIC_LOG_ODDS)
     return Verdict(
         False, missing, {OFF_TOPIC: "These results are probably about something else."} if is_off_topic else {}
     )

@@ -119,6 +119,14 @@ def test_the_verdict_is_on_the_question_and_not_on_the_hints(sample):
     assert not reply.sufficient and "Elixir" in reply.missing and "Elixir" in reply.as_text()
 
 
+@pytest.mark.parametrize(
+    "question", ["How long should I let bread dough rest?", "Why does my React useEffect run twice on mount?"]
+)
+def test_a_foreign_question_is_off_topic_although_it_shares_some_words(sample, question):
+    assert "off_topic" in sample.search(question).notices
+    assert sample.research(question).outcome == "not_found"
+
+
 @pytest.mark.parametrize("question", ["copy frobnicate", "copy a spreadsheet"])
 def test_a_word_that_is_a_commands_name_does_not_force_the_verdict(sample, question):
     assert not sample.search(question).sufficient
