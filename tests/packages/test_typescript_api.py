@@ -135,6 +135,12 @@ def test_jsdoc():
     )
 
 
+def test_a_type_in_a_jsdoc_tag_is_code():
+    assert jsdoc_markdown("@returns {Promise<Wave>} The next.\n@throws {Ebb}\n@default {a: 1}") == (
+        "**Returns:** `Promise<Wave>` The next.\n\n**Throws:** `Ebb`\n\n**Default:** {a: 1}"
+    )
+
+
 def test_a_file_that_is_passed_on_may_add_to_another_module(tmp_path):
     files = {
         "index.d.ts": 'export * from "./core";\nexport * from "./dom";',

@@ -7,6 +7,8 @@ from redisnav.markdown.code import line_roles
 _TAG = re.compile(r"\s*@(\w+)\b ?(.*)")
 _INLINE_LINK = re.compile(r"\{@link(?:code|plain)?\s+([^\s|}]+)[\s|]*([^}]*)\}")
 _NAMED = re.compile(r"(?s)(?:\{.*?\}\s+)?\[?([\w$.]+)\S*\s*(?:- )?(.*)")
+_TYPE = re.compile(r"^\{(.+?)\}(?=\s|$)")
+_TYPED = ("returns", "return", "throws")
 _PROSE = ("", "description", "remarks", "summary")
 _LABELS = {
     "returns": "Returns",
@@ -47,6 +49,8 @@ def _part(tag: str, text: str) -> str:
         return f"- `{named[1]}`: {' '.join(named[2].split())}" if named[2] else ""
     if tag not in _LABELS:
         return ""
+    if tag in _TYPED:
+        text = _TYPE.sub(r"`\1`", text)
     return f"**{_LABELS[tag]}:** {text.strip()}" if text else f"**{_LABELS[tag]}.**"
 
 
