@@ -79,6 +79,14 @@ def test_an_archive_with_guides_needs_no_other_place(index):
     assert read("pypi:tide", package_guides=EVERYWHERE).guides == ["index", "waves"]
 
 
+def test_of_two_guides_with_one_id_the_folders_own_is_kept(index):
+    moved = {"docs/waves.md": "It has moved.", "docs/waves/index.md": GUIDES["docs/waves.md"]}
+    index.add_python("tide", "1.2", CODE, GUIDES | moved)
+    listing = read("pypi:tide").listing
+    assert [entry.load().title for entry in listing.entries if "waves" in entry.path] == ["Waves"]
+    assert listing.skipped == {"waves.md": "guide with another's id"}
+
+
 @pytest.mark.parametrize("style", ["v{}", "{}", "tide@{}"])
 def test_guides_come_from_the_repository_at_the_versions_tag_and_stay_when_it_is_gone(index, forge, site, style):
     forge(style.format("1.2"), GUIDES | {"CHANGELOG.md": "# Changes\n\nThe first."})

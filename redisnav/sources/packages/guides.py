@@ -65,6 +65,7 @@ class Guides:
                 if place not in self.settings.package_guides:
                     raise InvalidInput("the setting package_guides leaves it out")
                 listing, where = read()
+                _keep_one_page_of_each_id(listing)
                 notes[f"guides from its {place}, {where}"] = len(listing.entries)
                 break
             except RedisnavError as error:
@@ -153,6 +154,15 @@ def is_changelog(path: str) -> bool:
 
 def changed(entry: Entry, change: Callable[[Page], Page]) -> Entry:
     return replace(entry, load=lambda: change(entry.load()))
+
+
+def _keep_one_page_of_each_id(listing: Listing) -> None:
+    """A package's user cannot rename a file. `guide/index.rst` wins: `guide.rst` often only points to it."""
+    kept = {ids.page_id(entry.path): entry for entry in sorted(listing.entries, key=lambda entry: len(entry.origin))}
+    for entry in listing.entries:
+        if kept[ids.page_id(entry.path)] is not entry:
+            listing.skipped[entry.origin] = "guide with another's id"
+    listing.entries = [entry for entry in listing.entries if entry.origin not in listing.skipped]
 
 
 def _inside(files: _Files, name: str) -> _Files | None:
