@@ -14,6 +14,11 @@ def test_a_result_opens_with_its_passage_marked_and_in_view(explorer, company_ur
     expect(current).to_be_in_viewport()
 
 
+def test_a_result_from_a_package_cites_its_version(explorer, company_url):
+    explorer.open(company_url, "search", q="bowline")
+    expect(explorer.main.locator("p.source").first).to_have_text("npm:rope@2.1.0/knots.md#bowline")
+
+
 @pytest.mark.parametrize(
     "place", [{"q": "wiki:almanac#day-3~0"}, {"q": "wiki:tables", "part": 2}], ids=["marked", "late"]
 )

@@ -11,9 +11,10 @@ export function listPanel(title, items) {
   return items.length > 0 && panel(title, el("ul.plain", items.map((item) => el("li", item))));
 }
 
-/** The page on its own site. */
+/** The page on its own site, or its place in a package, which has no link but gives the version. */
 export function sourceLink(address) {
-  return webUrl(address) && el("p.source", outsideLink(address, address.replace(/^https?:\/\//, "")));
+  if (!webUrl(address) && !/^(pypi|npm):/.test(address)) return null;
+  return el("p.source", outsideLink(address, address.replace(/^https?:\/\//, "")));
 }
 
 export function notices(reply) {
