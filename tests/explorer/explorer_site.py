@@ -77,7 +77,10 @@ LINKING = Page(
 PAGES = [HOSTILE, CLOSED, LONG, VAST, LINKING]
 PACKAGE = "rope@2.1.0"
 PACKAGE_PAGES = [
-    Page(path="knots", title="Knots", url=f"npm:{PACKAGE}/knots.md", markdown="## Bowline\n\nIt makes a fixed loop.")
+    Page(
+        path="knots", title="Knots", url="https://rope.example/knots", markdown="## Bowline\n\nIt makes a fixed loop."
+    ),
+    Page(path="splices", title="Splices", url=f"npm:{PACKAGE}/splices.md", markdown="A splice joins two ends."),
 ]
 _visits = count()
 

@@ -19,7 +19,7 @@ def search(url, **arguments):
 def test_the_first_page_has_sources_versions_and_sizes_and_nothing_of_closed_pages(explorer, company_url):
     explorer.open(company_url)
     cells = explorer.panel("What is indexed").get_by_role("cell")
-    expect(cells).to_have_text(["rope", "2.1.0", "1 public page", "wiki", "–", f"{len(PAGES) - 1} public pages"])
+    expect(cells).to_have_text(["rope", "2.1.0", "2 public pages", "wiki", "–", f"{len(PAGES) - 1} public pages"])
     expect(explorer.panel("Questions to try")).to_contain_text("Knots")
     assert "salar" not in explorer.page.content().lower()
 

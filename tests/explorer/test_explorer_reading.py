@@ -15,8 +15,8 @@ def test_a_result_opens_with_its_passage_marked_and_in_view(explorer, company_ur
 
 
 def test_a_result_from_a_package_cites_its_version(explorer, company_url):
-    explorer.open(company_url, "search", q="bowline")
-    expect(explorer.main.locator("p.source").first).to_have_text("npm:rope@2.1.0/knots.md#bowline")
+    explorer.open(company_url, "search", q="splice")
+    expect(explorer.main.locator("p.source").first).to_have_text("npm:rope@2.1.0/splices.md")
 
 
 @pytest.mark.parametrize(
