@@ -8,6 +8,7 @@ from functools import cached_property
 
 from redisnav.errors import ModelUnavailable
 from redisnav.models.embedder import Vectors
+from redisnav.retrieval.named_source import named_source
 from redisnav.retrieval.pasted import message_of
 from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import PAGES
@@ -35,6 +36,7 @@ class Question:
     terms: list[str]
     vectors: Vectors | None
     """Of the whole, then of its phrases. None if there is nothing to embed, or no model to do it."""
+    named_sources: frozenset[str] = frozenset()
 
     @cached_property
     def vector(self) -> bytes | None:
@@ -53,19 +55,21 @@ class Question:
         return [word for word in typed if any(term in wanted for term in all_terms(word, language))]
 
 
-def parse_question(reader: Reader, typed: str, where: Filter) -> Question:
+def parse_question(reader: Reader, typed: str, where: Filter, sources: Sequence[str] = ()) -> Question:
+    """A name of one of the `sources` is not embedded, as it would draw the vector towards that source's overviews."""
     text = message_of(typed)[:_MAX_EMBEDDED_CHARACTERS]
+    named = named_source(text, sources)
     found = all_terms(text, reader.catalog.language)
     if len(every := all_terms(typed, reader.catalog.language)) > MAX_TERMS:
         found = _rarest_terms(reader, found, every, where)
     found = found or every
     if not any(map(str.isalnum, text)) or not found or "keywords_only" in reader.notices:
-        return Question(text, found, None)
+        return Question(text, found, None, named.sources)
     try:
-        return Question(text, found, embed_query(text, reader))
+        return Question(text, found, embed_query(named.rest, reader), named.sources)
     except ModelUnavailable as error:
         reader.notice("keywords_only", f"This search used keywords only. {error}")
-        return Question(text, found, None)
+        return Question(text, found, None, named.sources)
 
 
 def all_terms(text: str, language: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from redisnav import ids
 from redisnav.retrieval import page_signals, passage_signals
 from redisnav.retrieval.evidence import Candidate, Evidence, FoundChunks
 from redisnav.retrieval.mentions import Mention, subject
@@ -21,6 +22,7 @@ Chances = dict[str, float]
 _BESIDE_THE_POINT = 6.5  # a chunk that is this far behind its search's best is never quoted
 _QUESTION_SOFTNESS, _HINT_SOFTNESS = 1.6, 1.3  # they spread the chance over more passages
 _NEARNESS_TO_QUESTION = 3  # its weight among the signals of a hint's chunks
+_NAMED_SOURCE = 1  # small, since the name may have been meant as an ordinary word
 _EVEN_AGREEMENT, _TRUST_SLOPE = 0.28, 14
 _LEAST_TRUST = 0.05
 
@@ -76,6 +78,8 @@ def chances(
     if not found.chunks:
         return {}
     scores = measure_chunks(found, rarity, priors) @ list(passage_signals.WEIGHTS.values())
+    if named := (asked or found).question.named_sources:
+        scores += [_NAMED_SOURCE * (ids.source_of(chunk.page_id) in named) for chunk in found.chunks]
     if asked:
         vectors = [chunk.vector for chunk in found.chunks]
         scores += _NEARNESS_TO_QUESTION * page_signals.similarities(vectors, asked.question.vectors)[:, 0]
@@ -112,10 +116,14 @@ def _score_pages(evidence: Evidence) -> list[RankedPage]:
         return []
     names = [signal.__name__ for signal in page_signals.WEIGHTS]
     rows = (measure_pages(evidence) * list(page_signals.WEIGHTS.values())).tolist()
-    return [
+    pages = [
         RankedPage(page, dict(zip(names, shares, strict=True)))
         for page, shares in zip(evidence.candidates, rows, strict=True)
     ]
+    for page in pages:
+        if ids.source_of(page.page_id) in evidence.question.named_sources:
+            page.shares["named_source"] = _NAMED_SOURCE
+    return pages
 
 
 def _agreement(asked: FoundChunks, hint: FoundChunks, ours: Chances, theirs: Chances) -> float:

@@ -117,7 +117,7 @@ class Reader:
 
     def covered_sources(self, source: str | None) -> list[str]:
         """The sources that a request's `source` stands for. Notes where they differ from what the project uses."""
-        covered = self.sources.default if source is None else self.sources.named(source)
+        covered = self.sources.covered(source)
         if not covered and (source is not None or self.sources.wanted):
             self.corpus.database.confirm(self.catalog)
             if source is None:

@@ -43,7 +43,8 @@ class SearchRequest:
 
 def search(reader: Reader, request: SearchRequest) -> SearchReply:
     language, scope = reader.catalog.language, reader.scope(request.source, request.path, request.tag)
-    question, *hints = (parse_question(reader, text, reader.visible & scope) for text in (request.query, *request.also))
+    question = parse_question(reader, request.query, reader.visible & scope, reader.sources.covered(request.source))
+    hints = [parse_question(reader, text, reader.visible & scope) for text in request.also]
     evidence, refused = admit(
         reader,
         request.limit,

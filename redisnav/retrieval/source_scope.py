@@ -54,6 +54,9 @@ class SourceScope:
         candidates = candidates or [source for source in self.known if self._answers_to(source, name)]
         return candidates if len(candidates) == 1 else []
 
+    def covered(self, name: str | None) -> list[str]:
+        return self.default if name is None else self.named(name)
+
     def notices(self, sources: Collection[str] | None) -> dict[str, str]:
         """How these sources, or with None the default ones, differ from what the project's files ask for."""
         texts = {"versions_differ": list(self._other_versions(sources))}
