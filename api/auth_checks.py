@@ -6,9 +6,9 @@ import jwt
 
 from redisnav.access.signed_in import GROUPS_LEFT_OUT, SignedIn
 from redisnav.atlassian.findings import Finding, examine
+from redisnav.config.settings import Auth
 from redisnav.errors import RedisnavError, Unavailable
 from redisnav.records import SCOPE_PREFIX, Caller
-from redisnav.settings import Auth
 
 from .issuer_keys import IssuerKeys, openid_configuration
 from .tokens import TokenVerifier

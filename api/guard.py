@@ -9,9 +9,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError, Unauthenticated
 from redisnav.records import ANONYMOUS, Caller
-from redisnav.settings import Settings
 
 from .error_responses import error_response, response_for
 from .oauth_scopes import challenge, sign_in_scopes

@@ -8,8 +8,8 @@ from typing import Any
 import httpx
 import jwt
 
+from redisnav.config.settings import Auth
 from redisnav.errors import Unavailable
-from redisnav.settings import Auth
 
 _TIMEOUT_SECONDS = 5
 _FRESH_SECONDS = 300

@@ -20,10 +20,10 @@ from starlette.types import Receive, Scope, Send
 
 from redisnav import Navigator
 from redisnav.access.audit import request_id
+from redisnav.config.settings import Settings
 from redisnav.errors import Forbidden, RedisnavError
 from redisnav.records import Caller
 from redisnav.retrieval.replies import Reply
-from redisnav.settings import Settings
 from redisnav.tools.about import GUIDANCE
 from redisnav.tools.registry import Registry, parse_arguments, with_notice
 from redisnav.tools.tool import Tool

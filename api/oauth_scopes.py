@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from starlette.requests import Request
 
 from redisnav.access.signed_in import SignedIn
+from redisnav.config.settings import Auth, Settings
 from redisnav.records import SCOPE_PREFIX, Caller
-from redisnav.settings import Auth, Settings
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource/mcp"
 

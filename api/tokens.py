@@ -8,9 +8,9 @@ import jwt
 from pydantic import SecretStr
 
 from redisnav.access.signed_in import SignedIn
+from redisnav.config.settings import Auth
 from redisnav.errors import Unauthenticated
 from redisnav.records import SCOPE_PREFIX, Caller
-from redisnav.settings import Auth
 
 from .issuer_keys import IssuerKeys
 

@@ -9,11 +9,11 @@ from redisvl.index import SearchIndex
 from redisvl.query import TextQuery, VectorQuery
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from redisnav.settings import DEFAULT_MODEL
+from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.store import pages
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import unpack_vectors
-from redisnav.words import STOPWORDS
+from redisnav.text.words import STOPWORDS
 
 RERANKED = 30
 SCHEMA = {

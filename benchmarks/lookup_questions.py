@@ -15,7 +15,7 @@ from redisnav import Settings
 from redisnav.store import pages
 from redisnav.store.database import Database
 from redisnav.store.written import StoredPage
-from redisnav.words import STOPWORDS
+from redisnav.text.words import STOPWORDS
 
 EACH = 100
 FORMS = ["{}", "What is {}?", "default value of {}", "How do I set {}?"]

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from measuring import print_table
 from package_reading import Reading
 
-from redisnav.sources.packages.origin import PackageOrigin
+from redisnav.ecosystems.origin import PackageOrigin
 
 PACKAGES = [
     "pypi:flask@3.0.3",

@@ -13,7 +13,7 @@ from measuring import print_table
 from package_api import expected_of
 from package_reading import Reading
 
-from redisnav.sources.packages.origin import PackageOrigin
+from redisnav.ecosystems.origin import PackageOrigin
 
 # The package, its two versions, the object, and the parameter that only the old and only the new version has.
 CHANGES = [

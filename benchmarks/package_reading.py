@@ -3,8 +3,8 @@
 import time
 from collections import defaultdict
 
+from redisnav.config.settings import Settings
 from redisnav.records import SourceSpec
-from redisnav.settings import Settings
 from redisnav.sources.packages.source import open_package
 
 

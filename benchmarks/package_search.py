@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 from measuring import print_table
 
 from redisnav import Navigator, Settings, SourceSpec
+from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.evaluation.golden import read_golden
 from redisnav.evaluation.spans import share_answered
-from redisnav.sources.folder.tree import Selection
+from redisnav.formats.tree import Selection
 from redisnav.sources.origins import open_source
-from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.packages.registries import Registries
 from redisnav.sources.packages.source import ApiReference
 

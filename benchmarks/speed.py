@@ -30,7 +30,7 @@ from redisnav.store.entities import CHUNKS, COMMANDS
 from redisnav.store.query import Filter, any_term, pack_vector
 from redisnav.store.records import Stored
 from redisnav.store.rows import text_to_embed
-from redisnav.words import terms
+from redisnav.text.words import terms
 
 
 def ingest_rows(docs, folder):

@@ -1,5 +1,6 @@
 """Exact, cited evidence from documentation, on Redis. What is named here is the whole public API."""
 
+from redisnav.config.settings import Settings
 from redisnav.errors import (
     Busy,
     Conflict,
@@ -21,7 +22,6 @@ from redisnav.retrieval.read import Heading, Link, ReadReply
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import DeniedResult, Hit, NextCall, Passage, SearchReply
 from redisnav.retrieval.source_list import IndexedSource, SourcesReply
-from redisnav.settings import Settings
 
 __all__ = [
     "Access",

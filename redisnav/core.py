@@ -3,13 +3,13 @@
 import redis
 
 from redisnav.access.checkers import configured_checkers
+from redisnav.config.settings import Settings
 from redisnav.ingest.ingester import Ingester
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.project_sync.requests import PackageRequests
 from redisnav.research.service import ResearchService
 from redisnav.retrieval.reader import Corpus
-from redisnav.settings import Settings
 from redisnav.sources.wanted import Project
 from redisnav.store.database import Database
 from redisnav.store.migrations import migrate

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, Self, TypeVar, cast
 
 import redis
 
+from redisnav.config.settings import Settings
 from redisnav.core import Core
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.ingest.check import CheckReport, check
@@ -20,7 +21,6 @@ from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
 from redisnav.ingest.transfer import export_namespace, import_namespace
 from redisnav.project_sync.sync import ProjectSync
-from redisnav.record_files import read_records
 from redisnav.records import ANONYMOUS, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
 from redisnav.research.researcher import Researcher
@@ -30,9 +30,9 @@ from redisnav.retrieval.read import ReadReply
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import SearchReply
 from redisnav.retrieval.source_list import SourcesReply
-from redisnav.settings import Settings
 from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
+from redisnav.text.record_files import read_records
 from redisnav.tools.registry import Registry
 
 StrPath = str | os.PathLike[str]

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
+from redisnav.config.settings import Settings
 from redisnav.errors import Unavailable
-from redisnav.settings import Settings
 from redisnav.store.catalog import SourceRecord
 from redisnav.store.database import Database
 

@@ -1,7 +1,7 @@
 """The live checks that the settings configure."""
 
 from redisnav.access.checker import Checker
-from redisnav.settings import Settings
+from redisnav.config.settings import Settings
 
 
 def configured_checkers(settings: Settings) -> dict[str, Checker]:

@@ -13,9 +13,9 @@ from redisnav.atlassian.accounts import account_of, how_to_link, try_credentials
 from redisnav.atlassian.client import confluence_client, jira_client
 from redisnav.atlassian.findings import DoctorStep, Finding, examine
 from redisnav.atlassian.transport import ServiceRefused
+from redisnav.config.settings import ConfluenceSite, JiraSite, LiveCheck
 from redisnav.errors import Forbidden, InvalidInput, RedisnavError, Unavailable
 from redisnav.records import Caller
-from redisnav.settings import ConfluenceSite, JiraSite, LiveCheck
 
 _log = logging.getLogger(__name__)
 

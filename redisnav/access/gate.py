@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.access.checker import Checker
+from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError
 from redisnav.records import Caller, Policy
-from redisnav.settings import Settings
 
 _log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pydantic import StrictBool
 
 from redisnav.atlassian.transport import Payload, Service, checked_token, checked_url
+from redisnav.config.settings import Gateway, LiveCheck
 from redisnav.records import Caller
-from redisnav.settings import Gateway, LiveCheck
 
 
 class _Verdicts(Payload):

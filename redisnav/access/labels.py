@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.records import ANONYMOUS, NOBODY, Caller, Policy
-from redisnav.settings import Settings
 
 EVERYONE = "everyone"
 NO_CONDITIONS = "none"

@@ -6,9 +6,9 @@ from pydantic import RootModel
 
 from redisnav.atlassian.client import Client
 from redisnav.atlassian.transport import Params, Payload, ServiceRefused
+from redisnav.config.settings import AtlassianSite
 from redisnav.errors import Unavailable
 from redisnav.records import Caller
-from redisnav.settings import AtlassianSite
 
 _MAX_MATCHES = 1000  # all that the search will give
 _LACKS_SCOPE = (

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from redisnav.atlassian.transport import Payload
 from redisnav.errors import InvalidInput
-from redisnav.markdown.from_html import HtmlConverter
-from redisnav.markdown.html_tree import MAX_DEPTH
+from redisnav.text.markdown.from_html import HtmlConverter
+from redisnav.text.markdown.html_tree import MAX_DEPTH
 
 _ELEMENTS = {
     "paragraph": "p",

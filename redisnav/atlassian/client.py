@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, quote
 from pydantic import Field, SecretStr
 
 from redisnav.atlassian.transport import Params, Payload, Service, ServiceRefused, Shape, checked_token, checked_url
+from redisnav.config.settings import AtlassianSite, ConfluenceSite, JiraSite
 from redisnav.errors import Unavailable
-from redisnav.settings import AtlassianSite, ConfluenceSite, JiraSite
 
 _MAX_BATCHES = 20_000
 

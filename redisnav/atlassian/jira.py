@@ -24,9 +24,9 @@ from redisnav.atlassian.jira_records import (
 from redisnav.atlassian.jira_rights import JiraReader, reader_for
 from redisnav.atlassian.jql import build_jql
 from redisnav.atlassian.transport import ServiceRefused
+from redisnav.config.settings import JiraSite
 from redisnav.errors import Forbidden, InvalidInput, NotFound
 from redisnav.records import Caller
-from redisnav.settings import JiraSite
 
 MAX_LIMIT = 100
 MAX_BATCHES = 5

@@ -7,8 +7,8 @@ from pydantic import AliasPath, Field
 from redisnav.atlassian.adf import Node, adf_to_markdown
 from redisnav.atlassian.transport import Payload
 from redisnav.errors import InvalidInput
-from redisnav.markdown.from_html import HtmlConverter
 from redisnav.records import Record
+from redisnav.text.markdown.from_html import HtmlConverter
 
 # Links, subtasks, the parent and counts are never asked for: they reveal issues that may be closed to the user.
 SUMMARY_FIELDS = ("summary", "status", "assignee", "issuetype", "priority", "updated", "security")

@@ -7,9 +7,9 @@ from redisnav.atlassian.accounts import account_of, how_to_link
 from redisnav.atlassian.client import Client
 from redisnav.atlassian.jira_records import CommentPayload, IssuePayload
 from redisnav.atlassian.transport import Payload, ServiceRefused
+from redisnav.config.settings import JiraSite
 from redisnav.errors import Forbidden
 from redisnav.records import Caller
-from redisnav.settings import JiraSite
 
 
 class _Grant(Payload):

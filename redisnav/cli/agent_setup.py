@@ -12,7 +12,13 @@ from typer import confirm
 
 from redisnav.cli.output import note
 from redisnav.errors import InvalidInput
-from redisnav.project.agents import CONFIG_FILES, AgentName, server_arguments, write_agent_advice, write_agent_config
+from redisnav.project_sync.agents import (
+    CONFIG_FILES,
+    AgentName,
+    server_arguments,
+    write_agent_advice,
+    write_agent_config,
+)
 
 
 def set_up_agents(root: Path, agents: list[AgentName], *, agents_md: bool, may_ask: bool) -> None:

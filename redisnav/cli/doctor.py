@@ -9,8 +9,8 @@ from typer import Exit, Option, Typer
 from redisnav.atlassian.findings import Finding
 from redisnav.cli.options import Email, Json, User, caller_from
 from redisnav.cli.output import show
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput
-from redisnav.settings import Settings
 
 commands = Typer()
 

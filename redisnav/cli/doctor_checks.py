@@ -10,12 +10,12 @@ from redisnav.access import confluence
 from redisnav.access.gateway import GatewayChecker
 from redisnav.atlassian.findings import Finding, examine
 from redisnav.atlassian.jira import Jira
+from redisnav.config.settings import DEFAULT_MODEL, Gateway, JiraSite, Llm, Settings
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.ingest.status import status
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.records import ANONYMOUS, Caller
-from redisnav.settings import DEFAULT_MODEL, Gateway, JiraSite, Llm, Settings
 from redisnav.store import diagnosis
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database

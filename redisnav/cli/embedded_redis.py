@@ -9,9 +9,9 @@ from redis import SSLConnection
 from typer import Context, Typer
 
 from redisnav.cli.output import show
-from redisnav.config_file import find_config
+from redisnav.config.file import find_config
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput
-from redisnav.settings import Settings
 from redisnav.store.connection import url_options
 from redisnav.store.embedded import EmbeddedServer
 

@@ -7,23 +7,23 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
 
-from redisnav import trust
 from redisnav.cli.agent_setup import set_up_agents
 from redisnav.cli.background import embed_in_background
 from redisnav.cli.options import DryRun, Json
 from redisnav.cli.output import note, progress_bars, show, show_json, show_list, show_report, show_summary
-from redisnav.config_file import FILE_NAME, ConfigFile, find_config, nearest_file
+from redisnav.config import trust
+from redisnav.config.file import FILE_NAME, ConfigFile, find_config, nearest_file
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.npm.api.typescript_entries import imported_name
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.project import ProjectDependencies, find_project, read_project
 from redisnav.errors import InvalidInput
-from redisnav.files import folder_and_parents
 from redisnav.ingest.ingester import SyncOptions
 from redisnav.navigator import Navigator
-from redisnav.project.agents import AgentName
-from redisnav.project.reading import ProjectDependencies, find_project, read_project
 from redisnav.project_sync.adding import add_to_index, add_to_project, list_packages
+from redisnav.project_sync.agents import AgentName
 from redisnav.project_sync.pruning import prune as prune_sources
-from redisnav.settings import Settings
-from redisnav.sources.packages.api.typescript_entries import imported_name
-from redisnav.sources.packages.origin import PackageOrigin
+from redisnav.text.files import folder_and_parents
 
 commands = Typer()
 

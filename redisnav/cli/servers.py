@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from redisnav.cli.options import Email, Groups, User, caller_from
-from redisnav.settings import Settings
+from redisnav.config.settings import Settings
 
 commands = Typer()
 

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 
 from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
 from redisnav.cli.output import note, progress_bars, show_report
-from redisnav.config_file import find_config
+from redisnav.config.file import find_config
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.navigator import Navigator
 from redisnav.project_sync.watching import local_states

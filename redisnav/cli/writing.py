@@ -10,9 +10,9 @@ from typer import Argument, Exit, Option, Typer
 from redisnav.cli.agent_setup import short_program
 from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
 from redisnav.cli.output import note, progress_bars, show, show_reply, show_report
+from redisnav.config.settings import Settings
 from redisnav.navigator import Navigator
 from redisnav.records import OriginFormat
-from redisnav.settings import Settings
 
 commands = Typer()
 DEMO_QUESTION = "A worker crashed. How do I get its jobs back?"

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from redisnav.config.settings import Llm
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.evaluation.adapter import explain
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch, ToolCall
@@ -16,7 +17,6 @@ from redisnav.research.conversation import Conversation
 from redisnav.research.model import Model
 from redisnav.research.steps import Request, Turn
 from redisnav.retrieval.replies import Reply
-from redisnav.settings import Llm
 from redisnav.tools.registry import Registry
 from redisnav.tools.schemas import openai_function
 

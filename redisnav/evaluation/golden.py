@@ -13,8 +13,8 @@ from redisnav import ids
 from redisnav.errors import InvalidInput, describe
 from redisnav.evaluation.spans import letters
 from redisnav.evaluation.trace import Observation
-from redisnav.files import parse_yaml
-from redisnav.record_files import read_records
+from redisnav.text.files import parse_yaml
+from redisnav.text.record_files import read_records
 
 
 def as_list(value: object) -> object:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from redisnav.markdown.code import code_span
+from redisnav.text.markdown.code import code_span
 
 
 def printable(text: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from redisnav.errors import InvalidInput, describe
-from redisnav.files import parse_yaml, read_text
 from redisnav.store.entities import BUILT_IN, CHUNKS, SCOPE_FIELDS, WORDS, Entity
 from redisnav.store.keys import RESERVED_PREFIXES
+from redisnav.text.files import parse_yaml, read_text
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _TAKEN_NAMES = {*RESERVED_PREFIXES, *(name for entity in BUILT_IN for name in (entity.name, entity.prefix))}

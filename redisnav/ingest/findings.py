@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
+from redisnav.listing import Entry
 from redisnav.records import Access, Page, Policy
-from redisnav.sources.base import Entry
 from redisnav.store.pages import ManifestEntry
 from redisnav.store.views import PageState
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from redisnav import ids
+from redisnav.config.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
 from redisnav.errors import Conflict, InvalidInput, NotFound, RedisnavError, describe
 from redisnav.ingest.apply import SourceWriter
 from redisnav.ingest.link_patches import patching_links
@@ -15,10 +16,9 @@ from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.rules import RuleChange
 from redisnav.ingest.sync import TextPass
 from redisnav.ingest.vectors import by_usefulness, fill_vectors
+from redisnav.listing import Entry
 from redisnav.models.loading import Embedders
 from redisnav.records import Page, SourceSpec
-from redisnav.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
-from redisnav.sources.base import Entry
 from redisnav.sources.editions import with_known_formats
 from redisnav.sources.origins import open_source
 from redisnav.store import indexes, pages, projects, vectors
@@ -27,7 +27,7 @@ from redisnav.store.database import Database
 from redisnav.store.entities import CHUNKS
 from redisnav.store.locks import Guard, embedding_lock, namespace_lock, source_lock
 from redisnav.store.views import Guarded
-from redisnav.words import check_language
+from redisnav.text.words import check_language
 
 FROM_PYTHON = "python"
 _HARMLESS_REWRITES = 0.05  # past this share of the chunks, BM25's statistics drift enough to change rankings

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 
 from redisnav import ids
 from redisnav.access import labels
+from redisnav.config.settings import Settings
 from redisnav.ingest.apply import SourceWriter
 from redisnav.ingest.links import MAX_GUIDES, TOPIC_CHARACTERS, aliases_of, counted_links, rebuild_links
-from redisnav.settings import Settings
 from redisnav.store import pages
 from redisnav.store.database import Database
 from redisnav.store.records import to_json

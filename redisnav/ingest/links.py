@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from redisnav import ids
 from redisnav.access import labels
+from redisnav.config.settings import Settings
 from redisnav.ingest.sketch import shared_shares
-from redisnav.settings import Settings
 from redisnav.store import pages
 from redisnav.store.catalog import SourceRecord
 from redisnav.store.database import Database

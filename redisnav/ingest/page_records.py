@@ -8,11 +8,6 @@ from redisnav import ids
 from redisnav.access import labels
 from redisnav.errors import InvalidInput
 from redisnav.ingest.sketch import sketch
-from redisnav.markdown.compact import without_padding
-from redisnav.markdown.inline import links, plain_text
-from redisnav.markdown.names import names_in
-from redisnav.markdown.passages import passages
-from redisnav.markdown.sections import Section, sections
 from redisnav.models.embedder import TokenWindow
 from redisnav.records import FilePage, Page, Policy
 from redisnav.store.entities import CHUNKS
@@ -20,6 +15,11 @@ from redisnav.store.query import tag, tags
 from redisnav.store.records import OutlineEntry, to_json
 from redisnav.store.rows import text_to_embed
 from redisnav.store.written import Inherited, Rights, StoredChunk, StoredCommand, StoredOpening, StoredPage, WholePage
+from redisnav.text.markdown.compact import without_padding
+from redisnav.text.markdown.inline import links, plain_text
+from redisnav.text.markdown.names import names_in
+from redisnav.text.markdown.passages import passages
+from redisnav.text.markdown.sections import Section, sections
 
 MAX_ID_BYTES = 1000
 MAX_CHUNKS = 10_000

@@ -9,9 +9,9 @@ from redisnav.errors import MalformedAccess
 from redisnav.ingest.findings import Findings, Loaded
 from redisnav.ingest.rules import RuleChange, RuleSet, rule_paths
 from redisnav.ingest.sketch import sketch
-from redisnav.markdown.inline import plain_text
 from redisnav.records import NO_AI, FilePage, Policy
 from redisnav.store.views import PageState
+from redisnav.text.markdown.inline import plain_text
 
 Stored = Mapping[str, PageState]
 

@@ -10,10 +10,10 @@ from typing import Self
 from urllib.parse import unquote
 
 from redisnav import ids
-from redisnav.files import rule_matches
+from redisnav.config.settings import Rule, Settings
 from redisnav.records import Access, Policy
-from redisnav.settings import Rule, Settings
 from redisnav.store.catalog import SourceRecord, StoredRule
+from redisnav.text.files import rule_matches
 
 
 @dataclass(frozen=True)

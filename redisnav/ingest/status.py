@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from pydantic import BaseModel
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.ingest.rules import RuleSet
 from redisnav.records import SourceSpec
-from redisnav.settings import Settings
 from redisnav.store import generations, indexes, snapshots
 from redisnav.store.catalog import SourceRecord
 from redisnav.store.connection import address

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from itertools import count
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.errors import Conflict, MalformedAccess
 from redisnav.ingest import plan as planning
 from redisnav.ingest.apply import SourceWriter
@@ -15,8 +16,7 @@ from redisnav.ingest.findings import Failure, Findings, entries_by_id, read_entr
 from redisnav.ingest.plan import Plan, Write
 from redisnav.ingest.report import Progress
 from redisnav.ingest.rules import RuleChange, RuleSet, rule_paths
-from redisnav.settings import Settings
-from redisnav.sources.base import Entry, Listing
+from redisnav.listing import Entry, Listing
 from redisnav.store import pages
 from redisnav.store.catalog import FORMAT
 

@@ -11,10 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from redisnav.config.settings import Settings
 from redisnav.errors import Conflict, InvalidInput, Unavailable
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import Progress, no_progress
-from redisnav.settings import Settings
 from redisnav.store import indexes, pages, snapshots
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database

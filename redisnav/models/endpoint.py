@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import openai
 
+from redisnav.config.settings import Settings
 from redisnav.errors import ModelUnavailable
 from redisnav.models.embedder import FINGERPRINT_TEXT, Fingerprint, Vectors, fingerprint_from, unit_rows
 from redisnav.models.service import client_options, explain_failure
-from redisnav.settings import Settings
 
 _BYTES_PER_TOKEN = 3  # the endpoint's tokenizer is unknown, so passages are sized cautiously
 _FINGERPRINT_SECONDS = 60  # the service may load another model at any time

@@ -3,9 +3,9 @@
 import threading
 import time
 
+from redisnav.config.settings import DEFAULT_MODEL, Settings
 from redisnav.errors import ModelUnavailable
 from redisnav.models.embedder import Embedder
-from redisnav.settings import DEFAULT_MODEL, Settings
 
 ENDPOINT_PREFIX = "openai:"
 _RETRY_AFTER_SECONDS = 10

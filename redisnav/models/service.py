@@ -6,8 +6,8 @@ from typing import Any
 import httpx2
 import openai
 
+from redisnav.config.settings import ModelService
 from redisnav.errors import ModelUnavailable
-from redisnav.settings import ModelService
 
 _MAX_REASON = 400
 _KEY_FRAGMENT = 8

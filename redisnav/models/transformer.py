@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from redisnav.config.settings import Settings
 from redisnav.errors import ModelUnavailable
 from redisnav.models.embedder import FINGERPRINT_TEXT, Fingerprint, Vectors, fingerprint_from, unit_rows
 from redisnav.models.hub import INSTALL_MODELS, split_revision
-from redisnav.settings import Settings
 
 _MAX_WINDOW = 512
 

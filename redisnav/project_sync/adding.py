@@ -5,16 +5,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from redisnav import trust
+from redisnav.config import trust
+from redisnav.ecosystems.origin import PackageOrigin, package_of
+from redisnav.ecosystems.project import find_dependency
 from redisnav.errors import Conflict, InvalidInput
 from redisnav.ingest.ingester import Ingester, SyncOptions, source_spec
 from redisnav.ingest.report import IngestReport
-from redisnav.project.editing import set_origins
-from redisnav.project.reading import find_dependency
+from redisnav.project_sync.editing import set_origins
 from redisnav.project_sync.naming import name_of_place, name_outside_project
 from redisnav.project_sync.sync import ProjectSync
 from redisnav.sources.origins import canonical_origin
-from redisnav.sources.packages.origin import PackageOrigin, package_of
 from redisnav.sources.packages.registries import Registries
 from redisnav.sources.wanted import Project
 from redisnav.store import projects

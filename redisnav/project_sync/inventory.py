@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from redisnav.ecosystems.origin import package_of
 from redisnav.records import SourceSpec
-from redisnav.sources.packages.origin import package_of
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
 from redisnav.store.entities import COMMANDS, PAGES

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from redisnav import ids
+from redisnav.ecosystems.origin import package_of
 from redisnav.errors import Conflict, InvalidInput
 from redisnav.records import SourceSpec
-from redisnav.sources.packages.origin import package_of
 from redisnav.store.catalog import Catalog
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from redisnav.ecosystems.origin import package_of
 from redisnav.ingest.ingester import Ingester
-from redisnav.sources.packages.origin import package_of
 from redisnav.sources.packages.registries import download_folder
 from redisnav.store import projects
 from redisnav.store.catalog import ProjectRecord

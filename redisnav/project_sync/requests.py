@@ -5,11 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.errors import Busy, InvalidInput, RedisnavError, Unavailable
 from redisnav.ingest.ingester import Ingester, SyncOptions
 from redisnav.ingest.report import IngestReport, Progress
 from redisnav.project_sync import adding, sync
-from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.sources.wanted import Project
 
 

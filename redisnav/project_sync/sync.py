@@ -6,12 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from functools import cache, partial
 
+from redisnav.ecosystems.origin import PackageOrigin, package_of
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.ingest.ingester import Ingester, SyncOptions
 from redisnav.ingest.report import IngestReport
 from redisnav.project_sync.naming import name_in_project
 from redisnav.records import SourceSpec
-from redisnav.sources.packages.origin import PackageOrigin, package_of
 from redisnav.sources.packages.registries import Registries
 from redisnav.sources.wanted import Project, WantedSource
 from redisnav.store import projects

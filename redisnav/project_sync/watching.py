@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from pathlib import Path
 
-from redisnav.project.files import stamp_of
+from redisnav.ecosystems.project_files import stamp_of
+from redisnav.formats.tree import FileTree
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.tree import FileTree
 from redisnav.sources.wanted import Project
 from redisnav.store.database import Database
 

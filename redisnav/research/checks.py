@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from redisnav.markdown.code import fenced_lines, mask_code, unmask
 from redisnav.research.claims import ClaimChecker
 from redisnav.research.draft import Draft, Quotation
 from redisnav.research.extractive import cite
@@ -13,6 +12,7 @@ from redisnav.research.jira_mentions import issue_keys
 from redisnav.research.quotes import find_quote
 from redisnav.research.replies import Citation, Removal
 from redisnav.research.steps import Quotable
+from redisnav.text.markdown.code import fenced_lines, mask_code, unmask
 
 _MARKERS = re.compile(r"(?P<space> ?)(?<!\w)\[(?P<numbers>\d{1,4}(?:, ?\d{1,4})*)\](?!\()")
 # Every character is in some match. A marker that follows the full stop still belongs to its sentence.

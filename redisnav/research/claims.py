@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from redisnav.markdown.code import unmask
 from redisnav.research.jira_mentions import SLA, issue_keys
 from redisnav.research.replies import Removal
 from redisnav.research.steps import Call, Quotable
+from redisnav.text.markdown.code import unmask
 
 _URL = re.compile(r"(?i)(?:\b[a-z][a-z0-9+.-]{0,30}://|\bwww\.|\bmailto:|(?<![\w:/])//(?=[\w-]+\.\w))[^\s<>\"'`)\]]+")
 _TARGET = re.compile(r"""(?i)(?:\]\(|\b(?:href|src)=)\s*["'<]?([^\s"'>)]*)""")

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput
-from redisnav.files import read_text
-from redisnav.settings import Settings
-from redisnav.sources.folder.front_matter import split_front_matter
+from redisnav.formats.front_matter import split_front_matter
+from redisnav.text.files import read_text
 
 _BUNDLED = Path(__file__).with_name("instructions")
 

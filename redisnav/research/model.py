@@ -7,12 +7,12 @@ from typing import Any
 import openai
 from anyio import to_thread
 
+from redisnav.config.settings import Llm
 from redisnav.errors import ModelUnavailable
 from redisnav.models.service import client_options, explain_failure, reason_of, without_secrets
 from redisnav.research import chat_completions, responses
 from redisnav.research.conversation import History
 from redisnav.research.steps import Turn
-from redisnav.settings import Llm
 
 
 class Model:

@@ -6,11 +6,11 @@ from contextlib import aclosing
 
 from pydantic import BaseModel
 
+from redisnav.config.settings import Llm
 from redisnav.errors import ModelUnavailable
 from redisnav.research.conversation import Conversation
 from redisnav.research.model import Model
 from redisnav.research.steps import Request, Turn
-from redisnav.settings import Llm
 from redisnav.tools.schemas import openai_function
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from redisnav.markdown.blocks import block_tokens
-from redisnav.markdown.compact import without_padding, without_targets
-from redisnav.markdown.excerpts import GAP
+from redisnav.text.markdown.blocks import block_tokens
+from redisnav.text.markdown.compact import without_padding, without_targets
+from redisnav.text.markdown.excerpts import GAP
 
 QUOTE_CHARACTERS = 600
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal, Self
 
-from redisnav.markdown.split import shorten
 from redisnav.research.quotes import start_of
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.retrieval.results import DeniedResult
+from redisnav.text.markdown.split import shorten
 
 RunStatus = Literal["running", "completed", "timed_out", "cancelled", "failed"]
 Outcome = Literal["answered", "not_found", "denied"]

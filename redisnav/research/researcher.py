@@ -11,6 +11,7 @@ import anyio
 from anyio import to_thread
 
 from redisnav.access.gate import Gate
+from redisnav.config.settings import DEFAULT_LANGUAGE, Llm
 from redisnav.errors import Forbidden, NotFound
 from redisnav.records import Caller
 from redisnav.research.agent import Agent
@@ -22,7 +23,6 @@ from redisnav.research.replies import Answer, ResearchReply
 from redisnav.research.rights import may_still_read
 from redisnav.research.run import Run
 from redisnav.retrieval.reader import Corpus
-from redisnav.settings import DEFAULT_LANGUAGE, Llm
 from redisnav.store.runs import RunStore
 from redisnav.tools.registry import Registry
 from redisnav.tools.tool import OnProgress, ignore_progress

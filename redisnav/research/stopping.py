@@ -3,7 +3,7 @@
 from redisnav.research.inquiry import Inquiry
 from redisnav.research.jira_mentions import concerns_jira
 from redisnav.research.question_parts import parts_of
-from redisnav.words import terms
+from redisnav.text.words import terms
 
 MAX_STEPS = 16
 MAX_REPEATS = 2

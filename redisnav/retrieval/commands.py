@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 
 from redisnav import ids
 from redisnav.errors import NotFound, Unavailable
-from redisnav.markdown.split import shorten
 from redisnav.retrieval.quoting import shown_text
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
@@ -17,6 +16,7 @@ from redisnav.store.query import Filter, tag
 from redisnav.store.reads import Reads
 from redisnav.store.records import Stored
 from redisnav.store.views import CommandFacts, Definition, Guarded, WholeCommand
+from redisnav.text.markdown.split import shorten
 
 _NAMESAKES_A_SOURCE = 20
 _MAX_NAMESAKES = 5000

@@ -8,7 +8,7 @@ from redisnav import ids
 from redisnav.retrieval.question import Question, Rarity, all_terms
 from redisnav.store.query import tag
 from redisnav.store.views import CommandFacts, Defining
-from redisnav.words import terms
+from redisnav.text.words import terms
 
 _WORD = re.compile(r"[A-Za-z0-9_.:/{}$@-]+|[^\W\x00-\x7f]+")
 _ORDINARY_WORD = re.compile(r"[A-Z]?[a-z]+")

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from redisnav.markdown.excerpts import Piece, excerpt, pieces_of
 from redisnav.models.tokens import count_tokens
 from redisnav.retrieval.question import covered
 from redisnav.retrieval.quoting import shown_text
 from redisnav.retrieval.results import Hit, Passage
 from redisnav.store.records import to_json
 from redisnav.store.views import ChunkText
-from redisnav.words import terms
+from redisnav.text.markdown.excerpts import Piece, excerpt, pieces_of
+from redisnav.text.words import terms
 
 _WORDS_WEIGHT, _CODE_WEIGHT = 5, 0.5  # in the log odds of a piece against the others of its passage
 _MIN_REPEAT = 40  # characters; shorter text, such as "Default: false", says something new in each place

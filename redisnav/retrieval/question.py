@@ -14,7 +14,7 @@ from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import PAGES
 from redisnav.store.query import Filter, any_term, pack_vector
 from redisnav.store.reads import Reads
-from redisnav.words import code_terms, lone_operators, terms
+from redisnav.text.words import code_terms, lone_operators, terms
 
 MAX_TERMS = 48
 ASKING_AGAIN = re.compile(

@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from redisnav import ids
-from redisnav.markdown.compact import unwrapped, without_padding, without_targets
 from redisnav.retrieval.results import Hit
 from redisnav.store.records import neighbours
 from redisnav.store.views import ChunkText, PageHead
+from redisnav.text.markdown.compact import unwrapped, without_padding, without_targets
 
 
 def shown_text(chunk: ChunkText) -> str:

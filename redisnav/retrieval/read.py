@@ -5,7 +5,6 @@ from typing import NamedTuple, TypeVar
 
 from redisnav import ids
 from redisnav.errors import Conflict, InvalidInput, NotFound
-from redisnav.markdown.split import split
 from redisnav.models.tokens import count_tokens, fits
 from redisnav.retrieval.locate import locate
 from redisnav.retrieval.reader import Reader
@@ -13,6 +12,7 @@ from redisnav.retrieval.replies import Omittable, Part, Reply, too_small
 from redisnav.store.reads import Changed
 from redisnav.store.records import OutlineEntry, chunk_ids, neighbours
 from redisnav.store.views import ChunkText, PageTitle
+from redisnav.text.markdown.split import split
 
 P = TypeVar("P", bound=Part)
 _END = ""

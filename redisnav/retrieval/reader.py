@@ -8,12 +8,12 @@ from typing import TypeVar
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.access.gate import Gate
+from redisnav.config.settings import Settings
 from redisnav.errors import Conflict, InvalidInput
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.source_scope import SourceScope
-from redisnav.settings import Settings
 from redisnav.sources.wanted import Project
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database

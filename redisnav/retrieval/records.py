@@ -5,13 +5,13 @@ from typing import Self
 
 from redisnav import ids
 from redisnav.errors import NotFound, Unavailable
-from redisnav.markdown.split import shorten
 from redisnav.retrieval.question import embed_query, search_terms
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.store.entities import BUILT_IN, COMMANDS, Entity
 from redisnav.store.query import Filter, any_term, pack_vector
 from redisnav.store.views import Shown, shown
+from redisnav.text.markdown.split import shorten
 
 
 class EntityRecord(Part):

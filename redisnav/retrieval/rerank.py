@@ -3,11 +3,11 @@
 import math
 
 from redisnav.errors import ModelUnavailable
-from redisnav.markdown.inline import plain_text
 from redisnav.retrieval.evidence import best_of_each_page
 from redisnav.retrieval.gather import Texts
 from redisnav.retrieval.ranking import RankedPage, Ranking, best_first, normalised
 from redisnav.retrieval.reader import Reader
+from redisnav.text.markdown.inline import plain_text
 
 RERANKED_PAGES = 20
 _WEIGHT = 0.3

@@ -6,8 +6,8 @@ from typing import Any, Self
 from urllib.parse import unquote
 
 from redisnav import ids
-from redisnav.markdown.split import shorten
 from redisnav.retrieval.replies import Omittable, Part, Reply
+from redisnav.text.markdown.split import shorten
 
 _CUT = "\n[…]"
 

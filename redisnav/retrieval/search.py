@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.retrieval.admit import admit
 from redisnav.retrieval.commands import facts_of
 from redisnav.retrieval.denied import denied_results
@@ -17,7 +18,6 @@ from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.rerank import RERANKED_PAGES, rerank
 from redisnav.retrieval.results import Hit, SearchReply
 from redisnav.retrieval.verdict import Case, judge, next_call
-from redisnav.settings import DEFAULT_MODEL
 
 _TOKENS_AN_OFFER = 100  # so that about twice as many passages are weighed as will fit
 _MAX_OFFERS = 100

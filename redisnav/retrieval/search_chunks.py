@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.retrieval.admit import open_rarity
 from redisnav.retrieval.denied import denied_results
 from redisnav.retrieval.evidence import FoundChunks
@@ -13,7 +14,6 @@ from redisnav.retrieval.quoting import hit_of, shown_text
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.results import NextCall, SearchReply
 from redisnav.retrieval.verdict import Case, judge, next_call
-from redisnav.settings import DEFAULT_MODEL
 from redisnav.store.query import Filter
 from redisnav.store.views import ChunkMatch, Guarded
 

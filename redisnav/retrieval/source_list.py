@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from redisnav.ecosystems.origin import package_of
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
-from redisnav.sources.packages.origin import package_of
 from redisnav.store.catalog import SourceRecord
 
 

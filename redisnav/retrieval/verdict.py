@@ -12,7 +12,7 @@ from redisnav.retrieval.page_signals import similarities
 from redisnav.retrieval.question import ASKING_AGAIN, Rarity, covered
 from redisnav.retrieval.results import Hit, NextCall
 from redisnav.store.rows import stored_terms
-from redisnav.words import terms
+from redisnav.text.words import terms
 
 OFF_TOPIC = "off_topic"
 MAX_MISSING = 6

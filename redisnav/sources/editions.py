@@ -7,7 +7,7 @@ _FIRST = ("docusaurus", "html_page", "hugo", "markdown", "mdx", "mkdocs", "text"
 
 
 def all_formats() -> tuple[str, ...]:
-    from redisnav.sources.formats.by_suffix import FORMATS
+    from redisnav.formats.by_suffix import FORMATS
     from redisnav.sources.sites.readers import GENERATORS
 
     return tuple(sorted({*(kind.name for kind in FORMATS.values()), *GENERATORS}))

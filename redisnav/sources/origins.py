@@ -6,14 +6,14 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.origin import PREFIXES, PackageOrigin
+from redisnav.ecosystems.release import DOCS_FOLDERS
 from redisnav.errors import InvalidInput, RedisnavError
-from redisnav.files import MAX_DATA_BYTES
+from redisnav.listing import Source
 from redisnav.records import SourceSpec
-from redisnav.settings import Settings
-from redisnav.sources.base import Source
 from redisnav.sources.folder import git
-from redisnav.sources.packages.origin import PREFIXES, PackageOrigin
-from redisnav.sources.packages.release import DOCS_FOLDERS
+from redisnav.text.files import MAX_DATA_BYTES
 
 _CONFLUENCE = "confluence:"
 _SCHEMES = ("http", "https", "ssh", "git", "file")
@@ -88,7 +88,7 @@ def _open_repository(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
 def _open_url(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
     from httpx import URL, InvalidURL
 
-    from redisnav.sources.formats.openapi import OpenApi
+    from redisnav.sources.openapi.source import OpenApi
     from redisnav.sources.web.client import connect
     from redisnav.sources.web.website import Website
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from redisnav import ids
-from redisnav.markdown.blocks import blocks
-from redisnav.markdown.inline import links
-from redisnav.markdown.sections import heading_text
+from redisnav.formats.front_matter import FrontMatter
 from redisnav.records import AnchorStyle, Command, Page
-from redisnav.sources.folder.front_matter import FrontMatter
+from redisnav.text.markdown.blocks import blocks
+from redisnav.text.markdown.inline import links
+from redisnav.text.markdown.sections import heading_text
 
 PAGE_SUFFIX = re.compile(r"\.(md|mdx|markdown|txt|html?|rst|ipynb|pdf|docx)$", re.IGNORECASE)
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from redisnav.config_file import ConfigFile
+from redisnav.config.file import ConfigFile
+from redisnav.ecosystems.origin import PREFIXES, PackageOrigin
+from redisnav.ecosystems.project import UsedVersions
+from redisnav.ecosystems.project_files import ProjectFiles
 from redisnav.errors import InvalidInput, describe
-from redisnav.project.files import ProjectFiles
-from redisnav.project.reading import UsedVersions
 from redisnav.records import NAME_PATTERN, SourceSpec
 from redisnav.sources.origins import canonical_origin
-from redisnav.sources.packages.origin import PREFIXES, PackageOrigin
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import ConfigDict, model_validator
 
+from redisnav.config.settings import Rule, Settings
 from redisnav.errors import Conflict
 from redisnav.records import Policy, Record, SourceSpec
-from redisnav.settings import Rule, Settings
 from redisnav.store.entities import BUILT_IN, Entity
 
 FORMAT = 2

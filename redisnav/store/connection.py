@@ -9,8 +9,8 @@ from redis.backoff import NoBackoff
 from redis.connection import parse_url
 from redis.retry import Retry
 
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, Unavailable
-from redisnav.settings import Settings
 from redisnav.store.embedded import EmbeddedServer
 from redisnav.store.redis_errors import explain
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import redis
 from redis.client import Pipeline
 
+from redisnav.config.settings import Settings
 from redisnav.errors import Busy
-from redisnav.settings import Settings
 from redisnav.store.catalog import FORMAT, Catalog, SourceRecord
 from redisnav.store.connection import connect, translated_errors
 from redisnav.store.keys import Keys

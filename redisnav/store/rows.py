@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.markdown.inline import plain_text
 from redisnav.store.entities import WORDS, Entity
 from redisnav.store.keys import Keys
-from redisnav.words import camel_case_parts, code_terms, terms
+from redisnav.text.markdown.inline import plain_text
+from redisnav.text.words import camel_case_parts, code_terms, terms
 
 
 class ReadyRecord(NamedTuple):

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
 
+from redisnav.config.settings import Research
 from redisnav.errors import Busy, Conflict
-from redisnav.settings import Research
 from redisnav.store.database import Database
 
 _NOW = "local time = redis.call('TIME'); local now = time[1] + time[2] / 1e6\n"

@@ -1,8 +1,8 @@
 """Telling an agent what this corpus holds. Only public pages are described."""
 
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.origin import PREFIXES
 from redisnav.retrieval.source_scope import SourceScope
-from redisnav.settings import Settings
-from redisnav.sources.packages.origin import PREFIXES
 from redisnav.store.catalog import SourceRecord
 
 _MAX_SOURCES = 10

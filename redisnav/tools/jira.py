@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import BaseModel, Field
 
 from redisnav.access.gate import Gate
-from redisnav.markdown.split import shorten
 from redisnav.retrieval.replies import Omittable, Part, Reply
+from redisnav.text.markdown.split import shorten
 from redisnav.tools.tool import Arguments, Tool, Word
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import Field
 
 from redisnav.access.gate import Gate
+from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.errors import InvalidInput
 from redisnav.project_sync.requests import PackageRequests
 from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.source_list import IndexedSource, SourcesReply, list_sources
-from redisnav.sources.packages.origin import PackageOrigin
 from redisnav.tools.tool import Arguments, OnProgress, Tool
 
 # Said whether or not any vector is missing: their number would tell what other sources, perhaps closed ones, hold.

@@ -10,9 +10,9 @@ from redisnav.atlassian import transport
 from redisnav.atlassian.accounts import account_of
 from redisnav.atlassian.client import confluence_client, jira_client
 from redisnav.atlassian.transport import Payload, Service
+from redisnav.config.settings import ConfluenceSite, JiraSite
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.records import ANONYMOUS, Caller
-from redisnav.settings import ConfluenceSite, JiraSite
 from standins.atlassian_site import SERVICE_TOKEN
 from standins.serving import free_port
 

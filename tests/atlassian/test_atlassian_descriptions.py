@@ -10,8 +10,8 @@ from jsonschema import Draft4Validator
 from redisnav.access.confluence import ConfluenceChecker
 from redisnav.atlassian.jira import Jira
 from redisnav.atlassian.jira_records import CommentsPayload, IssuePayload, SlaPayload
+from redisnav.config.settings import LiveCheck, Settings
 from redisnav.records import SourceSpec
-from redisnav.settings import LiveCheck, Settings
 from redisnav.sources.confluence.space import open_confluence
 
 DESCRIPTIONS = {

@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 
 from redisnav.atlassian.adf import Node, adf_to_markdown
 from redisnav.errors import InvalidInput
-from redisnav.markdown.sections import sections
 from redisnav.sources.confluence.links import Located, SpaceMap
 from redisnav.sources.confluence.storage import storage_to_markdown
+from redisnav.text.markdown.sections import sections
 
 SITE = "https://wiki.example.com"
 PAGE = Located("7", "Run book", f"{SITE}/x/7")

@@ -1,8 +1,8 @@
 import pytest
 
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, MalformedAccess, NotFound, Unavailable
 from redisnav.records import Access, SourceSpec
-from redisnav.settings import Settings
 from redisnav.sources.confluence.space import open_confluence
 
 

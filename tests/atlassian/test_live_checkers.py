@@ -7,9 +7,9 @@ import pytest
 
 from redisnav.access.confluence import ConfluenceChecker, diagnose
 from redisnav.access.gateway import GatewayChecker
+from redisnav.config.settings import LiveCheck
 from redisnav.errors import Unavailable
 from redisnav.records import ANONYMOUS, Caller
-from redisnav.settings import LiveCheck
 
 on_cloud = pytest.mark.parametrize("deployment", ["cloud"])
 on_datacenter = pytest.mark.parametrize("deployment", ["datacenter"])

@@ -6,7 +6,7 @@ import pytest
 
 from redisnav import Settings, Unavailable
 from redisnav.access.checkers import configured_checkers
-from redisnav.settings import JiraSite
+from redisnav.config.settings import JiraSite
 from standins.atlassian import Confluence
 from standins.atlassian_site import SERVICE
 

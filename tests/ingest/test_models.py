@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from redisnav import Conflict, InvalidInput, Unavailable
+from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.models.embedder import FINGERPRINT_TEXT
 from redisnav.models.minilm import MiniLm
-from redisnav.settings import DEFAULT_MODEL
 from standins.embeddings import EmbeddingEndpoint
 from standins.serving import serve
 from support import SAMPLE, environment, page, page_ids, run_cli

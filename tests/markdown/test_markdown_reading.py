@@ -1,9 +1,9 @@
 import pytest
 
-from redisnav.markdown.blocks import blocks
-from redisnav.markdown.code import code_span, fence, outside_code
-from redisnav.markdown.inline import links, plain_text
-from redisnav.markdown.sections import sections
+from redisnav.text.markdown.blocks import blocks
+from redisnav.text.markdown.code import code_span, fence, outside_code
+from redisnav.text.markdown.inline import links, plain_text
+from redisnav.text.markdown.sections import sections
 
 
 @pytest.mark.parametrize(

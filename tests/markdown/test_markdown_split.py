@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from redisnav.markdown.blocks import PARSER
-from redisnav.markdown.split import shorten, split
+from redisnav.text.markdown.blocks import PARSER
+from redisnav.text.markdown.split import shorten, split
 
 SEEDS = range(60)
 

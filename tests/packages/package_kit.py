@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pytest
 
 from redisnav import Page, Settings
+from redisnav.formats.tree import FileTree
+from redisnav.listing import Listing
 from redisnav.records import SourceSpec
-from redisnav.sources.base import Listing
-from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.packages.api.pages import ApiPages
+from redisnav.reference.pages import ApiPages
 from redisnav.sources.packages.source import open_package
 from support import write_files
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from redisnav import Conflict, InvalidInput
 from redisnav.cli import app
-from redisnav.sources.packages.origin import index_name
+from redisnav.ecosystems.origin import index_name
 from support import environment, page_ids, write_files
 
 GUIDES = {

@@ -6,7 +6,7 @@ import pytest
 from package_kit import GUIDES, needs_npm, read
 
 from redisnav import InvalidInput, NotFound
-from redisnav.sources.packages.origin import PackageOrigin, index_name
+from redisnav.ecosystems.origin import PackageOrigin, index_name
 from redisnav.sources.packages.registries import pin
 from standins.package_index import tarball
 from support import write_files

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from redisnav.ecosystems.project import find_dependency, find_project, read_project
 from redisnav.errors import InvalidInput
-from redisnav.project.reading import find_dependency, find_project, read_project
 from support import write_files
 
 PYPROJECT = '[project]\nname = "shop"\ndependencies = ["Tide_Wheel[fast]>=1", "kelp; python_version>\'3\'"]\n'

@@ -12,9 +12,9 @@ from package_kit import GUIDES, read
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from redisnav import InvalidInput, NotFound, Unavailable
-from redisnav.sources.packages import archives
-from redisnav.sources.packages.origin import PackageOrigin, index_name
-from redisnav.sources.packages.pypi_config import index_setup
+from redisnav.ecosystems import archives
+from redisnav.ecosystems.origin import PackageOrigin, index_name
+from redisnav.ecosystems.python.index_setup import index_setup
 from redisnav.sources.packages.registries import pin
 from standins.package_index import tarball, zipped
 from support import write_files

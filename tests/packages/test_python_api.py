@@ -5,12 +5,12 @@ from textwrap import dedent
 import pytest
 from package_kit import pages_of, tree_of
 
-from redisnav.markdown.sections import sections
-from redisnav.sources.packages.api import objects
-from redisnav.sources.packages.api.pages import ApiPages
-from redisnav.sources.packages.api.python_api import read_python_api
-from redisnav.sources.packages.api.python_code import PythonCode
-from redisnav.sources.packages.api.usage import Usage
+from redisnav.ecosystems.python.api.python_api import read_python_api
+from redisnav.ecosystems.python.api.python_code import PythonCode
+from redisnav.reference import objects
+from redisnav.reference.pages import ApiPages
+from redisnav.reference.usage import Usage
+from redisnav.text.markdown.sections import sections
 
 CORE = '''
 import typing as t

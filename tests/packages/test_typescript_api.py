@@ -5,8 +5,8 @@ import json
 import pytest
 from package_kit import pages_of, tree_of
 
-from redisnav.sources.packages.api.jsdoc import jsdoc_markdown
-from redisnav.sources.packages.api.typescript_api import read_typescript_api
+from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown
+from redisnav.ecosystems.npm.api.typescript_api import read_typescript_api
 
 CORE = """
 import type { Base } from "./base.js";

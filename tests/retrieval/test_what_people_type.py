@@ -1,9 +1,9 @@
 import pytest
 
 from redisnav import Command, InvalidInput
-from redisnav.markdown.names import names_in
-from redisnav.markdown.sections import heading_text
 from redisnav.retrieval.pasted import message_of
+from redisnav.text.markdown.names import names_in
+from redisnav.text.markdown.sections import heading_text
 from support import page, page_ids
 
 FRAMES = "".join(

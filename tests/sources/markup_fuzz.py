@@ -6,11 +6,11 @@ import sys
 import time
 from itertools import count
 
-from redisnav.markdown.sections import sections
-from redisnav.markdown.split import split_blocks
-from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.plain_markdown import plain_markdown
+from redisnav.formats.mdx import Mdx
+from redisnav.formats.plain_markdown import plain_markdown
 from redisnav.sources.sites import hugo_markup, mkdocs_markup, shortcodes
+from redisnav.text.markdown.sections import sections
+from redisnav.text.markdown.split import split_blocks
 
 
 def parts(text):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError
-from redisnav.markdown.sections import sections
-from redisnav.markdown.split import split_blocks
+from redisnav.listing import Listing
 from redisnav.records import Page, SourceSpec
-from redisnav.settings import Settings
-from redisnav.sources.base import Listing
 from redisnav.sources.origins import canonical_origin, open_source
+from redisnav.text.markdown.sections import sections
+from redisnav.text.markdown.split import split_blocks
 
 
 @dataclass

@@ -12,13 +12,13 @@ from file_kit import cell, docx, lines, notebook, paragraph, pdf, table, text
 from markdown_it import MarkdownIt
 from source_kit import anchors, read, write
 
-from redisnav.markdown.code import mask_code
-from redisnav.markdown.inline import links
-from redisnav.markdown.sections import sections
+from redisnav.formats.by_suffix import FORMATS
 from redisnav.records import Page
 from redisnav.sources.confluence.links import Located, SpaceMap
 from redisnav.sources.confluence.storage import storage_to_markdown
-from redisnav.sources.formats.by_suffix import FORMATS
+from redisnav.text.markdown.code import mask_code
+from redisnav.text.markdown.inline import links
+from redisnav.text.markdown.sections import sections
 
 SHARED = Path(__file__).parents[2].parent / "shared"
 RENDERER = MarkdownIt("commonmark", {"html": False}).enable("table")

@@ -5,7 +5,7 @@ from file_kit import cell, docx, lines, notebook, paragraph, pdf, text
 from source_kit import read, write
 
 from redisnav.errors import MalformedAccess
-from redisnav.markdown.sections import sections
+from redisnav.text.markdown.sections import sections
 
 LEFT = (
     "The left column opens the story and\nkeeps going down the page with a hy-\nphenated word until it has to stop, so"

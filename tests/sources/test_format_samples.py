@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from source_kit import passages, read
 
-from redisnav.markdown.blocks import blocks
-from redisnav.markdown.code import mask_code
+from redisnav.text.markdown.blocks import blocks
+from redisnav.text.markdown.code import mask_code
 
 SAMPLES = Path(__file__).parents[2].parent / "shared" / "formats"
 DEBRIS = re.compile(

@@ -9,8 +9,8 @@ from fake_site import running_site
 from source_kit import read, write
 from starlette.responses import Response
 
+from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError
-from redisnav.settings import Settings
 
 CASES = Path(__file__).parent / "cases"
 TWO_LINES = "cd depot\nmake all\n```"

@@ -3,9 +3,9 @@
 import pytest
 from source_kit import read, write
 
+from redisnav.config.settings import Settings
 from redisnav.errors import MalformedAccess
 from redisnav.records import Access
-from redisnav.settings import Settings
 
 OPS = "---\naccess: {groups: ops}\n---\n"
 WAYS = {

@@ -7,10 +7,10 @@ from fake_site import running_site
 from source_kit import commit, passages, read, write
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError
-from redisnav.markdown.inline import links
-from redisnav.markdown.sections import sections
-from redisnav.settings import Settings
+from redisnav.text.markdown.inline import links
+from redisnav.text.markdown.sections import sections
 
 CODE = "if a < b:\n    print('<b>{x}</b>')"
 MARKDOWN = f"# Setup\n\nSee [home](index.md).\n\n## First steps\n\nWORD\n\n```python\n{CODE}\n```\n"

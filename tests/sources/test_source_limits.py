@@ -13,7 +13,7 @@ CAPPED_READER = """
 import json, resource, sys
 from source_kit import passages, read
 from redisnav.errors import InvalidInput
-from redisnav.settings import Settings
+from redisnav.config.settings import Settings
 import redisnav.sources.sites.readers
 
 held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

@@ -7,8 +7,8 @@ from fake_site import html, running_site, sitemap
 from source_kit import read
 from starlette.responses import RedirectResponse, Response
 
+from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError, Unavailable
-from redisnav.settings import Settings
 from redisnav.sources.web.crawl import CONCURRENCY
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import quote_plus, urlencode
 
-from redisnav.settings import ConfluenceSite
+from redisnav.config.settings import ConfluenceSite
 from standins.atlassian_site import SERVICE, Audience, Site, require
 
 LICENSED = "confluence-users"

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from html import escape
 
-from redisnav.settings import JiraSite
+from redisnav.config.settings import JiraSite
 from standins.atlassian_site import SERVICE, Audience, Site, require
 
 WHEN = "2026-01-01T09:00:00.000+0000"

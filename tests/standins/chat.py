@@ -26,7 +26,7 @@ from typing import NamedTuple
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from redisnav.settings import Llm
+from redisnav.config.settings import Llm
 from standins.chat_profiles import PROFILES, Refused, signature_of, thought_before
 from standins.serving import serve
 

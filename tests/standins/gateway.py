@@ -7,7 +7,7 @@ with AccessGateway().running() as gateway:
     gateway.fail(500)   # or stall(seconds); recover() ends both
 """
 
-from redisnav.settings import Gateway
+from redisnav.config.settings import Gateway
 from standins.atlassian_site import Audience, StandIn, require
 
 TOKEN = "secret-of-the-gateway"

@@ -13,13 +13,13 @@ from pydantic import AliasPath, Field
 from redisnav import ids
 from redisnav.atlassian.client import Batch, Client, confluence_client, quoted
 from redisnav.atlassian.transport import Payload
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, MalformedAccess, NotFound, RedisnavError
-from redisnav.markdown.inline import links
+from redisnav.listing import Entry, Listing, Source
 from redisnav.records import NO_AI, Access, Page, SourceSpec, is_misspelt_label
-from redisnav.settings import Settings
-from redisnav.sources.base import Entry, Listing, Source
 from redisnav.sources.confluence.links import Located, SpaceMap
 from redisnav.sources.confluence.storage import storage_to_markdown
+from redisnav.text.markdown.inline import links
 
 PREFIX = "confluence:"
 _BATCH = 200

@@ -8,9 +8,9 @@ import re
 
 from bs4 import Tag
 
-from redisnav.markdown.from_html import HtmlConverter, block
-from redisnav.markdown.html_tree import attribute
 from redisnav.sources.confluence.links import Located, SpaceMap
+from redisnav.text.markdown.from_html import HtmlConverter, block
+from redisnav.text.markdown.html_tree import attribute
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _PANELS = {"info": "Info", "note": "Note", "tip": "Tip", "warning": "Warning", "panel": ""}

@@ -10,14 +10,14 @@ from urllib.parse import quote, unquote
 
 from redisnav import ids
 from redisnav.errors import InvalidInput, MalformedAccess
+from redisnav.formats.by_suffix import FORMATS, FileFormat, suffix_of
+from redisnav.formats.document import Converted, Document
+from redisnav.formats.front_matter import FrontMatter, declares_access, split_front_matter
+from redisnav.formats.includes import Includes
+from redisnav.formats.tree import FileTree
+from redisnav.listing import Entry, Listing
 from redisnav.records import NO_AI, Access, AnchorStyle, Command, FilePage, Page, Policy, SourceSpec
-from redisnav.sources.base import Entry, Listing
-from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.rights import Cascades, policy_of
-from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.by_suffix import FORMATS, FileFormat, suffix_of
-from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.page_building import PAGE_SUFFIX, build_page
 
 _OLDEST_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".html", ".htm")

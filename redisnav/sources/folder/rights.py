@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterable
 
 from redisnav.errors import InvalidInput, MalformedAccess
-from redisnav.files import rule_matches
+from redisnav.formats.front_matter import FrontMatter, declares_access, split_front_matter
+from redisnav.formats.tree import FileTree
 from redisnav.records import Access, Policy
-from redisnav.sources.folder.front_matter import FrontMatter, declares_access, split_front_matter
-from redisnav.sources.folder.tree import FileTree
+from redisnav.text.files import rule_matches
 
 _SECTION_PAGES = ("_index.md", "_index.markdown", "_index.html")
 

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from redisnav import ids
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.programs import without_credentials
+from redisnav.ecosystems.release import ARCHIVE, DOCS_FOLDERS, Release, is_on_forge
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
+from redisnav.formats.tree import FileTree
+from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
-from redisnav.settings import Settings
-from redisnav.sources.base import Entry, Listing
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree
 from redisnav.sources.packages.addresses import AddressGuard, after_redirects
-from redisnav.sources.packages.origin import PackageOrigin
-from redisnav.sources.packages.programs import without_credentials
-from redisnav.sources.packages.release import ARCHIVE, DOCS_FOLDERS, Release, is_on_forge
 from redisnav.sources.packages.repository import checkout_once
 from redisnav.sources.sites.readers import read_folder
 from redisnav.sources.web.client import connect

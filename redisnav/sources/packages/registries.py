@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from redisnav import ids
-from redisnav.sources.packages.origin import PackageOrigin
-from redisnav.sources.packages.release import Release, building
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.release import Release, building
 
 _RECORD = "release.json"
 
@@ -20,8 +20,8 @@ class Registries:
 
     def __init__(self, folder: Path, *, public_only: bool = False) -> None:
         # Imported here, since they would add a fifth of a second to the start of every command.
-        from redisnav.sources.packages.npm import Npm
-        from redisnav.sources.packages.pypi import PyPi
+        from redisnav.ecosystems.npm.registry import Npm
+        from redisnav.ecosystems.python.releases import PyPi
 
         self._clients: dict[str, PyPi | Npm] = {"pypi": PyPi(folder, public_only), "npm": Npm(folder, public_only)}
 

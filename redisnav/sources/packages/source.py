@@ -7,25 +7,25 @@ from functools import partial
 from pathlib import Path
 
 from redisnav import ids
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.archives import MAX_FILE_BYTES
+from redisnav.ecosystems.npm.api.typescript_api import read_typescript_api
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.python.api.autodoc import use_package_code
+from redisnav.ecosystems.python.api.python_api import read_python_api
+from redisnav.ecosystems.python.api.python_code import PythonCode
+from redisnav.ecosystems.python.metadata import installed_packages
+from redisnav.ecosystems.release import code_folder
 from redisnav.errors import InvalidInput, RedisnavError
+from redisnav.formats.tree import FileTree, Selection
+from redisnav.listing import Listing
 from redisnav.records import Page, SourceSpec
-from redisnav.settings import Settings
-from redisnav.sources.base import Listing
-from redisnav.sources.folder.tree import FileTree, Selection
+from redisnav.reference.objects import Api
+from redisnav.reference.pages import ApiPages
+from redisnav.reference.usage import Usage
 from redisnav.sources.packages.addresses import AddressGuard, require_public
-from redisnav.sources.packages.api.autodoc import use_package_code
-from redisnav.sources.packages.api.objects import Api
-from redisnav.sources.packages.api.pages import ApiPages
-from redisnav.sources.packages.api.python_api import read_python_api
-from redisnav.sources.packages.api.python_code import PythonCode
-from redisnav.sources.packages.api.typescript_api import read_typescript_api
-from redisnav.sources.packages.api.usage import Usage
-from redisnav.sources.packages.archives import MAX_FILE_BYTES
 from redisnav.sources.packages.guides import Guides, changed, is_changelog
-from redisnav.sources.packages.origin import PackageOrigin
-from redisnav.sources.packages.pypi_metadata import installed_packages
 from redisnav.sources.packages.registries import Registries
-from redisnav.sources.packages.release import code_folder
 
 
 @contextmanager

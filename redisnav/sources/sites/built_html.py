@@ -4,9 +4,9 @@ import posixpath
 import re
 from urllib.parse import quote
 
+from redisnav.formats import html_page
+from redisnav.formats.document import Converted, Document
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.formats import html_page
-from redisnav.sources.formats.document import Converted, Document
 
 
 class BuiltHtml(Folder):

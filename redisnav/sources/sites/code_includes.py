@@ -4,9 +4,9 @@ import posixpath
 import re
 import textwrap
 
-from redisnav.markdown.code import fence, line_roles
-from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats.line_ranges import numbered_lines
+from redisnav.formats.includes import Includes
+from redisnav.formats.line_ranges import numbered_lines
+from redisnav.text.markdown.code import fence, line_roles
 
 _CODE = re.compile(r"(?P<indent>[ \t]*+)\{\* ++(?P<file>\S++)(?P<options>[^*]*+)\*\}\s*")
 _TEXT = re.compile(r"(?P<indent>[ \t]*+)\{![>+]? *+(?P<file>[^\s!\[]++)(?P<options>[^!]*+)!\}\s*")

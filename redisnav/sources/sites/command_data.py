@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from redisnav.errors import InvalidInput
+from redisnav.formats.front_matter import FrontMatter
+from redisnav.formats.tree import FileTree
 from redisnav.records import Command
-from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.folder.tree import FileTree
 
 _TEXT_FIELDS = ("summary", "complexity", "since", "group", "deprecated_since", "replaced_by")
 _ARGUMENT_FIELDS = ("name", "type", "token", "optional", "multiple")

@@ -3,12 +3,12 @@
 import posixpath
 import re
 
+from redisnav.formats.document import Document
+from redisnav.formats.includes import Includes
+from redisnav.formats.mdx import BRACES, to_markdown
+from redisnav.formats.tree import FileTree
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.document import Document
-from redisnav.sources.formats.mdx import BRACES, to_markdown
 from redisnav.sources.sites.script_config import is_true, literal, read_script
 
 CONFIG_FILES = tuple(f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mjs", "cjs", "mts"))

@@ -6,18 +6,18 @@ from functools import cached_property, partial
 
 from redisnav import ids
 from redisnav.errors import InvalidInput
-from redisnav.markdown.code import fence
+from redisnav.formats.document import Document
+from redisnav.formats.elements import Element, code_block, indented
+from redisnav.formats.includes import Includes
+from redisnav.formats.tree import FileTree
+from redisnav.listing import Listing
 from redisnav.records import Command, SourceSpec
-from redisnav.sources.base import Listing
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.folder.rights import Cascades
-from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.document import Document
-from redisnav.sources.formats.elements import Element, code_block, indented
 from redisnav.sources.sites import hugo_markup
 from redisnav.sources.sites.command_data import CommandData
 from redisnav.sources.sites.shortcodes import expand
+from redisnav.text.markdown.code import fence
 
 CONFIG_FILES = tuple(
     f"{folder}{name}.{suffix}"

@@ -1,6 +1,6 @@
 """What shortcodes become in Markdown, where that needs no knowledge of the site."""
 
-from redisnav.sources.formats.elements import Element, code_block, content, labelled
+from redisnav.formats.elements import Element, code_block, content, labelled
 
 _CALLOUTS = {"note", "tip", "info", "warning", "caution", "important", "alert", "hint", "notice", "callout"}
 _TITLED = {"collapsible", "expand", "details", "definition", "tab"}

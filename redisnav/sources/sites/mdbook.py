@@ -5,16 +5,16 @@ import re
 from urllib.parse import unquote
 
 from redisnav import ids
-from redisnav.markdown.code import line_roles, outside_code
-from redisnav.markdown.inline import links
+from redisnav.formats.document import Converted, Document
+from redisnav.formats.fences import plain_fences
+from redisnav.formats.front_matter import FrontMatter
+from redisnav.formats.includes import Includes
+from redisnav.formats.line_ranges import between_markers, numbered_lines
+from redisnav.formats.tree import FileTree
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.fences import plain_fences
-from redisnav.sources.formats.line_ranges import between_markers, numbered_lines
+from redisnav.text.markdown.code import line_roles, outside_code
+from redisnav.text.markdown.inline import links
 
 _HELPER = re.compile(r"(\\?)\{\{ *+#(include|rustdoc_include|playground|title) ++([^{}\n]{1,500}+)\}\}")
 _ANCHOR_LINE = re.compile(r"(?m)^.*\bANCHOR(?:_END)?: *+[\w-]++.*\n?")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from redisnav import ids
+from redisnav.formats.document import Converted, Document
+from redisnav.formats.front_matter import FrontMatter
+from redisnav.formats.includes import Includes
+from redisnav.formats.tree import FileTree, patterns
 from redisnav.records import Page, SourceSpec
-from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree, patterns
-from redisnav.sources.formats.document import Converted, Document
 from redisnav.sources.page_building import PAGE_SUFFIX, first_heading
 from redisnav.sources.sites import code_includes, mkdocs_markup, mkdocstrings, snippets
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from redisnav.markdown.code import mask, outside_code
-from redisnav.sources.formats.elements import callout_label
-from redisnav.sources.formats.fences import plain_fences
+from redisnav.formats.elements import callout_label
+from redisnav.formats.fences import plain_fences
+from redisnav.text.markdown.code import mask, outside_code
 
 _INDENT = 4
 _ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^\"]*+\"(.*)\"|(?: (?:inline|end))*+(.*))")

@@ -2,9 +2,9 @@
 
 import re
 
-from redisnav.markdown.code import outside_code, unmask
-from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats.api_objects import ApiRequest, api_reference
+from redisnav.formats.api_objects import ApiRequest, api_reference
+from redisnav.formats.includes import Includes
+from redisnav.text.markdown.code import outside_code, unmask
 
 _BLOCK = re.compile(r"(?m)^::: ++([\w.]++)[ \t]*+$((?:\n[ \t]++\S.*)*+)")
 

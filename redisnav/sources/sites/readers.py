@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from redisnav.config.settings import Rule
 from redisnav.errors import InvalidInput
-from redisnav.files import read_text
+from redisnav.formats.by_suffix import FORMATS, suffix_of
+from redisnav.formats.html_page import GENERATED_FOLDER
+from redisnav.formats.tree import FileTree
+from redisnav.listing import Source
 from redisnav.records import SourceSpec
-from redisnav.settings import Rule
-from redisnav.sources.base import Source
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree
-from redisnav.sources.formats.by_suffix import FORMATS, suffix_of
-from redisnav.sources.formats.html_page import GENERATED_FOLDER
-from redisnav.sources.formats.openapi import OpenApi
+from redisnav.sources.openapi.source import OpenApi
 from redisnav.sources.sites.built_html import BuiltHtml
 from redisnav.sources.sites.docusaurus import DocusaurusSite
 from redisnav.sources.sites.hugo import HugoSite
@@ -21,6 +20,7 @@ from redisnav.sources.sites.mdbook import MdBook
 from redisnav.sources.sites.mkdocs import MkDocsSite
 from redisnav.sources.sites.sphinx import SphinxSite
 from redisnav.sources.sites.vitepress import VitePressSite
+from redisnav.text.files import read_text
 
 GENERATORS: dict[str, type[Folder]] = {
     "mkdocs": MkDocsSite,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from redisnav.sources.folder.tree import FileTree
+from redisnav.formats.tree import FileTree
 
 _STRING = r"[\"'`]([^\"'`$\n]*)[\"'`]"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from redisnav.sources.formats.elements import Element, Nesting
+from redisnav.formats.elements import Element, Nesting
 
 _TAG = re.compile(r"\{\{[<%](?P<inside>(?:\"[^\"\n]{0,2000}\"|(?!\{\{[<%]|[>%]\}\}).){0,5000}+)[>%]\}\}", re.DOTALL)
 _HEAD = re.compile(r"\s*+(?P<closing>/?)\s*+(?P<name>[\w./-]*[\w-])")

@@ -4,9 +4,9 @@ import posixpath
 import re
 import textwrap
 
-from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats.expansion_limit import ExpansionLimit
-from redisnav.sources.formats.line_ranges import numbered_lines
+from redisnav.formats.expansion_limit import ExpansionLimit
+from redisnav.formats.includes import Includes
+from redisnav.formats.line_ranges import numbered_lines
 
 _SCISSORS = r"-{1,9}8<-{1,9}"
 _SNIPPET = re.compile(

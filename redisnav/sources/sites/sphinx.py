@@ -10,15 +10,15 @@ from functools import cached_property
 from urllib.parse import quote
 
 from redisnav.errors import InvalidInput
+from redisnav.formats.by_suffix import FORMATS, FileFormat, suffix_of
+from redisnav.formats.document import Converted, Document
+from redisnav.formats.front_matter import FrontMatter
+from redisnav.formats.includes import Includes
+from redisnav.formats.sphinx import references
+from redisnav.formats.sphinx.page import Destination, SphinxPage, SphinxProject
+from redisnav.formats.tree import FileTree, patterns
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree, patterns
-from redisnav.sources.formats.by_suffix import FORMATS, FileFormat, suffix_of
-from redisnav.sources.formats.document import Converted, Document
-from redisnav.sources.formats.sphinx import references
-from redisnav.sources.formats.sphinx.page import Destination, SphinxPage, SphinxProject
 from redisnav.sources.page_building import first_heading
 
 _ROOTS = ("", "docs", "doc", "Doc", "source", "docs/source", "doc/source", "docs/src", "doc/en", "doc/build")
@@ -100,8 +100,8 @@ class SphinxSite(Folder):
         return targets
 
     def _draft(self, document: Document) -> tuple[str, str, SphinxPage]:
-        from redisnav.sources.formats import rst
-        from redisnav.sources.formats.sphinx import myst
+        from redisnav.formats import rst
+        from redisnav.formats.sphinx import myst
 
         page = SphinxPage(document.name, self.includes_of(document), self._project)
         kind = self.format_of(document.file)

@@ -4,11 +4,11 @@ import posixpath
 import re
 
 from redisnav import ids
+from redisnav.formats.document import Document
+from redisnav.formats.includes import Includes
+from redisnav.formats.tree import FileTree, patterns
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.includes import Includes
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.folder.tree import FileTree, patterns
-from redisnav.sources.formats.document import Document
 from redisnav.sources.sites import vitepress_markup
 from redisnav.sources.sites.script_config import is_true, literal, literals, read_script
 

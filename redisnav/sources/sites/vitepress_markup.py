@@ -5,15 +5,15 @@ import posixpath
 import re
 import textwrap
 
-from redisnav.markdown.code import fence, line_roles, mask, mask_code, unmask
-from redisnav.markdown.sections import heading_text, slug
-from redisnav.sources.folder.front_matter import FrontMatter
-from redisnav.sources.folder.includes import Includes
-from redisnav.sources.formats import mdx_components
-from redisnav.sources.formats.document import Document
-from redisnav.sources.formats.elements import Element, Nesting, callout_label
-from redisnav.sources.formats.fences import plain_fences
-from redisnav.sources.formats.line_ranges import between_markers, numbered_lines
+from redisnav.formats import mdx_components
+from redisnav.formats.document import Document
+from redisnav.formats.elements import Element, Nesting, callout_label
+from redisnav.formats.fences import plain_fences
+from redisnav.formats.front_matter import FrontMatter
+from redisnav.formats.includes import Includes
+from redisnav.formats.line_ranges import between_markers, numbered_lines
+from redisnav.text.markdown.code import fence, line_roles, mask, mask_code, unmask
+from redisnav.text.markdown.sections import heading_text, slug
 
 _INCLUDE = re.compile(r"<!--\s*+@include:\s*+([^#{}>\n]{1,300}?)(?:#([\w-]++))?(?:\{(\d*+),(\d*+)\})?\s*+-->")
 _SNIPPET = re.compile(

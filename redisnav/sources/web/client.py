@@ -13,10 +13,10 @@ from protego import Protego
 from w3lib.encoding import html_to_unicode
 
 from redisnav import ids
+from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.records import SourceSpec
 from redisnav.retrying import TryAgain, with_retries
-from redisnav.settings import Settings
 from redisnav.sources.web.cache import Headers, WebCache
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")

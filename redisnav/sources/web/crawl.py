@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 import httpx
 
 from redisnav import ids
+from redisnav.config.settings import Limits
 from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
-from redisnav.markdown.html_tree import attribute, parse_html
-from redisnav.markdown.inline import links
-from redisnav.settings import Limits
-from redisnav.sources.base import Listing
-from redisnav.sources.formats.html_page import redirect_target
+from redisnav.formats.html_page import redirect_target
+from redisnav.listing import Listing
 from redisnav.sources.web.client import HTML_TYPES, MAX_REDIRECTS, Denied, Fetched, NoPage, StopCrawl, WebClient
 from redisnav.sources.web.scope import Scope, resolve
+from redisnav.text.markdown.html_tree import attribute, parse_html
+from redisnav.text.markdown.inline import links
 
 CONCURRENCY = 4
 _MARKDOWN_TYPES = ("text/markdown", "text/x-markdown", "text/plain")

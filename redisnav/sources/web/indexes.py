@@ -9,9 +9,9 @@ import httpx
 from lxml import etree
 
 from redisnav.errors import InvalidInput, RedisnavError
-from redisnav.markdown.inline import links
 from redisnav.sources.web.client import Fetched, NoPage, Refused, WebClient
 from redisnav.sources.web.scope import BUNDLE, Scope, resolve
+from redisnav.text.markdown.inline import links
 
 MAX_INDEX_BYTES = 50_000_000  # the sitemap protocol's own limit
 MAX_INDEXES = 200

@@ -6,9 +6,9 @@ import httpx
 
 from redisnav import ids
 from redisnav.errors import InvalidInput
+from redisnav.formats.html_page import GENERATED_FOLDER, NAVIGATION_PAGE
+from redisnav.formats.tree import Selection
 from redisnav.records import SourceSpec
-from redisnav.sources.folder.tree import Selection
-from redisnav.sources.formats.html_page import GENERATED_FOLDER, NAVIGATION_PAGE
 
 INDEX = re.compile(r"/llms\.txt$|\.(?:xml|rss|atom)(?:\.gz)?$|\.txt\.gz$|/(?:sitemap[^/]*|urllist)\.txt$")
 BUNDLE = re.compile(r"/llms-[\w-]+\.txt$")

@@ -5,21 +5,21 @@ from functools import partial
 import httpx
 
 from redisnav import ids
+from redisnav.config.settings import Limits
 from redisnav.errors import RedisnavError, Unavailable
-from redisnav.markdown.html_tree import parse_html
+from redisnav.formats import html_page
+from redisnav.formats.document import Converted
+from redisnav.formats.front_matter import split_front_matter
+from redisnav.formats.mdx import Mdx
+from redisnav.formats.plain_markdown import plain_markdown
+from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
-from redisnav.settings import Limits
-from redisnav.sources.base import Entry, Listing
-from redisnav.sources.folder.front_matter import split_front_matter
-from redisnav.sources.formats import html_page
-from redisnav.sources.formats.document import Converted
-from redisnav.sources.formats.mdx import Mdx
-from redisnav.sources.formats.plain_markdown import plain_markdown
 from redisnav.sources.page_building import build_page
 from redisnav.sources.web import indexes
 from redisnav.sources.web.client import HTML_TYPES, Denied, Fetched, WebClient
 from redisnav.sources.web.crawl import Crawl, Found
 from redisnav.sources.web.scope import BUNDLE, INDEX, Scope, resolve
+from redisnav.text.markdown.html_tree import parse_html
 
 
 class Website:

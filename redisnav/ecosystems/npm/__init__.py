@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript projects, and the packages of npm and its like."""

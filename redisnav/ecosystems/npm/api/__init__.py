@@ -1,0 +1,1 @@
+"""The API of an npm package, which is parsed and never run."""

@@ -1,0 +1,1 @@
+"""Python projects, and the packages of PyPI and its like."""

@@ -1,0 +1,1 @@
+"""The API of Python code, which is parsed and never run."""

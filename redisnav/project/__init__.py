@@ -1,1 +1,0 @@
-"""What a project depends on, and at which versions. It only reads files, and runs nothing."""

@@ -1,0 +1,1 @@
+"""An OpenAPI description as a source."""

@@ -1,1 +1,0 @@
-"""The API of a package, read from its code without running it."""
