@@ -1,14 +1,11 @@
 """What a Python package says of itself: its addresses, its description, and what it installs."""
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 
 from packaging.metadata import parse_email
 
 from redisnav.ecosystems.release import ARCHIVE, CODE, Release, is_on_forge
-
-_NOT_INSTALLED = re.compile(r"setup|docs?|examples?|scripts?|tools|bench\w*|src|lib|noxfile|versioneer|testing")
 
 
 def read_metadata(folder: Path) -> Release:
@@ -27,12 +24,3 @@ def read_metadata(folder: Path) -> Release:
         readme=fields.get("description", ""),
         readme_suffix=".md" if "markdown" in fields.get("description_content_type", "") else ".rst",
     )
-
-
-def installed_packages(name: str, found: Collection[str], folder: Path) -> list[str]:
-    """Of the top-level names that were `found` in the code, those that an installation would have."""
-    if (folder / CODE).is_dir():
-        return [top for top in found if top == name or not re.fullmatch("docs?|examples?", top)]
-    listed = {top for file in folder.rglob("top_level.txt") for top in file.read_text(errors="replace").split()}
-    own = listed.intersection(found) or [top for top in found if top.lower() == name.replace("-", "_")]
-    return sorted(own or (top for top in found if not _NOT_INSTALLED.fullmatch(top)))
