@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,11 +18,13 @@ from redisnav.formats.tree import FileTree
 from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.packages.addresses import AddressGuard, after_redirects
+from redisnav.sources.packages.addresses import AddressGuard, after_redirects, require_public
+from redisnav.sources.packages.release_notes import as_release_notes, may_be_release_notes
 from redisnav.sources.packages.repository import checkout_once
 from redisnav.sources.sites.readers import read_folder
 from redisnav.sources.web.client import connect
 from redisnav.sources.web.website import Website
+from redisnav.text.markdown.changelog import CHANGELOG, MIGRATION
 
 MAX_SITE_PAGES = 1000
 NOT_VERSIONED = "not-versioned"
@@ -78,6 +80,7 @@ class Guides:
             listing.entries.append(entry)
             notes[title] = 1
         listing.notes.update(notes)
+        listing.entries = [changed(entry, as_release_notes) for entry in listing.entries]
         return listing
 
     def _from_archive(self) -> tuple[Listing, str]:
@@ -146,6 +149,21 @@ class Guides:
         assert isinstance(reader, Folder)
         self.on_tree(reader.tree)
         return reader
+
+
+def release_notes(
+    origin: PackageOrigin, release: Release, folder: Path, settings: Settings, guard: AddressGuard = require_public
+) -> list[Page]:
+    """The changelog and the migration guides of the release in `folder`. Their tags say which is which."""
+    pages = []
+    with ExitStack() as stack:
+        spec = SourceSpec(origin=str(origin))
+        listing = Guides(origin, release, folder, spec, settings, guard, stack, lambda tree: None).list_pages()
+        for entry in listing.entries:
+            if may_be_release_notes(entry.path):
+                with suppress(RedisnavError):
+                    pages.append(entry.load())
+    return [page for page in pages if CHANGELOG in page.tags or MIGRATION in page.tags]
 
 
 def is_changelog(path: str) -> bool:
