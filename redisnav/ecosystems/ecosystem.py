@@ -16,6 +16,19 @@ class Ecosystem(ABC):
     name: str
     """What a package's name starts with, as in `pypi:flask`."""
 
+    def api(self, package: str, folder: Path) -> "Api":
+        """The API of the release in `folder`, where it is stored at its first reading."""
+        from redisnav.reference.stored import stored_api
+
+        return stored_api(package, folder, self.read_api)
+
     @abstractmethod
-    def read_api(self, package: str, folder: Path) -> tuple["Api", Callable[["FileTree"], None]]:
-        """The API of the release in `folder`, with what lets the guides in a tree refer to it."""
+    def read_api(self, package: str, folder: Path) -> "Api":
+        """From the code, which is never run."""
+
+    def doc_reader(self, folder: Path) -> Callable[[str], str]:
+        """What turns the comments in that code into Markdown."""
+        return str
+
+    def share_api(self, api: "Api", folder: Path, guides: "FileTree") -> None:  # noqa: B027
+        """Let guides that take text from the code, when their site is built, refer to the reference instead."""

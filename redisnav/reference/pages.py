@@ -9,20 +9,26 @@ from functools import partial
 
 from redisnav import ids
 from redisnav.listing import Entry
-from redisnav.records import Page
+from redisnav.records import Command, Page
 from redisnav.reference.objects import Api, ApiObject
-from redisnav.reference.sections import code_of, command_of, doc_of
+from redisnav.reference.sections import DocToMarkdown, code_of, command_of, doc_of
 from redisnav.text.markdown.code import code_span
 
 FOLDER = ids.API_FOLDER
+LEGACY = "legacy"
+"""The tag of a page that describes a copy which is kept for old callers."""
 _UNDOCUMENTED = "signatures"
 _MAX_LISTED_NAMES = 60
 
 
 class ApiPages:
-    def __init__(self, api: Api, url: str) -> None:
+    def __init__(self, api: Api, url: str, to_markdown: DocToMarkdown) -> None:
         """`url` starts that of each page, and its object's name ends it."""
-        self._api, self._url = api, url
+        self._language, self._url, self._to_markdown = api.language, url, to_markdown
+        self._names: defaultdict[int, list[str]] = defaultdict(list)
+        """By the object's identity, since a module and a function may share a name."""
+        for name, found in api.names(short=True):
+            self._names[id(found)].append(name)
         self._offered: defaultdict[str, list[ApiObject]] = defaultdict(list)
         for found in api.objects:
             self._offered[found.module].append(found)
@@ -51,18 +57,18 @@ class ApiPages:
     def _page(self, path: str) -> Page:
         subject, guests = self._pages[path]
         others = [*list(subject.with_members())[1:], *guests]
-        docs = [doc_of(found, self._api) for found in (subject, *others)]
-        parts = [code_of([subject] * bool(subject.signatures), self._api), docs[0], self._context(subject, guests)]
-        commands, bare = [command_of(subject, "", docs[0])], []
+        docs = [doc_of(found, self._to_markdown) for found in (subject, *others)]
+        parts = [code_of([subject] * bool(subject.signatures), self._language), docs[0], self._context(subject, guests)]
+        commands, bare = [self._command(subject, "", docs[0])], []
         for found, doc in zip(others, docs[1:], strict=True):
             own_name = found.name.removeprefix(f"{subject.name}.")
-            commands.append(command_of(found, own_name if doc else _UNDOCUMENTED, doc))
+            commands.append(self._command(found, own_name if doc else _UNDOCUMENTED, doc))
             if doc:
-                parts += [f"## {code_span(own_name)} {{#{own_name}}}", code_of([found], self._api), doc]
+                parts += [f"## {code_span(own_name)} {{#{own_name}}}", code_of([found], self._language), doc]
             else:
                 bare.append(found)
         if bare:
-            parts += [f"## Signatures {{#{_UNDOCUMENTED}}}", code_of(bare, self._api)]
+            parts += [f"## Signatures {{#{_UNDOCUMENTED}}}", code_of(bare, self._language)]
         return Page(
             path=path,
             title=subject.name,
@@ -70,7 +76,11 @@ class ApiPages:
             url=f"{self._url}/{subject.name}",
             summary=commands[0].summary or f"The {subject.kind} {subject.name}",
             commands=tuple(commands),
+            tags=(LEGACY,) if subject.is_legacy else (),
         )
+
+    def _command(self, found: ApiObject, anchor: str, doc: str) -> Command:
+        return command_of(found, self._names[id(found)], anchor, doc, self._language)
 
     def _context(self, subject: ApiObject, guests: list[ApiObject]) -> str:
         """Its bases, and what it offers on other pages."""

@@ -1,59 +1,80 @@
 """An API object as the parts of a section, and as a command."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from redisnav.records import Command
-from redisnav.reference.objects import Api, ApiObject
+from redisnav.reference.objects import ApiObject, Parameter, ParameterKind
 from redisnav.text.markdown.blocks import blocks
 from redisnav.text.markdown.code import fence
 from redisnav.text.markdown.inline import plain_text
 from redisnav.text.markdown.sections import heading_text
 from redisnav.text.markdown.split import shorten
 
+DocToMarkdown = Callable[[str], str]
+
 _MAX_PAGE_SIGNATURES = 700
 _MAX_COMMAND_SIGNATURES = 4000
 _MAX_SUMMARY = 300
+_VARIADIC_MARKS = {
+    ("python", ParameterKind.MORE_POSITIONAL): "*",
+    ("python", ParameterKind.MORE_KEYWORDS): "**",
+    ("ts", ParameterKind.MORE_POSITIONAL): "...",
+}
 
 
-def doc_of(found: ApiObject, api: Api) -> str:
-    written = found.doc.encode(errors="replace").decode()  # a docstring may spell a lone surrogate
-    doc = _without_headings(api.doc_to_markdown(written)) if written else ""
-    if found.deprecated and not re.search(r"\*\*Deprecated", doc):
-        since = f" since {found.deprecated_since}" if found.deprecated_since else ""
-        doc = f"**Deprecated{since}.** {found.deprecation}".strip() + f"\n\n{doc}"
-    described = (parameter for parameter in found.parameters if "description" in parameter)
-    return "\n".join([f"{doc}\n", *(f"- `{one['name']}`: {one['description']}" for one in described)]).strip()
+def doc_of(found: ApiObject, to_markdown: DocToMarkdown) -> str:
+    doc = _without_headings(to_markdown(found.doc)) if found.doc else ""
+    if found.deprecation and "**Deprecated" not in doc:
+        since = f" since {found.deprecation.since}" if found.deprecation.since else ""
+        doc = f"**Deprecated{since}.** {found.deprecation.message}".strip() + f"\n\n{doc}"
+    described = (f"- `{one.name}`: {one.description}" for one in found.parameters if one.description)
+    return "\n".join([f"{doc}\n", *described]).strip()
 
 
-def code_of(objects: Iterable[ApiObject], api: Api) -> str:
+def code_of(objects: Iterable[ApiObject], language: str) -> str:
     lines = [_signatures(found, _MAX_PAGE_SIGNATURES) or f"{found.kind} {found.name}" for found in objects]
-    return fence("\n".join(lines), api.language) if lines else ""
+    return fence("\n".join(lines), language) if lines else ""
 
 
-def command_of(found: ApiObject, anchor: str, doc: str) -> Command:
+def command_of(found: ApiObject, aliases: Iterable[str], anchor: str, doc: str, language: str) -> Command:
     paragraphs = (block.text for block in blocks(doc[: _MAX_SUMMARY * 10]) if block.kind == "paragraph")
     summary = shorten(plain_text(next(paragraphs, "").replace("`", "")), _MAX_SUMMARY)
-    is_said = summary.startswith("Deprecated") or not found.deprecated
+    is_said = summary.startswith("Deprecated") or not found.deprecation
     return Command(
         name=found.name,
-        aliases=tuple(dict.fromkeys(found.aliases)),
+        aliases=tuple(alias for alias in dict.fromkeys(aliases) if alias != found.name),
         anchor=anchor,
         syntax=_signatures(found, _MAX_COMMAND_SIGNATURES),
         summary=summary if is_said else f"Deprecated. {summary}",
-        arguments=tuple(found.parameters),
+        arguments=tuple(_argument(parameter, language) for parameter in found.parameters),
         group=found.kind,
-        deprecated_since=found.deprecated_since,
+        deprecated_since=found.deprecation.since if found.deprecation else "",
+        replaced_by=found.deprecation.replacement if found.deprecation else "",
     )
+
+
+def _argument(parameter: Parameter, language: str) -> dict[str, Any]:
+    facts = {
+        "name": _VARIADIC_MARKS.get((language, parameter.kind), "") + parameter.name,
+        "type": parameter.type,
+        "optional": parameter.optional and not parameter.default,
+        "default": parameter.default,
+        "default_value": parameter.default_value,
+        "description": parameter.description,
+    }
+    return {name: value for name, value in facts.items() if value}
 
 
 def _signatures(found: ApiObject, room: int) -> str:
     """The first, and the overloads that fit."""
-    kept = found.signatures[:1]
-    for signature in found.signatures[1:]:
-        if (room := room - len(signature)) < 0:
-            return "\n".join([*kept, f"… and {len(found.signatures) - len(kept)} more overloads"])
-        kept.append(signature)
+    texts = [signature.text for signature in found.signatures]
+    kept = texts[:1]
+    for text in texts[1:]:
+        room -= len(text)
+        if room < 0:
+            return "\n".join([*kept, f"… and {len(texts) - len(kept)} more overloads"])
+        kept.append(text)
     return "\n".join(kept)
 
 

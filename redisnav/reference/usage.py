@@ -16,12 +16,12 @@ class Usage:
         """`paths` has the page of each object, by its full name."""
         self._paths: dict[str, str] = {}
         pages_with: defaultdict[str, set[str]] = defaultdict(set)
+        for name, found in api.names(short=True):
+            if found.kind != "module":
+                self._paths.setdefault(name, paths[found.name])
         for offered in api.objects:
-            for found in offered.with_members() if offered.kind != "module" else ():
-                for name in (found.name, *found.aliases):
-                    self._paths.setdefault(name, paths[found.name])
             for member in offered.members:
-                pages_with[member.name.rpartition(".")[2]].add(paths[member.name])
+                pages_with[member.own_name].add(paths[member.name])
         # `app.route(…)` does not name its class, but only one has such a method.
         self._unique_members = {name: min(pages) for name, pages in pages_with.items() if len(pages) == 1}
 

@@ -2,10 +2,12 @@
 
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 from redisnav import Page, Settings
+from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.formats.tree import FileTree
 from redisnav.listing import Listing
 from redisnav.records import SourceSpec
@@ -56,5 +58,6 @@ def tree_of(folder, files):
 
 
 def pages_of(api):
-    entries = ApiPages(api, "pypi:tide@1.0").entries(stamp=None)
+    to_markdown = ECOSYSTEMS["pypi" if api.language == "python" else "npm"].doc_reader(Path(__file__).parent / "none")
+    entries = ApiPages(api, "pypi:tide@1.0", to_markdown).entries(stamp=None)
     return PackageReading(Listing(notes=api.notes), {entry.path: entry.load() for entry in entries})

@@ -141,7 +141,7 @@ def test_names_that_differ_in_case_have_two_pages_and_every_anchor_exists(tide):
 
 
 def test_a_guide_is_linked_with_what_its_code_uses(api):
-    usage = Usage(api, ApiPages(api, "").paths)
+    usage = Usage(api, ApiPages(api, "", str).paths)
     guide = (
         "Do not connect or surf. Use `Options`:\n\n```python\nsurf = 1\ntide.connect(url).close()\nmine.drain()\n```"
     )

@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING
 from redisnav.ecosystems.ecosystem import Ecosystem
 
 if TYPE_CHECKING:
-    from redisnav.formats.tree import FileTree
     from redisnav.reference.objects import Api
 
 
 class Npm(Ecosystem):
     name = "npm"
 
-    def read_api(self, package: str, folder: Path) -> tuple["Api", Callable[["FileTree"], None]]:
+    def read_api(self, package: str, folder: Path) -> "Api":
         from redisnav.ecosystems.npm.api.reading import read_api
 
         return read_api(package, folder)
+
+    def doc_reader(self, folder: Path) -> Callable[[str], str]:
+        from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown
+
+        return jsdoc_markdown

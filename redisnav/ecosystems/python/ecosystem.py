@@ -1,6 +1,7 @@
 """The parts of this folder, behind the interface that all ecosystems have."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,19 @@ if TYPE_CHECKING:
 class Python(Ecosystem):
     name = "pypi"
 
-    def read_api(self, package: str, folder: Path) -> tuple["Api", Callable[["FileTree"], None]]:
+    def read_api(self, package: str, folder: Path) -> "Api":
         from redisnav.ecosystems.python.api.reading import read_api
 
         return read_api(package, folder)
+
+    def doc_reader(self, folder: Path) -> Callable[[str], str]:
+        from redisnav.ecosystems.python.api.python_docstrings import docstring_markdown
+        from redisnav.ecosystems.python.api.reading import code_tree
+
+        return partial(docstring_markdown, tree=code_tree(folder))
+
+    def share_api(self, api: "Api", folder: Path, guides: "FileTree") -> None:
+        from redisnav.ecosystems.python.api.autodoc import use_package_code
+        from redisnav.ecosystems.python.api.reading import code_of
+
+        use_package_code(guides, code_of(folder), api)

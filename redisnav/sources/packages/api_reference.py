@@ -6,11 +6,11 @@ from pathlib import Path
 from redisnav import ids
 from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.origin import PackageOrigin
-from redisnav.errors import InvalidInput, RedisnavError
-from redisnav.formats.tree import Selection
+from redisnav.formats.tree import FileTree, Selection
 from redisnav.listing import Listing
 from redisnav.records import Page
 from redisnav.reference.pages import ApiPages
+from redisnav.reference.stored import READER_VERSION
 from redisnav.reference.usage import Usage
 from redisnav.sources.packages.guides import changed, is_changelog
 
@@ -19,24 +19,20 @@ class ApiReference:
     """The API reference of the release that is unpacked in `folder`."""
 
     def __init__(self, origin: PackageOrigin, folder: Path) -> None:
-        self._origin = origin
-        try:
-            self._api, self.on_tree = ECOSYSTEMS[origin.registry].read_api(origin.name, folder)
-        except RecursionError:
-            raise InvalidInput(f"The code of {origin.label} nests too deeply to be read.") from None
-        except RedisnavError:
-            raise
-        except Exception as error:  # odd code may trip the reader, and must not stop a project's other packages
-            cause = f"{type(error).__name__}: {str(error)[:200]}"
-            raise InvalidInput(f"The code of {origin.label} cannot be read ({cause}).") from error
+        self._origin, self._folder, self._ecosystem = origin, folder, ECOSYSTEMS[origin.registry]
+        self.api = self._ecosystem.api(origin.name, folder)
+
+    def on_tree(self, tree: FileTree) -> None:
+        """Let the guides in `tree` refer to the reference."""
+        self._ecosystem.share_api(self.api, self._folder, tree)
 
     def add_to(self, listing: Listing, selection: Selection) -> None:
         """Add its pages to a listing of guides, and link each guide to what its code uses."""
-        api, pages = self._api, ApiPages(self._api, self._origin.label)
+        api, pages = self.api, ApiPages(self.api, self._origin.label, self._ecosystem.doc_reader(self._folder))
         with_links = partial(_with_links, Usage(api, pages.paths))
         listing.entries = [changed(entry, with_links) for entry in listing.entries]
         taken = {ids.page_id(entry.path) for entry in listing.entries}
-        for entry in pages.entries(stamp=str(self._origin)):
+        for entry in pages.entries(stamp=f"{self._origin} {READER_VERSION}"):
             if entry.path not in selection:
                 listing.skipped[entry.origin] = "excluded"
             elif ids.page_id(entry.path) in taken:

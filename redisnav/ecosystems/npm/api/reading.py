@@ -1,6 +1,5 @@
 """From a release's folder to its API."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from redisnav.ecosystems.archives import MAX_FILE_BYTES
@@ -11,6 +10,6 @@ from redisnav.records import SourceSpec
 from redisnav.reference.objects import Api
 
 
-def read_api(package: str, folder: Path) -> tuple[Api, Callable[[FileTree], None]]:
+def read_api(package: str, folder: Path) -> Api:
     tree = FileTree(code_folder(folder), SourceSpec(origin=package), MAX_FILE_BYTES)
-    return read_typescript_api(tree, package), lambda _: None
+    return read_typescript_api(tree, package)

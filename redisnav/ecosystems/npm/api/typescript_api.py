@@ -2,17 +2,17 @@
 
 import re
 from collections import ChainMap, defaultdict
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown
 from redisnav.ecosystems.npm.api.typescript_code import WHOLE, Import, Symbol, TypeScriptCode
 from redisnav.ecosystems.npm.api.typescript_entries import BORROWED, entry_points, imported_name
 from redisnav.ecosystems.npm.api.typescript_objects import base_names, body_of, describe, member_name
 from redisnav.formats.tree import FileTree
-from redisnav.reference.objects import Api, ApiObject
+from redisnav.reference.objects import Api, ApiObject, Location, Signature
 
 _MAX_NESTING = 4
 _BORROWED_MANIFEST = re.compile(rf"{BORROWED}/(@[^/]+/)?[^/]+/package\.json")
@@ -34,13 +34,13 @@ def read_typescript_api(tree: FileTree, package: str) -> Api:
     own = entry_points(name, tree, "")
     borrowed = (file.removesuffix("/package.json") for file in tree.files if _BORROWED_MANIFEST.fullmatch(file))
     others = [entry_points(imported_name(folder.partition("/")[2]), tree, folder) for folder in borrowed]
-    return _TypeScriptApiReader(TypeScriptCode(tree, ChainMap(own, *others)), name).read(own)
+    return _TypeScriptApiReader(TypeScriptCode(tree, ChainMap(own, *others)), name, tree.root.name).read(own)
 
 
 class _TypeScriptApiReader:
-    def __init__(self, code: TypeScriptCode, package: str) -> None:
-        self._code, self._package = code, package
-        self._api = Api("ts", jsdoc_markdown)
+    def __init__(self, code: TypeScriptCode, package: str, folder: str) -> None:
+        self._code, self._package, self._folder = code, package, folder
+        self._api = Api("ts")
         self._exports: defaultdict[Symbol | Import, list[_Export]] = defaultdict(list)
         self._lineages: dict[Symbol, list[Symbol]] = {}
         self._members: dict[tuple[Symbol, str], ApiObject] = {}
@@ -83,15 +83,17 @@ class _TypeScriptApiReader:
         own_name = best.path[-1] if best.path else ""
         if isinstance(symbol, Import):
             what = f"* as {own_name}" if symbol.name == WHOLE else f"{{ {symbol.name} }}"
-            found = ApiObject(str(best), "import", signatures=[f'export {what} from "{symbol.specifier}"'])
+            found = ApiObject(str(best), "import", signatures=[Signature(f'export {what} from "{symbol.specifier}"')])
         else:
             found = describe([node for node, _ in symbol.declarations], str(best), own_name)
+            found.location = self._location(symbol, [node for node, _ in symbol.declarations])
             found.bases = [name for node, _ in symbol.declarations for name in base_names(node)]
         is_default = bool(found.signatures) and _Export(best.specifier, ("default",)) in exports
         if is_default:
-            found.signatures[0] = f"export default {found.signatures[0]}"
+            found.signatures[0] = replace(found.signatures[0], text=f"export default {found.signatures[0].text}")
         short = (".".join(export.path[-length:]) for export in exports for length in (1, 2))
-        aliases = [*map(str, exports), *(name for name in short if "default" not in name.split("."))]
+        found.short_names = [name for name in dict.fromkeys(short) if name and "default" not in name.split(".")]
+        aliases = list(map(str, exports))
         aliases += [best.specifier] * is_default  # so that `lodash.chunk` is found
         found.aliases = [alias for alias in dict.fromkeys(aliases) if alias not in ("", found.name)]
         found.module = str(best._replace(path=best.path[:-1])) if best.path else self._package
@@ -106,7 +108,7 @@ class _TypeScriptApiReader:
         for name, (owner, nodes) in self._owners(symbol).items():
             if owner is symbol or not any(owner in self._lineage(base) for base in public_bases):
                 member = self._members[symbol, name] = describe(nodes, f"{found.name}.{name}", "")
-                member.aliases = [f"{alias}.{name}" for alias in found.aliases]
+                member.location = self._location(owner, nodes)
                 found.members.append(member)
 
     def _add_inherited_names(self, symbol: Symbol, found: ApiObject) -> None:
@@ -115,7 +117,14 @@ class _TypeScriptApiReader:
             if (symbol, name) not in self._members:
                 heirs = (base for base in self._lineage(symbol) if owner in self._lineage(base))
                 if member := next(filter(None, (self._members.get((base, name)) for base in heirs)), None):
-                    member.aliases += [f"{alias}.{name}" for alias in (found.name, *found.aliases)]
+                    found.inherited[name] = member.name
+
+    def _location(self, owner: Symbol, nodes: list[Node]) -> Location | None:
+        for node in nodes:
+            for declaration, scope in owner.declarations:
+                if node == declaration or node in body_of(declaration):
+                    return Location(self._folder, scope.file, node.start_point.row + 1, node.end_point.row + 1)
+        return None
 
     def _owners(self, symbol: Symbol) -> dict[str, tuple[Symbol, list[Node]]]:
         """For each public member, the type that it comes from, and its declarations there."""

@@ -37,6 +37,7 @@ class Import(NamedTuple):
 class SymbolTable:
     """A module or a namespace."""
 
+    file: str
     parent: "SymbolTable | None" = None
     symbols: dict[str, "Symbol"] = field(default_factory=dict)
     imports: dict[str, Import | str] = field(default_factory=dict)
@@ -72,7 +73,7 @@ class TypeScriptCode:
 
     def module(self, file: str) -> Symbol:
         if file not in self._modules:
-            self._modules[file] = Symbol("", inner=(scope := SymbolTable()))
+            self._modules[file] = Symbol("", inner=(scope := SymbolTable(file)))
             try:
                 text = self._tree.read(file)
             except InvalidInput as error:
@@ -190,7 +191,7 @@ class TypeScriptCode:
             symbol = target.symbols.setdefault(part, Symbol(part))
             symbol.declarations.append((node, scope))
             if body:
-                symbol.inner = scope = target = symbol.inner or SymbolTable(scope)
+                symbol.inner = scope = target = symbol.inner or SymbolTable(file, scope)
         if body:
             self._bind(body, scope, file)
         return [text_of(name).partition(".")[0]]
@@ -198,11 +199,11 @@ class TypeScriptCode:
     def _bind_module(self, specifier: str, body: Node, scope: SymbolTable, file: str) -> None:
         """`declare module "…"` describes a module by its name, or adds to one of the package's files."""
         if not specifier.startswith(".") and specifier not in self._entry_points:
-            module = self.ambient.setdefault(specifier, Symbol("", inner=SymbolTable(scope)))
+            module = self.ambient.setdefault(specifier, Symbol("", inner=SymbolTable(file, scope)))
             self._bind(body, module.inner or scope, file)
         elif isinstance(owner := self._follow(Import(specifier, WHOLE, file), scope), Symbol) and owner.inner:
             self._exports.clear()
-            self._bind(body, SymbolTable(owner.inner, imports=dict(scope.imports)), file, owner.inner)
+            self._bind(body, SymbolTable(file, owner.inner, imports=dict(scope.imports)), file, owner.inner)
 
 
 def text_of(node: Node | None) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from tree_sitter import Node
 
 from redisnav.ecosystems.npm.api.typescript_code import text_of
-from redisnav.reference.objects import ApiObject
+from redisnav.reference.deprecations import deprecation
+from redisnav.reference.objects import ApiObject, Parameter, ParameterKind, Signature
 
 _MAX_SIGNATURE_CHARACTERS = 1000
 _WRAPPERS = ("ambient_declaration", "export_statement", "expression_statement", "lexical_declaration")
@@ -35,20 +35,19 @@ def describe(declarations: list[Node], name: str, own_name: str) -> ApiObject:
     declarations = sorted(declarations, key=lambda node: _kind(node) == "namespace")
     calls = [member for node in declarations for member in body_of(node) if _is_call(member)]
     docs = list(dict.fromkeys(filter(None, map(_comment, (*declarations, *calls)))))
-    signatures = [*(_signature(node, own_name) for node in declarations), *(_signature(node, "") for node in calls)]
+    signatures = [Signature(_signature(node, own_name), _parameters(node)) for node in declarations]
+    signatures += [Signature(_signature(node, ""), _parameters(node)) for node in calls]
     # Overloads mostly repeat one comment, and one that is deprecated says nothing of the others.
     current = [doc for doc in docs if "@deprecated" not in doc]
     is_deprecated = bool(docs) and all("@deprecated" in _comment(node) for node in declarations)
     doc = "\n\n".join((docs if is_deprecated else current)[: 2 if calls else 1])
-    since = re.search(r"@deprecated\s+(?:[Ss]ince|[Aa]s of|in)\s+(?:version\s+)?v?(\d[\w.]*\w)", doc)
+    noted = re.search(r"(?s)@deprecated\b(.*?)(?:\n\s*@\w|$)", doc)
     return ApiObject(
         name,
         _kind(declarations[0]) if declarations else "module",
         signatures=list(dict.fromkeys(signatures)),
-        parameters=max(map(_parameters, (*declarations, *calls)), key=len, default=[]),
         doc=doc,
-        deprecated=is_deprecated,
-        deprecated_since=since[1] if since else "",
+        deprecation=deprecation(noted[1]) if noted and is_deprecated else None,
     )
 
 
@@ -130,14 +129,15 @@ def _one_line(code: str) -> str:
     return re.sub(r"(?<=[(<]) |,? (?=[)>])", "", " ".join(bare.split()))
 
 
-def _parameters(node: Node) -> list[dict[str, Any]]:
+def _parameters(node: Node) -> tuple[Parameter, ...] | None:
     listed = node.child_by_field_name("parameters") or (_type(node) or node).child_by_field_name("parameters")
     found = []
     for parameter in listed.named_children if listed else ():
         if (name := _one_line(text_of(parameter.child_by_field_name("pattern")))) not in ("", "this"):
-            facts = {"type": _one_line(text_of(_type(parameter))), "optional": parameter.type == "optional_parameter"}
-            found.append({"name": name, **{fact: value for fact, value in facts.items() if value}})
-    return found
+            kind = ParameterKind.MORE_POSITIONAL if name.startswith("...") else ParameterKind.POSITIONAL
+            declared = _one_line(text_of(_type(parameter)))
+            found.append(Parameter(name.removeprefix("..."), kind, declared, parameter.type == "optional_parameter"))
+    return tuple(found) if listed else None
 
 
 def _comment(node: Node) -> str:

@@ -28,7 +28,7 @@ class _TreeCode:
     """By each of their names, the objects that the source's API reference has."""
 
     def __post_init__(self) -> None:
-        self.api = Api("python", cache(partial(docstring_markdown, tree=self.code.tree)))
+        self.to_markdown = cache(partial(docstring_markdown, tree=self.code.tree))
 
 
 _CODE_BY_TREE: weakref.WeakKeyDictionary[FileTree, _TreeCode] = weakref.WeakKeyDictionary()
@@ -36,8 +36,7 @@ _CODE_BY_TREE: weakref.WeakKeyDictionary[FileTree, _TreeCode] = weakref.WeakKeyD
 
 def use_package_code(tree: FileTree, code: PythonCode, api: Api) -> None:
     """The pages of `tree` then only name what `api` has, so that no docstring is indexed twice."""
-    objects = (found for offered in api.objects for found in offered.with_members())
-    _CODE_BY_TREE[tree] = _TreeCode(code, {name: found for found in objects for name in (*found.aliases, found.name)})
+    _CODE_BY_TREE[tree] = _TreeCode(code, dict(api.names(short=True)) | api.by_name())
 
 
 def from_code(name: str, options: Mapping[str, str], level: int, includes: Includes) -> Converted | None:
@@ -55,10 +54,10 @@ def from_code(name: str, options: Mapping[str, str], level: int, includes: Inclu
         if closed := [file for file in files if not known.on_own_pages and not includes.may_show(file)]:
             includes.closed.update(closed)
             continue
-        doc = doc_of(found, known.api)
+        doc = doc_of(found, known.to_markdown)
         heading = f"{'#' * min(6, level + depth)} {code_span(found.name)} {{#{found.name}}}"
-        parts += [heading, code_of([found] * bool(found.signatures), known.api), doc]
-        commands.append(command_of(found, found.name, doc))
+        parts += [heading, code_of([found] * bool(found.signatures), "python"), doc]
+        commands.append(command_of(found, found.short_names, found.name, doc, "python"))
     return Converted("\n\n".join(filter(None, parts)), commands=tuple(commands)) if commands else None
 
 
@@ -68,7 +67,7 @@ def _with_members(
     """Each with how deep it is nested, and the files that its text may come from."""
     found = describe(definition, name, code)
     is_member = isinstance(definition.parent, Class)
-    found.aliases = [] if isinstance(definition, Module) else short_names(name)[is_member:]
+    found.short_names = [] if isinstance(definition, Module) else short_names(name)[is_member:]
     owners = code.lineage(definition) if isinstance(definition, Class) else [definition]
     yield found, depth, [file for owner in owners for file in code.files.get(owner.module.path, ())]
     if depth >= _MAX_NESTING or options.get("members", "false").lower() in ("false", "no", "[]"):

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Collection
-from functools import partial
 
 from griffe import Alias, Class, Module, Object
 
 from redisnav.ecosystems.python.api.python_code import PythonCode
-from redisnav.ecosystems.python.api.python_docstrings import docstring_markdown
 from redisnav.ecosystems.python.api.python_objects import describe
-from redisnav.reference.objects import Api, ApiObject, short_names
+from redisnav.reference.objects import Api, ApiObject, Signature, short_names
 
 # `django.test` and `flask.testing` are API, and `test` at the top is not.
 _NOT_PUBLIC = re.compile(r"(^|\.)(_|test_|(tests|conftest|\w+_test)(\.|$))|^test(\.|$)")
@@ -23,7 +21,7 @@ def read_python_api(code: PythonCode, packages: Collection[str]) -> Api:
 class _PythonApiReader:
     def __init__(self, code: PythonCode, packages: Collection[str]) -> None:
         self._code = code
-        self._api = Api("python", partial(docstring_markdown, tree=code.tree))
+        self._api = Api("python")
         public = (name for name in code.files if name.partition(".")[0] in packages and not _NOT_PUBLIC.search(name))
         self._modules = list(filter(None, map(code.module, sorted(public, key=lambda name: (name.count("."), name)))))
         self._names: dict[Object | str, list[str]] = {module: [module.path] for module in self._modules}
@@ -53,11 +51,14 @@ class _PythonApiReader:
     def _object(self, definition: Object | str, names: list[str]) -> ApiObject:
         if isinstance(definition, str):
             module, _, name = definition.rpartition(".")
-            found = ApiObject(names[0], "import", signatures=[f"from {module} import {name}" if module else name])
+            found = ApiObject(
+                names[0], "import", signatures=[Signature(f"from {module} import {name}" if module else name)]
+            )
         else:
             found = describe(definition, names[0], self._code)
         short = () if isinstance(definition, Module) else (short for name in names for short in short_names(name))
-        found.module, found.aliases = names[0].rpartition(".")[0], list(dict.fromkeys([*names[1:], *short]))
+        found.module, found.aliases = names[0].rpartition(".")[0], names[1:]
+        found.short_names = list(dict.fromkeys(short))
         if isinstance(definition, Class):
             self._add_members(definition, found)
         return found
@@ -68,7 +69,6 @@ class _PythonApiReader:
             is_shown_elsewhere = owner is not cls and self._is_behind_public_base(cls, owner)
             if not is_shown_elsewhere and (definition := self._code.member(owner, name)):
                 member = describe(definition, f"{found.name}.{name}", self._code)
-                member.aliases = [f"{alias}.{name}" for alias in found.aliases]
                 if isinstance(definition, Class) and definition.parent is cls and definition not in self._names:
                     self._add_members(definition, member)
                 found.members.append(member)
@@ -80,7 +80,7 @@ class _PythonApiReader:
             if (cls, name) not in self._members:
                 heirs = (base for base in self._code.lineage(cls) if owner in self._code.lineage(base))
                 if member := next(filter(None, (self._members.get((base, name)) for base in heirs)), None):
-                    member.aliases += [f"{alias}.{name}" for alias in (found.name, *found.aliases)]
+                    found.inherited[name] = member.name
 
     def _owners(self, cls: Class) -> dict[str, Class]:
         """For each public member, the class that it comes from."""

@@ -7,14 +7,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from inspect import cleandoc
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from griffe import Attribute, Class, Expr, ExprSubscript, ExprTuple, Function, Object, Parameter, TypeAlias
 from griffe import ParameterKind as Kind
 
 from redisnav.ecosystems.python.api.python_code import PythonCode
-from redisnav.reference.objects import MAX_VALUE_CHARACTERS, ApiObject
+from redisnav.reference import objects
+from redisnav.reference.deprecations import deprecation
+from redisnav.reference.objects import ApiObject, Location, ParameterKind, Signature
 
+MAX_VALUE_CHARACTERS = 80
 _STARS = {Kind.var_positional: "*", Kind.var_keyword: "**"}
 _PROPERTY = re.compile(r"(property|memoized_attribute)$", re.IGNORECASE)
 _DATACLASS = re.compile(r"\b(dataclass|define|frozen)$")
@@ -30,14 +34,20 @@ def describe(found: Object, name: str, code: PythonCode) -> ApiObject:
     elif isinstance(found, Function) and not _decorated_by(_PROPERTY, found):
         _add_calls(described, found)
     elif isinstance(found, Function):
-        described.kind, described.signatures = "attribute", [_declaration(own_name, found.returns, None)]
+        described.kind, described.signatures = "attribute", [Signature(_declaration(own_name, found.returns, None))]
     elif isinstance(found, Attribute):
         is_set_in_init = found.labels == {"instance-attribute"} and bool(found.value)
-        described.signatures = [_declaration(own_name, found.annotation, None if is_set_in_init else found.value)]
+        described.signatures = [
+            Signature(_declaration(own_name, found.annotation, None if is_set_in_init else found.value))
+        ]
         described.doc = described.doc or _comment(found, code)
     elif isinstance(found, TypeAlias):
-        described.signatures = [f"type {own_name} = {found.value}"]
+        described.signatures = [Signature(f"type {own_name} = {found.value}")]
     _add_deprecation(described, found)
+    described.doc = described.doc.encode(errors="replace").decode()  # a docstring may spell a lone surrogate
+    if isinstance(found.filepath, Path):
+        last_line = found.endlineno or len(code.lines(found))
+        described.location = Location(code.tree.root.name, found.filepath.as_posix(), found.lineno or 1, last_line)
     return described
 
 
@@ -47,9 +57,10 @@ def _add_calls(described: ApiObject, function: Function) -> None:
     for variant in (function, *(function.overloads or ())):
         keyword = "async def" if "async" in variant.labels else "def"
         returns = f" -> {variant.returns}" if variant.returns else ""
-        described.signatures.append(f"{marks}{keyword} {name}({_listed(_parameters(variant))}){returns}")
+        text = f"{marks}{keyword} {name}({_listed(_parameters(variant))}){returns}"
+        parameters = tuple(map(_typed, _parameters(variant)))
+        described.signatures.append(Signature(text, parameters, str(variant.returns or ""), variant is not function))
     described.kind = "method" if isinstance(function.parent, Class) else "function"
-    described.parameters = list(map(_argument, _parameters(function)))
 
 
 def _add_constructor(described: ApiObject, cls: Class, code: PythonCode) -> None:
@@ -66,8 +77,18 @@ def _add_constructor(described: ApiObject, cls: Class, code: PythonCode) -> None
         if _decorated_by(_DATACLASS, ancestor) or any(str(base).endswith("NamedTuple") for base in ancestor.bases):
             variants = [_fields(ancestor, code)]
             break
-    described.signatures = [f"class {name}({_listed(variant)})" for variant in variants] or [f"class {name}"]
-    described.parameters = list(map(_argument, variants[0])) if variants else []
+    described.signatures = [
+        Signature(
+            f"class {name}({_listed(variant)})", tuple(map(_typed, variant)), is_overload=variant is not variants[0]
+        )
+        for variant in variants
+    ] or [Signature(f"class {name}")]
+
+
+def _typed(parameter: Parameter) -> objects.Parameter:
+    facts = _argument(parameter) | {"name": parameter.name}
+    kind = ParameterKind((parameter.kind or Kind.positional_or_keyword).value)
+    return objects.Parameter(kind=kind, optional="default" in facts, **facts)
 
 
 def _fields(cls: Class, code: PythonCode) -> list[Parameter]:
@@ -149,13 +170,12 @@ def _comment(attribute: Attribute, code: PythonCode) -> str:
 
 def _add_deprecation(described: ApiObject, found: Object) -> None:
     if noted := _DEPRECATED.search(described.doc):
-        described.deprecated, described.deprecated_since = True, (noted["since"] or "").rstrip(".")
+        message = described.doc[noted.end() :].strip().partition("\n\n")[0]
+        described.deprecation = deprecation(message, (noted["since"] or "").rstrip("."))
     for call in _decorated_by(re.compile(r"\bdeprecated$"), found):
         texts = _literals(call)
-        described.deprecated = True
-        described.deprecation = next((" ".join(text.split()) for text in texts if " " in text), "")
         versions = (text for text in texts if re.fullmatch(r"\d+(\.\w+)+", text))
-        described.deprecated_since = next(versions, described.deprecated_since)
+        described.deprecation = deprecation(next((text for text in texts if " " in text), ""), next(versions, ""))
 
 
 def _decorated_by(name: re.Pattern[str], found: Object) -> list[str]:

@@ -1,12 +1,10 @@
 """From a release's folder to its API."""
 
 import re
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
 
 from redisnav.ecosystems.archives import MAX_FILE_BYTES
-from redisnav.ecosystems.python.api.autodoc import use_package_code
 from redisnav.ecosystems.python.api.python_api import read_python_api
 from redisnav.ecosystems.python.api.python_code import PythonCode
 from redisnav.ecosystems.release import CODE, code_folder
@@ -17,11 +15,18 @@ from redisnav.reference.objects import Api
 _NOT_INSTALLED = re.compile(r"setup|docs?|examples?|scripts?|tools|bench\w*|src|lib|noxfile|versioneer|testing")
 
 
-def read_api(package: str, folder: Path) -> tuple[Api, Callable[[FileTree], None]]:
-    tree = FileTree(code_folder(folder), SourceSpec(origin=package), MAX_FILE_BYTES)
-    code = PythonCode(tree, ["src", "lib", ""] if (tree.root / "PKG-INFO").exists() else [""])
-    api = read_python_api(code, installed_packages(package, [top for top in code.files if "." not in top], folder))
-    return api, partial(use_package_code, code=code, api=api)
+def read_api(package: str, folder: Path) -> Api:
+    code = code_of(folder)
+    return read_python_api(code, installed_packages(package, [top for top in code.files if "." not in top], folder))
+
+
+def code_of(folder: Path) -> PythonCode:
+    tree = code_tree(folder)
+    return PythonCode(tree, ["src", "lib", ""] if (tree.root / "PKG-INFO").exists() else [""])
+
+
+def code_tree(folder: Path) -> FileTree:
+    return FileTree(code_folder(folder), SourceSpec(origin=str(folder)), MAX_FILE_BYTES)
 
 
 def installed_packages(name: str, found: Collection[str], folder: Path) -> list[str]:

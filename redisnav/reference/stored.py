@@ -1,0 +1,37 @@
+"""A release's API as a file in its folder, so that its code is read once."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from pydantic import TypeAdapter, ValidationError
+
+from redisnav.errors import InvalidInput, RedisnavError
+from redisnav.reference.objects import Api
+
+READER_VERSION = 1
+"""Raise it when the model or a reader changes: each release's code is then read again."""
+_JSON = TypeAdapter(Api)
+
+
+def stored_api(package: str, folder: Path, read: Callable[[str, Path], Api]) -> Api:
+    """`read` is called only if the folder has no sound copy."""
+    file = folder / f"api-{READER_VERSION}.json"
+    with suppress(OSError, ValidationError):
+        return _JSON.validate_json(file.read_bytes())
+    try:
+        api = read(package, folder)
+        text = _JSON.dump_json(api, exclude_defaults=True)
+    except RecursionError:
+        raise InvalidInput(f"The code of {package} nests too deeply to be read.") from None
+    except RedisnavError:
+        raise
+    except Exception as error:  # odd code may trip the reader, and must not stop a project's other packages
+        cause = f"{type(error).__name__}: {str(error)[:200]}"
+        raise InvalidInput(f"The code of {package} cannot be read ({cause}).") from error
+    with suppress(OSError):  # a folder that cannot be written only makes the next reading slow
+        with NamedTemporaryFile(dir=folder, prefix=".api-", delete=False) as draft:
+            draft.write(text)
+        Path(draft.name).replace(file)
+    return api
