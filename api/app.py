@@ -29,8 +29,15 @@ _THREADS = 32  # most of them wait for Redis or for a live check
 _log = logging.getLogger("redisnav.http")
 
 
-def create_app(navigator: Navigator | None = None) -> FastAPI:
-    """Close a navigator that you pass before Python exits, or research in the background will fail."""
+def create_loopback_app() -> FastAPI:
+    return create_app(on_loopback=True)
+
+
+def create_app(navigator: Navigator | None = None, *, on_loopback: bool = False) -> FastAPI:
+    """Close a navigator that you pass before Python exits, or research in the background will fail.
+
+    `on_loopback` says that only this machine can connect, without which no caller is the owner.
+    """
     docs = navigator or Navigator()
     registry = docs.core.registry
     mcp = McpEndpoint(registry, docs.settings)
@@ -51,7 +58,7 @@ def create_app(navigator: Navigator | None = None) -> FastAPI:
     app.router.routes.extend(a2a_routes(docs))
     app.include_router(static_routes())
     app.include_router(data_routes(docs.core))
-    app.add_middleware(RequestGuard, settings=docs.settings)
+    app.add_middleware(RequestGuard, settings=docs.settings, on_loopback=on_loopback)
     app.add_middleware(RequestMonitor)
 
     @app.get("/openapi.json", include_in_schema=False)

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError, Unauthenticated
-from redisnav.records import ANONYMOUS, Caller
+from redisnav.records import ANONYMOUS, OWNER, Caller
 
 from .error_responses import error_response, response_for
 from .oauth_scopes import challenge, sign_in_scopes
@@ -20,18 +20,20 @@ from .tokens import TokenVerifier
 MAX_BODY_BYTES = 256 * 1024
 _BODY_SECONDS = 10
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+_FORWARDING_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _NO_TOKEN_NEEDED = ("/.well-known/", "/explorer/", "/health/", "/metrics", "/openapi.json")
 
 
 class RequestGuard:
     """It leaves the verified caller and the body in the request's state."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, on_loopback: bool = False) -> None:
         self._app = app
         self._settings = settings
         self._verifier = TokenVerifier(settings.auth)
         named = [*settings.server.allowed_hosts, urlsplit(settings.server.public_url or "").netloc]
         self._hosts = _LOOPBACK | {_hostname(host) for host in named if host}
+        self._serves_owner = on_loopback and not settings.auth.is_configured and self._hosts == _LOOPBACK
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -86,6 +88,8 @@ class RequestGuard:
         return self._app
 
     async def _identify(self, request: Request) -> Caller:
+        if self._serves_owner and _is_direct(request):
+            return OWNER
         header = request.headers.get("authorization")
         if not self._settings.auth.is_configured or (header is None and self._settings.server.allow_anonymous):
             return ANONYMOUS
@@ -93,6 +97,12 @@ class RequestGuard:
         if scheme.lower() != "bearer" or not (token := token.strip()):
             raise Unauthenticated("This server needs a token: send the header `Authorization: Bearer TOKEN`.")
         return self._verifier.static_caller(token) or await asyncio.to_thread(self._verifier.verify_jwt, token)
+
+
+def _is_direct(request: Request) -> bool:
+    """Whether nothing shows that a proxy or a tunnel has passed the request on, perhaps from another machine."""
+    is_forwarded = any(name.startswith(_FORWARDING_HEADERS) for name in request.headers)
+    return not is_forwarded and _hostname(request.headers.get("host", "")) in _LOOPBACK
 
 
 def _replay(body: bytes, receive: Receive) -> Receive:

@@ -50,7 +50,7 @@ def routes(docs: Navigator) -> APIRouter:
             namespace=docs.settings.namespace,
             user=request.state.caller.user,
             instructions=registry.instructions(),
-            sources=describe_sources(docs.core.database, docs.settings),
+            sources=describe_sources(docs.core.corpus),
         )
 
     @router.get("/health/live")

@@ -42,7 +42,7 @@ def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared_metrics
         uvicorn.run(
-            f"{__package__}.app:create_app",
+            f"{__package__}.app:{'create_loopback_app' if _is_loopback(host) else 'create_app'}",
             factory=True,
             host=host,
             port=port,

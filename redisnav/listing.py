@@ -32,6 +32,8 @@ class Listing:
     """Origins that may be pages but could not be read. Their stored copies stay."""
     complete: bool = True
     """False if the source may have pages that are named nowhere above. Nothing is removed then."""
+    owner_only: bool = False
+    """The pages are private, as when a credential fetched them. From then on the source is the owner's alone."""
     undocumented: list[str] = field(default_factory=list)
     """Commands that exist but have no page."""
     notes: Counter[str] = field(default_factory=Counter)

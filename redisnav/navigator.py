@@ -21,7 +21,7 @@ from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
 from redisnav.ingest.transfer import export_namespace, import_namespace
 from redisnav.project_sync.sync import ProjectSync
-from redisnav.records import ANONYMOUS, Caller, Format, Page
+from redisnav.records import OWNER, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
 from redisnav.research.researcher import Researcher
 from redisnav.research.tools import blocking
@@ -92,7 +92,7 @@ class Navigator:
         tag: str | None = None,
         rerank: bool = False,
         explain: bool = False,
-        caller: Caller = ANONYMOUS,
+        caller: Caller = OWNER,
     ) -> SearchReply:
         """Return the passages that best answer a question, grouped by page.
 
@@ -106,7 +106,7 @@ class Navigator:
             tag: Only pages with this tag.
             rerank: Also score with a cross-encoder, which is much slower.
             explain: Show the route taken and each signal's share.
-            caller: Who is asking. By default, only public pages are read.
+            caller: Who is asking. By default the owner, with no user or group. A `Caller` is not the owner unasked.
         """
         options = {"also": also, "limit": limit, "max_tokens": max_tokens, "rerank": rerank, "explain": explain}
         return cast(SearchReply, self._run("search", caller, query=query, source=source, path=path, tag=tag, **options))
@@ -121,7 +121,7 @@ class Navigator:
         source: str | None = None,
         path: str | None = None,
         tag: str | None = None,
-        caller: Caller = ANONYMOUS,
+        caller: Caller = OWNER,
     ) -> SearchReply:
         """Return the pages on a topic, each with its summary. The other arguments are those of `search`.
 
@@ -142,7 +142,7 @@ class Navigator:
         source: str | None = None,
         path: str | None = None,
         tag: str | None = None,
-        caller: Caller = ANONYMOUS,
+        caller: Caller = OWNER,
     ) -> SearchReply:
         """Return the best passages, one to a result. The other arguments are those of `search`.
 
@@ -155,7 +155,7 @@ class Navigator:
 
     @_refuse_unknown_options
     def get_command(
-        self, name: str, *, source: str | None = None, max_tokens: int | None = None, caller: Caller = ANONYMOUS
+        self, name: str, *, source: str | None = None, max_tokens: int | None = None, caller: Caller = OWNER
     ) -> CommandReply:
         """Look up a command, option, setting or API object by its exact name. It loads no model.
 
@@ -170,7 +170,7 @@ class Navigator:
 
     @_refuse_unknown_options
     def read(
-        self, id: str, *, cursor: str | None = None, max_tokens: int | None = None, caller: Caller = ANONYMOUS
+        self, id: str, *, cursor: str | None = None, max_tokens: int | None = None, caller: Caller = OWNER
     ) -> ReadReply:
         """Return a page, a section or a passage as Markdown. Long text comes in parts.
 
@@ -185,7 +185,7 @@ class Navigator:
         return cast(ReadReply, self._run("read", caller, id=id, cursor=cursor, max_tokens=max_tokens))
 
     @_refuse_unknown_options
-    def list_sources(self, *, max_tokens: int | None = None, caller: Caller = ANONYMOUS) -> SourcesReply:
+    def list_sources(self, *, max_tokens: int | None = None, caller: Caller = OWNER) -> SourcesReply:
         """Return the names and versions of the indexed sources. Each name can be given as `source`."""
         return cast(SourcesReply, self._run("list_sources", caller, max_tokens=max_tokens))
 
@@ -195,7 +195,7 @@ class Navigator:
         question: str,
         *,
         max_tokens: int | None = None,
-        caller: Caller = ANONYMOUS,
+        caller: Caller = OWNER,
         on_progress: Listener | None = None,
     ) -> ResearchReply:
         """Answer a whole question, with checked citations. It returns when the run has ended.
@@ -212,7 +212,7 @@ class Navigator:
         run_id: str,
         *,
         max_tokens: int | None = None,
-        caller: Caller = ANONYMOUS,
+        caller: Caller = OWNER,
         on_progress: Listener | None = None,
     ) -> ResearchReply:
         """Continue a run that failed, timed out or was cancelled, from its last step.
@@ -224,11 +224,11 @@ class Navigator:
 
     # For a model's tool calls. Only exposed tools are reached, within the caller's scopes.
 
-    def openai_tools(self, *, caller: Caller = ANONYMOUS) -> list[dict[str, Any]]:
+    def openai_tools(self, *, caller: Caller = OWNER) -> list[dict[str, Any]]:
         """Return the exposed tools that the caller may use, as OpenAI function schemas."""
         return [tool.as_openai_function() for tool in self.core.registry.exposed(caller)]
 
-    def call(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = ANONYMOUS) -> Reply:
+    def call(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = OWNER) -> Reply:
         """Run an exposed tool by its name.
 
         Args:
@@ -240,7 +240,7 @@ class Navigator:
         """
         return self.core.registry.run(self.core.registry.find(tool, caller), arguments, caller)
 
-    def dispatch(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = ANONYMOUS) -> str:
+    def dispatch(self, tool: str, arguments: Mapping[str, Any] | str, *, caller: Caller = OWNER) -> str:
         """Like `call`, but return text for a tool message. An error is text too, so the model can correct its call."""
         try:
             return self.call(tool, arguments, caller=caller).as_text()

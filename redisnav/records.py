@@ -36,7 +36,7 @@ class Record(BaseModel):
 
 
 class Caller(Record):
-    """Who is asking. The default is anonymous, and reads public pages only."""
+    """Who is asking. `Caller()` is an anonymous stranger, who reads public pages only."""
 
     user: str | None = None
     groups: Names = ()
@@ -46,6 +46,8 @@ class Caller(Record):
     """Only an address that the identity provider has verified."""
     token: SecretStr | None = Field(default=None, exclude=True)
     """The verified bearer token, kept so that a hub can pass it on."""
+    is_owner: bool = False
+    """The owner holds the Redis connection, and also reads the sources that are the owner's alone."""
 
     def may_use(self, tool: str) -> bool:
         scopes = (scope.removeprefix(SCOPE_PREFIX) for scope in self.scopes or ())
@@ -53,6 +55,7 @@ class Caller(Record):
 
 
 ANONYMOUS = Caller()
+OWNER = Caller(is_owner=True)
 
 
 class Access(Record):
@@ -167,6 +170,8 @@ class SourceSpec(Record):
     archived: bool = False
     ref: str | None = None
     subfolder: str | None = None
+    owner_only: bool = False
+    """Its pages are the owner's alone, until a rule that names the source opens them."""
     known_formats: tuple[str, ...] | None = None
     """The kinds of file and site that are recognised: those of its first ingest, so that an upgrade adds none."""
 

@@ -2,10 +2,9 @@
 
 from pydantic import BaseModel
 
-from redisnav.config.settings import Settings
 from redisnav.errors import Unavailable
+from redisnav.retrieval.reader import Corpus
 from redisnav.store.catalog import SourceRecord
-from redisnav.store.database import Database
 
 
 class SourceOverview(BaseModel):
@@ -17,16 +16,16 @@ class SourceOverview(BaseModel):
     """The titles of its most linked public pages."""
 
 
-def describe_sources(database: Database, settings: Settings) -> list[SourceOverview] | None:
+def describe_sources(corpus: Corpus) -> list[SourceOverview] | None:
     """Return None if Redis cannot be reached, so that the explorer still opens."""
     try:
-        return [_describe(source, settings) for source in database.catalog().sources.values()]
+        catalog = corpus.database.catalog()
+        return [_describe(source, corpus.may_describe(catalog, name)) for name, source in catalog.sources.items()]
     except Unavailable:
         return None
 
 
-def _describe(source: SourceRecord, settings: Settings) -> SourceOverview:
-    # Pages may have been closed since the count and the topics were taken.
-    if source.links_are_stale or source.is_checked_live(settings):
+def _describe(source: SourceRecord, is_public: bool) -> SourceOverview:
+    if not is_public:
         return SourceOverview(name=source.spec.name)
     return SourceOverview(name=source.spec.name, public_pages=source.public_pages, topics=source.topics)

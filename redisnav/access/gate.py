@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.access.checker import Checker
+from redisnav.access.restrictions import Restrictions
 from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError
 from redisnav.records import Caller, Policy
@@ -21,6 +22,8 @@ class Gate:
         self.refused: set[str] = set()
         self.unchecked: set[str] = set()
         """Pages that are withheld because their live check failed."""
+        self.restrictions: Restrictions
+        """Those of the catalog that is being read. The reader sets them."""
         self._settings = settings
         self._checkers = dict(checkers)
         self._confirmed: set[str] = set()
@@ -33,11 +36,17 @@ class Gate:
         met = (tag for tag, policy in conditions.items() if labels.admits(policy, self.caller, categories))
         return sorted({labels.NO_CONDITIONS, *met})
 
-    def labels_admit(self, policy: str) -> bool:
+    def is_restricted(self, page_id: str) -> bool:
+        """Whether the page is closed to the caller, whatever its stored labels say."""
+        if not self.restrictions.apply_to(ids.source_of(page_id)):
+            return False
+        return not self.restrictions.admit(self.restrictions.of_page(page_id), self.caller)
+
+    def labels_admit(self, page_id: str, policy: str) -> bool:
         if policy not in self._label_verdicts:
             parsed = labels.parse_policy(policy)
             self._label_verdicts[policy] = labels.admits(parsed, self.caller, self._settings.categories)
-        return self._label_verdicts[policy]
+        return self._label_verdicts[policy] and not self.is_restricted(page_id)
 
     def checker_of(self, page_id: str, policy: str) -> str | None:
         source = ids.source_of(page_id)
@@ -51,7 +60,7 @@ class Gate:
         """Which of these pages the caller may read. Give each with its stored policy, best ranked first."""
         waiting: dict[str, list[str]] = {}
         for page_id, policy in policies.items():
-            if not self.labels_admit(policy):
+            if not self.labels_admit(page_id, policy):
                 self.refused.add(page_id)
             elif (checker := self.checker_of(page_id, policy)) and not self._was_asked(page_id):
                 waiting.setdefault(checker, []).append(page_id)
@@ -61,12 +70,15 @@ class Gate:
 
     def is_open(self, page_id: str, policy: str) -> bool:
         """Whether the page is known to be readable, without asking anyone."""
-        return self.labels_admit(policy) and (page_id in self._confirmed or not self.checker_of(page_id, policy))
+        if not self.labels_admit(page_id, policy):
+            return False
+        return page_id in self._confirmed or not self.checker_of(page_id, policy)
 
     def may_name(self, page_id: str, policy: str) -> bool:
         """Whether a refused page's title and link may be shown."""
         is_shown = self._settings.shows_denied(ids.source_of(page_id))
-        return is_shown and page_id in self.refused and not labels.parse_policy(policy).hidden
+        is_hidden = labels.parse_policy(policy).hidden or self.restrictions.of_page(page_id).policy.hidden
+        return is_shown and page_id in self.refused and not is_hidden
 
     def _was_asked(self, page_id: str) -> bool:
         return page_id in self._confirmed or page_id in self.refused or page_id in self.unchecked

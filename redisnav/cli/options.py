@@ -7,7 +7,7 @@ from typer import Option
 from redisnav.records import Caller
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-User = Annotated[str | None, Option("--user", help="Read as this user. Without it or --group, you are anonymous.")]
+User = Annotated[str | None, Option("--user", help="Read as this user. You remain the owner.")]
 Groups = Annotated[list[str] | None, Option("--group", help="Read as a member of this group. Repeatable.")]
 Email = Annotated[str | None, Option("--email", help="The user's address, to find their Atlassian Cloud account.")]
 MaxTokens = Annotated[int | None, Option("--max-tokens", help="A bound on the whole reply.")]
@@ -23,4 +23,4 @@ ConfirmOpening = Annotated[
 
 
 def caller_from(user: str | None, groups: list[str] | None, email: str | None) -> Caller:
-    return Caller(user=user or None, groups=tuple(filter(None, groups or ())), email=email)
+    return Caller(user=user or None, groups=tuple(filter(None, groups or ())), email=email, is_owner=True)

@@ -18,7 +18,7 @@ from redisnav.evaluation.targets import open_target
 from redisnav.evaluation.trace import DEPTH, RetrievalTrace, Stopwatch
 from redisnav.ingest.report import Progress, no_progress
 from redisnav.navigator import Navigator
-from redisnav.records import ANONYMOUS, Caller
+from redisnav.records import OWNER, Caller
 
 _MAX_ERROR_CHARACTERS = 500
 
@@ -66,7 +66,7 @@ def evaluate(
     options: TargetOptions,
     out: Path,
     *,
-    caller: Caller = ANONYMOUS,
+    caller: Caller = OWNER,
     fresh: bool = False,
     retry_failed: bool = False,
     progress: Progress = no_progress,
@@ -90,7 +90,7 @@ def evaluate(
         # Saved rows are scored with the current labels, so correcting a label needs no question to be asked again.
         rows = scored([done[question.id].model_copy(update=dict(question)) for question in questions])
         notes = list(_notes(rows, len(questions) - len(waiting), pages))
-        if caller != ANONYMOUS and not adapter.gives_page_ids:
+        if (caller.user or caller.groups or caller.email) and not adapter.gives_page_ids:
             notes.append("The user serves only to map pages: this target is not told who is asking.")
         summary = summarise(rows, identity.target, identity.user, pages.unknown_labels(golden), notes)
         folder.finish(rows, summary, write_report(summary, rows, folder.chart.name), draw_chart(summary))

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from redisnav import ids
+from redisnav.access.rules import RuleChange
 from redisnav.config.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
 from redisnav.errors import Conflict, InvalidInput, NotFound, RedisnavError, describe
 from redisnav.ingest.apply import SourceWriter
 from redisnav.ingest.link_patches import patching_links
 from redisnav.ingest.links import rebuild_links
 from redisnav.ingest.report import IngestReport, Progress, no_progress
-from redisnav.ingest.rules import RuleChange
 from redisnav.ingest.sync import TextPass
 from redisnav.ingest.vectors import by_usefulness, fill_vectors
 from redisnav.listing import Entry
@@ -30,6 +30,7 @@ from redisnav.store.views import Guarded
 from redisnav.text.words import check_language
 
 FROM_PYTHON = "python"
+_DESCRIBED = {"spec", "undocumented", "found_private"}  # what a listing says of its source
 _HARMLESS_REWRITES = 0.05  # past this share of the chunks, BM25's statistics drift enough to change rankings
 
 
@@ -166,6 +167,8 @@ class Ingester:
             writer = SourceWriter(self.database, catalog, self.embedders, guard, report)
             text = TextPass(writer, rules, self.settings, options.progress)
             if spec.name in catalog.sources:
+                if spec.owner_only:
+                    text.keep_for_owner()
                 text.close_by_rules()
             yield text
 
@@ -195,7 +198,9 @@ class Ingester:
             listing.notes.update(
                 f"option changed: {option} was {value!r}" for option, value in earlier if value != getattr(spec, option)
             )
-            self._register(text, SourceRecord(spec=spec, undocumented=tuple(listing.undocumented)))
+            is_private = listing.owner_only or bool(known and known.found_private)
+            undocumented = tuple(listing.undocumented)
+            self._register(text, SourceRecord(spec=spec, undocumented=undocumented, found_private=is_private))
             text.sync(listing, confirm_removals=options.confirm_removals)
 
     def _register(self, text: TextPass, described: SourceRecord) -> None:
@@ -204,7 +209,7 @@ class Ingester:
         self.settings.require_access_settings()
         self._check_model(writer.catalog)
         known = writer.catalog.sources.get(name)
-        if known and (known.spec, known.undocumented) == (described.spec, described.undocumented):
+        if known and known.model_dump(include=_DESCRIBED) == described.model_dump(include=_DESCRIBED):
             return
         source = text.rules.strictest.recorded_in(described).model_copy(update={"links_are_stale": True})
         if writer.report.dry_run:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from redisnav.access.labels import parse_policy
+from redisnav.access.rules import RuleChange, RuleSet, rule_paths
 from redisnav.errors import MalformedAccess
 from redisnav.ingest.findings import Findings, Loaded
-from redisnav.ingest.rules import RuleChange, RuleSet, rule_paths
 from redisnav.ingest.sketch import sketch
 from redisnav.records import NO_AI, FilePage, Policy
 from redisnav.store.views import PageState

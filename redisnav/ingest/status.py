@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from pydantic import BaseModel
 
 from redisnav import ids
+from redisnav.access.rules import RuleSet
 from redisnav.config.settings import Settings
-from redisnav.ingest.rules import RuleSet
 from redisnav.records import SourceSpec
 from redisnav.store import generations, indexes, snapshots
 from redisnav.store.catalog import SourceRecord

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from itertools import count
 
 from redisnav import ids
+from redisnav.access.rules import RuleChange, RuleSet, rule_paths
 from redisnav.config.settings import Settings
 from redisnav.errors import Conflict, MalformedAccess
 from redisnav.ingest import plan as planning
@@ -15,7 +16,6 @@ from redisnav.ingest.apply import SourceWriter
 from redisnav.ingest.findings import Failure, Findings, entries_by_id, read_entries
 from redisnav.ingest.plan import Plan, Write
 from redisnav.ingest.report import Progress
-from redisnav.ingest.rules import RuleChange, RuleSet, rule_paths
 from redisnav.listing import Entry, Listing
 from redisnav.store import pages
 from redisnav.store.catalog import FORMAT
@@ -34,6 +34,11 @@ class TextPass:
     def __post_init__(self) -> None:
         self._report = self.writer.report
         self._name = self._report.source
+
+    def keep_for_owner(self) -> None:
+        """Make the stored source the owner's alone, whether or not its origin can be read."""
+        source = self.writer.source
+        self.writer.record(source.model_copy(update={"spec": source.spec.model_copy(update={"owner_only": True})}))
 
     def close_by_rules(self) -> None:
         """Store the rules, and close what they close. It needs only Redis, so it comes before all else."""

@@ -4,6 +4,7 @@ import difflib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
 from redisnav import ids
@@ -134,7 +135,8 @@ def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
     with reader.reads() as reads:
         found = find_named(reads, reader, typed, where)
         linking = [reads.entries(reader.keys.guides(source_name), [tag(name)]) for source_name in settled]
-    guides = {page: found for one in linking for text in one.value.values() for page, found in json.loads(text).items()}
+    linked = (entry for one in linking for text in one.value.values() for entry in json.loads(text).items())
+    guides = {page: list(filterfalse(reader.gate.is_restricted, page_ids)) for page, page_ids in linked}
     namesakes = found()
     opened = {record.id for record in reader.admit(one.record for one in namesakes)}
     if namesakes := _without_mentions([one for one in namesakes if one.record.id in opened]):

@@ -43,9 +43,11 @@ def _similar_paths(reader: Reader, source: str | None, path: str) -> list[str]:
     if reader.sources.named(prefix := ids.source_of(path)) and prefix:
         source, path = prefix, ids.path_of(path)
     with reader.reads() as reads:
-        found = reads.matching(PAGES, reader.scope(source) & _public(reader), _MAX_COMPARED, Guarded)
+        found = reads.matching(PAGES, reader.scope(source) & reader.visible & _public(reader), _MAX_COMPARED, Guarded)
     paths: set[str] = set()
     for page in found.value:
+        if reader.gate.is_restricted(page.page_id):
+            continue
         if labels.is_public(labels.parse_policy(page.policy), ids.source_of(page.page_id), reader.settings):
             parts = ids.path_of(page.page_id).split("/")
             paths.update("/".join(parts[: length + 1]) for length in range(len(parts)))

@@ -8,6 +8,7 @@ from typing import TypeVar
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.access.gate import Gate
+from redisnav.access.restrictions import Restrictions
 from redisnav.config.settings import Settings
 from redisnav.errors import Conflict, InvalidInput
 from redisnav.models.loading import Embedders
@@ -29,7 +30,7 @@ _NOT_SYNCED = "Nothing that this project's redisnav.toml lists is indexed. Run `
 _OUT_OF_ROUNDS = "Many of the best matches are closed to you, and the search ran out of rounds. Narrow the query."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Corpus:
     """The database, settings, models and project that all requests share."""
 
@@ -38,6 +39,19 @@ class Corpus:
     embedders: Embedders
     reranker: Reranker
     project: Project | None = None
+    _restrictions: Restrictions | None = None
+
+    def restrictions(self, catalog: Catalog) -> Restrictions:
+        found = self._restrictions
+        if not found or not found.hold_for(catalog):
+            found = self._restrictions = Restrictions(self.database, self.settings, catalog)
+        return found
+
+    def may_describe(self, catalog: Catalog, name: str) -> bool:
+        """Whether the pages that a source's record counts and names are still public."""
+        source = catalog.sources[name]
+        is_unsure = source.links_are_stale or source.is_checked_live(self.settings)
+        return not is_unsure and not self.restrictions(catalog).apply_to(name)
 
     def sources(self, catalog: Catalog) -> SourceScope:
         if not self.project:
@@ -64,6 +78,7 @@ class Reader:
     def __post_init__(self) -> None:
         self.keys = self.corpus.database.keys
         self.settings = self.corpus.settings
+        self.gate.restrictions = self.corpus.restrictions(self.catalog)
 
     @property
     def notices(self) -> dict[str, str]:
@@ -81,7 +96,10 @@ class Reader:
 
     @cached_property
     def visible(self) -> Filter:
-        """A filter for the records whose stored labels admit the caller."""
+        """A filter for the records that the caller may read, as far as can be told without a live check."""
+        return self._admitted_by_labels() & self.gate.restrictions.filter(self.catalog.sources, self.gate.caller)
+
+    def _admitted_by_labels(self) -> Filter:
         if not self.catalog.conditions and not self.catalog.declared:
             return Filter()  # all is public, and a filter would make KNN several times slower
         readers = Filter.any_of("readers", labels.caller_tags(self.gate.caller))

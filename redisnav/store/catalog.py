@@ -33,6 +33,8 @@ class SourceRecord(Record):
     topics: tuple[str, ...] = ()
     """The titles of its most linked public pages, for the same purpose."""
     undocumented: tuple[str, ...] = ()
+    found_private: bool = False
+    """A listing has said `owner_only`. No later one takes that back, since it may only have lacked the credential."""
     links_are_stale: bool = False
     patched_pages: int = 0
     """How many pages `put_pages` and `delete_page` have changed since the links were last built whole."""
@@ -50,6 +52,10 @@ class SourceRecord(Record):
         guarded_by = fields.get("guarded_by", ())
         checker = {"checker": "gateway"} if "sources" in guarded_by else {}
         return {**({"rights": "unknown"} if "rules" in guarded_by else {}), **fields, **checker}
+
+    @property
+    def is_owner_only(self) -> bool:
+        return self.spec.owner_only or self.found_private
 
     def is_checked_live(self, settings: Settings) -> bool:
         """Whether any of its pages may need a live check."""

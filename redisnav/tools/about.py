@@ -1,9 +1,8 @@
 """Telling an agent what this corpus holds. Only public pages are described."""
 
-from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PREFIXES
-from redisnav.retrieval.source_scope import SourceScope
-from redisnav.store.catalog import SourceRecord
+from redisnav.retrieval.reader import Corpus
+from redisnav.store.catalog import Catalog, SourceRecord
 
 _MAX_SOURCES = 10
 _MAX_PACKAGES = 50
@@ -22,20 +21,21 @@ GUIDANCE = (
 )
 
 
-def describe_corpus(scope: SourceScope, settings: Settings) -> str:
+def describe_corpus(corpus: Corpus, catalog: Catalog) -> str:
     """A sentence or two on each source that is searched by default. A package's name says enough by itself."""
-    sources = [scope.catalog.sources[name] for name in scope.default]
+    sources = [catalog.sources[name] for name in corpus.sources(catalog).default]
     packages = [source for source in sources if source.spec.origin.startswith(PREFIXES)]
-    parts = [_describe(source, settings) for source in sources if source not in packages][:_MAX_SOURCES]
+    others = [source for source in sources if source not in packages][:_MAX_SOURCES]
+    parts = [_describe(source, corpus.may_describe(catalog, source.spec.name)) for source in others]
     if packages:
         names = ", ".join(f'"{source.spec.name}"' for source in packages[:_MAX_PACKAGES])
         parts.append(f"the guides and API of {names}{' and more' if packages[_MAX_PACKAGES:] else ''}.")
     return f"The index holds: {' '.join(parts)}" if parts else "Nothing is indexed yet."
 
 
-def _describe(source: SourceRecord, settings: Settings) -> str:
+def _describe(source: SourceRecord, is_public: bool) -> str:
     name = f'source "{source.spec.name}"' if source.spec.name else "documentation"
-    if source.links_are_stale or source.is_checked_live(settings) or not source.topics:
+    if not is_public or not source.topics:
         return f"{name}."
     site = f" from {source.spec.base_url}" if source.spec.base_url else ""
     sections = f" Its paths include {', '.join(source.sections)}." if source.sections else ""

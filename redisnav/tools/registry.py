@@ -128,7 +128,7 @@ class Registry:
 
     def _about(self, catalog: Catalog) -> str:
         with suppress(InvalidInput):  # a project's file is broken, which each call will say
-            return describe_corpus(self._corpus.sources(catalog), self._settings) if catalog.revision else ""
+            return describe_corpus(self._corpus, catalog) if catalog.revision else ""
         return ""
 
     def _is_exposed(self, tool: Tool) -> bool:

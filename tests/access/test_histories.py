@@ -11,9 +11,9 @@ import pytest
 from redis.connection import Connection
 
 from redisnav import Caller, RedisnavError
+from redisnav.access.rules import RuleChange
 from redisnav.formats.includes import Includes
 from redisnav.ingest import plan
-from redisnav.ingest.rules import RuleChange
 from support import drop_namespace, write_files
 
 SEEDS = range(12)

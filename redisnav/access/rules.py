@@ -56,6 +56,13 @@ class RuleSet:
         rules = tuple(dict.fromkeys((*self.labels_for(paths), *inherited)))
         return own.model_copy(update={"rules": rules, "checker": self.checker})
 
+    def not_applied_to(self, source: SourceRecord) -> "RuleSet":
+        """These rules and the source's own, less those whose labels its stored pages are known to have."""
+        if source.rules_are_pending:
+            return self.joined(source.rules)
+        applied = set(map(_text, source.rules))
+        return RuleSet(tuple(rule for rule in self.rules if _text(rule) not in applied))
+
     def joined(self, others: Iterable[StoredRule]) -> Self:
         own = set(map(_text, self.rules))
         return replace(self, rules=(*self.rules, *(rule for rule in others if _text(rule) not in own)))
