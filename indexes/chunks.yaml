@@ -14,6 +14,10 @@ fields:
   - {name: readers, type: tag, attrs: {case_sensitive: true}}
   - {name: conditions, type: tag, attrs: {case_sensitive: true}}
 
+  # code, reference or changelog. A guide has none.
+  - {name: kind, type: tag, attrs: {case_sensitive: true}}
+  # What a passage of source code defines.
+  - {name: symbols, type: tag, attrs: {case_sensitive: true}}
   # On the first chunk under a heading that names one thing, such as an option.
   - {name: names, type: tag, attrs: {case_sensitive: true}}
 

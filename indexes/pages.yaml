@@ -14,6 +14,9 @@ fields:
   - {name: readers, type: tag, attrs: {case_sensitive: true}}
   - {name: conditions, type: tag, attrs: {case_sensitive: true}}
 
+  # code, reference or changelog. A guide has none.
+  - {name: kind, type: tag, attrs: {case_sensitive: true}}
+
   # X_words holds the stems of the field X, which stays verbatim.
   - {name: place_words, type: text, attrs: {no_stem: true, weight: 3}}
   - {name: title_words, type: text, attrs: {no_stem: true, weight: 5}}

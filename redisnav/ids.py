@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 API_FOLDER = "api-reference"  # of a package's source
+CODE_FOLDER = "code"
 
 _RESERVED = re.compile(r"[%:#~{},`\x00-\x1f\x7f-\x9f]|^\s|\s$")
 _LATER_ON_PDF_PAGE = re.compile(r"^(page=\d+)-\d+$")  # a viewer can only open the page
@@ -37,6 +38,11 @@ def site_path(path: str) -> str:
 def page_id(path: str, source: str = "") -> str:
     """The id of the page at `path` (without extension) on the published site."""
     return _qualify(escape(site_path(path).lower()) or "index", source)
+
+
+def code_path(file: str) -> str:
+    """The path of the page that holds a package's file, which is named as under site-packages or node_modules."""
+    return f"{CODE_FOLDER}/{file}"
 
 
 def section_id(page: str, anchor: str) -> str:

@@ -170,19 +170,26 @@ class Navigator:
 
     @_refuse_unknown_options
     def read(
-        self, id: str, *, cursor: str | None = None, max_tokens: int | None = None, caller: Caller = OWNER
+        self,
+        id: str,
+        *,
+        cursor: str | None = None,
+        code: bool = False,
+        max_tokens: int | None = None,
+        caller: Caller = OWNER,
     ) -> ReadReply:
         """Return a page, a section or a passage as Markdown. Long text comes in parts.
 
         Args:
             id: An id from another reply, a page's URL or a command's name.
             cursor: The `next_cursor` of the part before.
+            code: Return the source code of the object or the file that `id` names.
 
         Raises:
             NotFound: There is no such page, or none that the caller may know of.
             Conflict: The page has changed since the cursor was given.
         """
-        return cast(ReadReply, self._run("read", caller, id=id, cursor=cursor, max_tokens=max_tokens))
+        return cast(ReadReply, self._run("read", caller, id=id, cursor=cursor, code=code, max_tokens=max_tokens))
 
     @_refuse_unknown_options
     def list_sources(self, *, max_tokens: int | None = None, caller: Caller = OWNER) -> SourcesReply:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, StringConstraints, field_validator
 
 NAME_PATTERN = r"[a-z0-9@][a-z0-9._@/+!-]{0,199}"
 SCOPE_PREFIX = "redisnav:"
+CODE = "code"  # the tag and the kind of a page of source code
+REFERENCE = "reference"  # the kind of a page of an API reference
 NO_AI = "no-ai"
 NOBODY = "nobody"  # the reader of a record that is closed to everyone
 
@@ -122,6 +124,25 @@ class FilePage(Page):
     """The other files whose text it holds, each with such paths."""
 
 
+class CodePassage(NamedTuple):
+    """Consecutive lines of a file: a function, a part of a long one, or the statements between two."""
+
+    name: str
+    """Of the function or class that it is in, such as `Client.send`. Empty at the top level."""
+    line: int
+    text: str
+    symbols: tuple[str, ...]
+    """The names that it defines, constants too, in the same form."""
+
+
+class CodePage(FilePage):
+    """A file of a package's source code. Its title is the file's name, and it has no Markdown."""
+
+    language: str
+    module: str
+    passages: tuple[CodePassage, ...]
+
+
 class Policy(Record):
     """All that decides who may read a page. It is stored on the page and on each record that belongs to it."""
 
@@ -172,6 +193,8 @@ class SourceSpec(Record):
     subfolder: str | None = None
     owner_only: bool = False
     """Its pages are the owner's alone, until a rule that names the source opens them."""
+    keywords_only: bool = False
+    """It gets no vectors, and if it is a package, only the guides that came with it."""
     known_formats: tuple[str, ...] | None = None
     """The kinds of file and site that are recognised: those of its first ingest, so that an upgrade adds none."""
 

@@ -90,6 +90,7 @@ def command(
 def read(
     id: str,
     cursor: Annotated[str | None, Option(help="Read on from the part before.")] = None,
+    code: Annotated[bool, Option("--code", help="Give the source code of the object or file that ID names.")] = False,
     max_tokens: MaxTokens = None,
     user: User = None,
     groups: Groups = None,
@@ -97,7 +98,7 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Read a page, a section or a chunk."""
-    _ask("read", caller_from(user, groups, email), as_json, id=id, cursor=cursor, max_tokens=max_tokens)
+    _ask("read", caller_from(user, groups, email), as_json, id=id, cursor=cursor, code=code, max_tokens=max_tokens)
 
 
 @commands.command()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from redisnav.ecosystems.code import CodeFiles
     from redisnav.formats.tree import FileTree
     from redisnav.reference.objects import Api
 
@@ -25,6 +26,10 @@ class Ecosystem(ABC):
     @abstractmethod
     def read_api(self, package: str, folder: Path) -> "Api":
         """From the code, which is never run."""
+
+    @abstractmethod
+    def code_files(self, package: str, folder: Path) -> "CodeFiles":
+        """The files of the release in `folder` that are worth searching: no tests, and each piece of code once."""
 
     def doc_reader(self, folder: Path) -> Callable[[str], str]:
         """What turns the comments in that code into Markdown."""

@@ -70,7 +70,8 @@ class SourceWriter:
             return
         embedder = self.embedders[self.catalog.model]
         digests = {page_id: page.digest for page_id, page in self.stored.items()}
-        with split_pages(writes, expected, embedder, self.catalog.language, digests) as results:
+        language, keywords_only = self.catalog.language, self.source.spec.keywords_only
+        with split_pages(writes, expected, embedder, language, digests, keywords_only=keywords_only) as results:
             for write, ready in results:
                 if isinstance(ready, InvalidInput):
                     self.report.failed[write.loaded.origin] = str(ready)
@@ -100,7 +101,7 @@ class SourceWriter:
         if self._may_write():
             self._announce(write.policy)
             old_keys = pages.record_keys(self.database, page_id) if old else []
-            wanted = {record.embedded for record in ready.records}
+            wanted = {record.embedded for record in ready.records if record.embedded}
             pages.write_page(
                 self.database,
                 self.catalog,

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from redisnav import ids
 from redisnav.access import labels
 from redisnav.errors import InvalidInput
+from redisnav.ingest.code_records import code_records
 from redisnav.ingest.sketch import sketch
 from redisnav.models.embedder import TokenWindow
-from redisnav.records import FilePage, Page, Policy
+from redisnav.records import CODE, REFERENCE, CodePage, FilePage, Page, Policy
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import tag, tags
 from redisnav.store.records import OutlineEntry, to_json
 from redisnav.store.rows import text_to_embed
 from redisnav.store.written import Inherited, Rights, StoredChunk, StoredCommand, StoredOpening, StoredPage, WholePage
+from redisnav.text.markdown.changelog import CHANGELOG
 from redisnav.text.markdown.compact import without_padding
 from redisnav.text.markdown.inline import links, plain_text
 from redisnav.text.markdown.names import names_in
@@ -29,11 +31,16 @@ _MAX_TITLE = 300
 _MAX_SUMMARY = 300
 
 
-def whole_page(page: Page, page_id: str, policy: Policy, tokens: TokenWindow) -> WholePage:
+def whole_page(
+    page: Page, page_id: str, policy: Policy, tokens: TokenWindow, *, keywords_only: bool = False
+) -> WholePage:
     source = ids.source_of(page_id)
-    to_json(page.model_dump()).encode()  # text that is not valid Unicode fails here, before anything is written
     if len(page_id.encode()) > MAX_ID_BYTES:
         raise InvalidInput(f"its path is over the limit of {MAX_ID_BYTES:,} bytes")
+    if isinstance(page, CodePage):
+        inherited = _inherited(page, page_id, source, policy)
+        return WholePage(inherited, *code_records(page, page_id), kind=CODE, keywords_only=True)
+    to_json(page.model_dump()).encode()  # text that is not valid Unicode fails here, before anything is written
     text = re.sub(r"\r\n?", "\n", page.markdown).replace("\0", "\ufffd")
     title = " ".join(page.title.split())[:_MAX_TITLE]
     found = sections(text, page.anchor_style)
@@ -55,7 +62,13 @@ def whole_page(page: Page, page_id: str, policy: Policy, tokens: TokenWindow) ->
         file_paths=page.file_paths if isinstance(page, FilePage) else (),
         includes=page.includes if isinstance(page, FilePage) else {},
     )
-    return WholePage(_inherited(page, page_id, source, policy), own, chunks, commands)
+    return WholePage(_inherited(page, page_id, source, policy), own, chunks, commands, _kind(page), keywords_only)
+
+
+def _kind(page: Page) -> str:
+    if CHANGELOG in page.tags:
+        return CHANGELOG
+    return REFERENCE if page.path.startswith(f"{ids.API_FOLDER}/") else ""
 
 
 def rights_of(page_id: str, policy: Policy) -> Rights:

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.ingest.page_records import whole_page
@@ -24,14 +25,28 @@ _TASKS_AHEAD = 4  # for each worker
 Split = ReadyPage | InvalidInput
 
 
+class Cutting(NamedTuple):
+    """What shapes a source's records, besides its pages."""
+
+    window: TokenWindow
+    language: str
+    keywords_only: bool
+
+
 @contextmanager
 def split_pages(
-    writes: Iterable[Write], expected: int, embedder: Embedder, language: str, stored_digests: Mapping[str, str]
+    writes: Iterable[Write],
+    expected: int,
+    embedder: Embedder,
+    language: str,
+    stored_digests: Mapping[str, str],
+    *,
+    keywords_only: bool,
 ) -> Iterator[Iterator[tuple[Write, Split]]]:
     """Each page with its records, or with why it has none, in order. No process outlives the block."""
     jobs = ((write, stored_digests.get(write.page_id, "")) for write in writes)
     if expected < POOL_FROM_PAGES or not embedder.portable_window or (cores := _usable_cores()) < 2:
-        yield ((write, _split(write, digest, embedder, language)) for write, digest in jobs)
+        yield ((write, _split(write, digest, Cutting(embedder, language, keywords_only))) for write, digest in jobs)
         return
     # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
     from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -39,7 +54,12 @@ def split_pages(
     workers = min(cores, _MAX_WORKERS)
     pool = ProcessPoolExecutor(workers, initializer=_serve_only, initargs=(os.getpid(),))
     try:
-        yield _in_pool(pool, batched(jobs, _PAGES_A_TASK), workers * _TASKS_AHEAD, embedder.portable_window, language)
+        yield _in_pool(
+            pool,
+            batched(jobs, _PAGES_A_TASK),
+            workers * _TASKS_AHEAD,
+            Cutting(embedder.portable_window, language, keywords_only),
+        )
     except BrokenProcessPool as error:
         raise Unavailable("A process that cuts pages was killed, perhaps for memory. Run the command again.") from error
     finally:
@@ -53,11 +73,11 @@ def _usable_cores() -> int:
 
 
 def _in_pool(
-    pool: Executor, tasks: Iterable[list[tuple[Write, str]]], ahead: int, window: TokenWindow, language: str
+    pool: Executor, tasks: Iterable[list[tuple[Write, str]]], ahead: int, cutting: Cutting
 ) -> Iterator[tuple[Write, Split]]:
     under_way: deque[tuple[list[Write], Future[list[Split]]]] = deque()
     for jobs in tasks:
-        under_way.append(([write for write, _ in jobs], pool.submit(_split_all, jobs, window, language)))
+        under_way.append(([write for write, _ in jobs], pool.submit(_split_all, jobs, cutting)))
         while under_way and (len(under_way) >= ahead or under_way[0][1].done()):
             writes, done = under_way.popleft()
             yield from zip(writes, done.result(), strict=True)
@@ -65,14 +85,18 @@ def _in_pool(
         yield from zip(writes, done.result(), strict=True)
 
 
-def _split_all(jobs: list[tuple[Write, str]], window: TokenWindow, language: str) -> list[Split]:
-    return [_split(write, digest, window, language) for write, digest in jobs]
+def _split_all(jobs: list[tuple[Write, str]], cutting: Cutting) -> list[Split]:
+    return [_split(write, digest, cutting) for write, digest in jobs]
 
 
-def _split(write: Write, stored_digest: str, window: TokenWindow, language: str) -> Split:
+def _split(write: Write, stored_digest: str, cutting: Cutting) -> Split:
     try:
-        whole = whole_page(write.loaded.page, write.page_id, write.policy, window)
-        return ReadyPage(write.page_id, stored_digest) if whole.digest == stored_digest else whole.ready(language)
+        whole = whole_page(
+            write.loaded.page, write.page_id, write.policy, cutting.window, keywords_only=cutting.keywords_only
+        )
+        return (
+            ReadyPage(write.page_id, stored_digest) if whole.digest == stored_digest else whole.ready(cutting.language)
+        )
     except InvalidInput as error:
         return error
     except UnicodeEncodeError:

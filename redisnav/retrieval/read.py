@@ -1,17 +1,21 @@
 """Reading a page, a section or a chunk, in parts that fit a budget."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from redisnav import ids
-from redisnav.errors import Conflict, InvalidInput, NotFound
+from redisnav.errors import NotFound
 from redisnav.models.tokens import count_tokens, fits
+from redisnav.records import CODE
+from redisnav.retrieval.cursors import Cursor, Step, parse_cursor
 from redisnav.retrieval.locate import locate
+from redisnav.retrieval.read_code import code_id, code_lines, with_members
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply, too_small
 from redisnav.store.reads import Changed
 from redisnav.store.records import OutlineEntry, chunk_ids, neighbours
-from redisnav.store.views import ChunkText, PageTitle
+from redisnav.store.views import ChunkText, PageHead, PageTitle
+from redisnav.text.markdown.code import fence
 from redisnav.text.markdown.split import split
 
 P = TypeVar("P", bound=Part)
@@ -37,6 +41,10 @@ class ReadReply(Reply):
     page_id: str
     title: str
     url: str
+    file: Omittable[str] = ""
+    """Of source code, as under site-packages or node_modules."""
+    line: Omittable[int] = 0
+    """At which `text` starts."""
     text: str
     """Markdown."""
     next_cursor: Omittable[str | None] = None
@@ -52,7 +60,7 @@ class ReadReply(Reply):
     """Pages that this text links to."""
 
     def paragraphs(self) -> Iterator[str]:
-        places = self.model_dump(include={"id", "page_id", "url", "previous", "next"})
+        places = self.model_dump(include={"id", "page_id", "url", "file", "line", "previous", "next"})
         yield "\n".join([f"# {self.title}", *(f"{name}: {value}" for name, value in places.items() if value)])
         yield self.text
         if self.next_cursor:
@@ -68,47 +76,48 @@ class ReadReply(Reply):
         return [self.id, *(link.page_id for link in self.links)]
 
 
-class Cursor(NamedTuple):
-    version: str
-    chunk: int = 0
-    piece: int = 0
-    """Not 0 when a chunk is larger than the budget."""
-
-    def __str__(self) -> str:
-        return f"{self.version}.{self.chunk}.{self.piece}"
+def read(reader: Reader, identifier: str, cursor: str | None, budget: int, *, code: bool = False) -> ReadReply:
+    address, page = locate(reader, code_id(reader, identifier) if code else identifier)
+    if page.kind == CODE:
+        return _read_code(reader, address, page, cursor, budget)
+    return _read_prose(reader, address, page, cursor, budget)
 
 
-class Step(NamedTuple):
-    """Text that is given whole or not at all, and where reading goes on after it."""
+def _read_code(reader: Reader, address: ids.Address, page: PageHead, cursor: str | None, budget: int) -> ReadReply:
+    """As many lines as fit, in one block."""
+    empty, span = _empty_reply(address, page)
+    start = parse_cursor(cursor, page.digest[:8], len(span))
+    chunks = _chunks(reader, page, span[start.chunk :][: 2 + budget // 10])
+    if not (lines := code_lines(chunks, start)):
+        return empty
+    first, language = chunks[0].line + start.piece, chunks[0].text.split()[0].lstrip("`")
+    known = {"file": page.title, "line": first, "url": f"{page.url}#L{first}", "notices": reader.notices}
+    if address.anchor is None and not cursor:
+        known["outline"] = _sections(page.page_id, list(page.outline), int(budget * _NAVIGATION_SHARE))
 
-    text: str
-    links: Sequence[str]
-    after: Cursor
+    def with_text(steps: Sequence[Step]) -> ReadReply:
+        more = str(steps[-1].after) if steps[-1].after.chunk < len(span) else None
+        text = fence("\n".join(step.text for step in steps), language)
+        return empty.model_copy(update={**known, "text": text, "next_cursor": more})
+
+    if not (taken := _most(lines, lambda some: _fits(with_text(some), budget))):
+        raise too_small(budget, with_text(lines[:1]).tokens())
+    return with_text(taken)
 
 
-def read(reader: Reader, identifier: str, cursor: str | None, budget: int) -> ReadReply:
-    address, page = locate(reader, identifier)
+def _read_prose(reader: Reader, address: ids.Address, page: PageHead, cursor: str | None, budget: int) -> ReadReply:
     outline = list(page.outline)
-    named, span = _span(address, outline)
-    start = _parse_cursor(cursor, page.digest[:8], len(span))
+    empty, span = _empty_reply(address, page)
+    start = parse_cursor(cursor, page.digest[:8], len(span))
     wanted = span[start.chunk :][: 2 + budget // 20]
-    with reader.reads() as reads:
-        found = [reads.record(reader.keys.chunk(chunk), ChunkText) for chunk in wanted]
-    chunks = [chunk for one in found for chunk in one.value if chunk.digest == page.digest]
-    if len(chunks) < len(wanted):
-        raise Changed
+    chunks = _chunks(reader, page, wanted)
     headings = _headings_before(address, outline)
     texts = [headings.get(chunk_id, "") + chunk.text for chunk_id, chunk in zip(wanted, chunks, strict=True)]
     last_headings = headings.get(_END, "").rstrip()
     if last_headings and texts and wanted[-1] == span[-1]:
         texts[-1] += f"\n\n{last_headings}"
-    place = chunks[0].url if chunks and address.anchor else page.url
-    empty = ReadReply(id=named, page_id=address.page_id, title=page.title, url=place, text="")
-    if address.position is not None and (section := _span(address._replace(position=None), outline))[1] != span:
-        empty = empty.model_copy(update={"section": section[0]})
-    if span:
-        before, _ = neighbours(span[0], outline)
-        empty = empty.model_copy(update={"previous": before, "next": neighbours(span[-1], outline)[1]})
+    if chunks and address.anchor:
+        empty = empty.model_copy(update={"url": chunks[0].url})
 
     def with_text(steps: Sequence[Step]) -> ReadReply:
         after = steps[-1].after if steps else start
@@ -130,8 +139,31 @@ def read(reader: Reader, identifier: str, cursor: str | None, budget: int) -> Re
     return next((full for full in (reply.model_copy(update=more) for more in richer) if _fits(full, budget)), reply)
 
 
-def _span(address: ids.Address, outline: list[OutlineEntry]) -> tuple[str, list[str]]:
+def _empty_reply(address: ids.Address, page: PageHead) -> tuple[ReadReply, list[str]]:
+    """A reply that has only ids, and the chunks that are to be read."""
+    named, span = _span(address, page)
+    reply = ReadReply(id=named, page_id=address.page_id, title=page.title, url=page.url, text="")
+    if address.position is not None:
+        section, whole = _span(address._replace(position=None), page)
+        reply = reply.model_copy(update={"section": section if whole != span else None})
+    if span:
+        before, after = neighbours(span[0], page.outline)[0], neighbours(span[-1], page.outline)[1]
+        reply = reply.model_copy(update={"previous": before, "next": after})
+    return reply, span
+
+
+def _chunks(reader: Reader, page: PageHead, wanted: Sequence[str]) -> list[ChunkText]:
+    with reader.reads() as reads:
+        found = [reads.record(reader.keys.chunk(chunk), ChunkText) for chunk in wanted]
+    chunks = [chunk for one in found for chunk in one.value if chunk.digest == page.digest]
+    if len(chunks) < len(wanted):
+        raise Changed
+    return chunks
+
+
+def _span(address: ids.Address, page: PageHead) -> tuple[str, list[str]]:
     """The id in its exact form, and the chunks that it names. A section includes its subsections."""
+    outline = list(page.outline)
     if address.anchor is None:
         return address.page_id, chunk_ids(address.page_id, outline)
     anchors = [ids.escape(entry.anchor) for entry in outline]
@@ -141,7 +173,8 @@ def _span(address: ids.Address, outline: list[OutlineEntry]) -> tuple[str, list[
     section = outline[anchors.index(address.anchor)]
     section_id = ids.section_id(address.page_id, section.anchor)
     if address.position is None:
-        return section_id, chunk_ids(address.page_id, _with_subsections(section, outline))
+        within = with_members if page.kind == CODE else _with_subsections
+        return section_id, chunk_ids(address.page_id, within(section, outline))
     if address.position >= section.chunks:
         raise NotFound(f"The section has {section.chunks} chunks, counted from ~0. Read {section_id} for all of it.")
     return (chunk_id := ids.chunk_id(section_id, address.position)), [chunk_id]
@@ -167,17 +200,6 @@ def _headings_before(address: ids.Address, outline: list[OutlineEntry]) -> dict[
         if entry.chunks:
             headings[entry.chunk_ids(address.page_id)[0]], waiting = waiting, ""
     return headings | {_END: waiting}
-
-
-def _parse_cursor(text: str | None, version: str, chunks: int) -> Cursor:
-    if not text:
-        return Cursor(version)
-    given, *numbers = text.split(".")
-    if len(numbers) != 2 or not all(number.isascii() and number.isdigit() for number in numbers):
-        raise InvalidInput("The cursor must be the next_cursor of an earlier reply.")
-    if given != version or int(numbers[0]) >= chunks:
-        raise Conflict("The page has changed, or the cursor belongs to another id. Read again without a cursor.")
-    return Cursor(version, *map(int, numbers))
 
 
 def _whole_chunks(texts: Sequence[str], chunks: Sequence[ChunkText], start: Cursor) -> Iterator[Step]:

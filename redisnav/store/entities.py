@@ -8,6 +8,8 @@ from typing import Any
 import yaml
 
 WORDS = "_words"
+KEYWORDS_ONLY = "keywords_only"
+"""A record that has this field gets no vector."""
 SCOPE_FIELDS = ("page_id", "source", "paths", "tags", "readers", "conditions")
 
 
@@ -16,6 +18,8 @@ class Entity:
     schema: dict[str, Any]
     not_embedded: tuple[str, ...] = ()
     shown: tuple[str, ...] = ()
+    internal: tuple[str, ...] = ()
+    """Tag fields that its generated tools do not offer as filters."""
 
     @property
     def name(self) -> str:
@@ -31,6 +35,11 @@ class Entity:
     def text_fields(self) -> list[str]:
         return [name.removesuffix(WORDS) for name in self._names("text")]
 
+    @property
+    def worded_fields(self) -> list[str]:
+        """What its search words are made from. Source code has words of its own."""
+        return [*self.text_fields, "kind"]
+
     @cached_property
     def embedded_fields(self) -> list[str]:
         return [name for name in self.text_fields if name not in self.not_embedded]
@@ -38,7 +47,7 @@ class Entity:
     @cached_property
     def tag_fields(self) -> list[str]:
         """The entity's own, without those that every record takes from its page."""
-        return [name for name in self._names("tag") if name not in (*SCOPE_FIELDS, "embedded")]
+        return [name for name in self._names("tag") if name not in (*SCOPE_FIELDS, "embedded", *self.internal)]
 
     @cached_property
     def numeric_fields(self) -> list[str]:
@@ -67,7 +76,7 @@ def _schema(name: str) -> Any:
 
 
 # A page's vector says what the page is about; its text has the chunks' vectors.
-PAGES = Entity(_schema("pages"), not_embedded=("text",), shown=("title", "url", "summary"))
-CHUNKS = Entity(_schema("chunks"), shown=("title", "heading", "url", "text"))
+PAGES = Entity(_schema("pages"), not_embedded=("text",), shown=("title", "url", "summary"), internal=("kind",))
+CHUNKS = Entity(_schema("chunks"), shown=("title", "heading", "url", "text"), internal=("kind", "symbols"))
 COMMANDS = Entity(_schema("commands"), shown=("url", "syntax", "summary", "group", "acl_categories"))
 BUILT_IN = (PAGES, CHUNKS, COMMANDS)

@@ -45,7 +45,7 @@ def rewrite_words(database: Database, wanted: Catalog, page_ids: Sequence[str], 
     database.call("HSET", database.keys.catalog, _MIXED_WORDS, 1)
     for keys in _keys_by_page(database, page_ids):
         guard()
-        rows = pages.read_rows(database, wanted, keys, lambda entity: entity.text_fields)
+        rows = pages.read_rows(database, wanted, keys, lambda entity: entity.worded_fields)
         indexes.count_rewrites(database, len(rows))
         with database.pipeline(transaction=True) as transaction:
             for row in rows:

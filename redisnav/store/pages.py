@@ -103,7 +103,7 @@ def write_page(
     """Replace the records at `old_keys` in one transaction. `vectors` are the known ones, by their text's digest."""
     page_id, keys = page.page_id, database.keys
     attached = attached_keys(database, page_id)
-    if attached or not all(record.embedded in vectors for record in page.records):
+    if attached or any(record.embedded and record.embedded not in vectors for record in page.records):
         database.call("SADD", keys.pending, page_id)
     indexes.count_rewrites(database, len(old_keys) + len(attached))
     shared = {**page.inherited, "digest": page.digest}

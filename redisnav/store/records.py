@@ -57,6 +57,7 @@ def _outline(text: bytes) -> list[OutlineEntry]:
 _TEXT = Codec(str, bytes.decode)
 _JSON = Codec(to_json, json.loads)
 
+Number = Annotated[int, Codec(str, int)]
 Strings = Annotated[tuple[str, ...], Codec(to_json, _strings)]
 Tags = Annotated[Sequence[str], Codec(",".join, lambda text: text.decode().split(",") if text else [])]
 """Values that `query.tags` has made."""

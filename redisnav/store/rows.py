@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.store.entities import WORDS, Entity
+from redisnav.records import CODE
+from redisnav.store.entities import BUILT_IN, KEYWORDS_ONLY, WORDS, Entity
 from redisnav.store.keys import Keys
 from redisnav.text.markdown.inline import plain_text
-from redisnav.text.words import camel_case_parts, code_terms, terms
+from redisnav.text.words import camel_case_parts, code_terms, source_terms, terms
 
 
 class ReadyRecord(NamedTuple):
@@ -18,7 +19,7 @@ class ReadyRecord(NamedTuple):
     fields: dict[str, str]
     """With the search words."""
     embedded: str
-    """The digest of the text to embed."""
+    """The digest of the text to embed. Empty for a record that is found by keywords only."""
 
     def with_vector(self, field: str, known: Mapping[str, bytes]) -> dict[str, str | bytes]:
         if self.embedded not in known:
@@ -38,7 +39,8 @@ class Row:
 
     def ready(self, language: str) -> ReadyRecord:
         fields = {**self.fields, **search_words(self.entity, self.fields, language)}
-        return ReadyRecord(self.entity.prefix, self.name, fields, ids.digest(text_to_embed(self.entity, self.fields)))
+        embedded = "" if KEYWORDS_ONLY in fields else ids.digest(text_to_embed(self.entity, self.fields))
+        return ReadyRecord(self.entity.prefix, self.name, fields, embedded)
 
 
 class Standing(NamedTuple):
@@ -55,7 +57,14 @@ class Standing(NamedTuple):
 
 
 def search_words(entity: Entity, fields: Mapping[str, str], language: str) -> dict[str, str]:
-    return {name + WORDS: " ".join(stored_terms(fields.get(name, ""), language)) for name in entity.text_fields}
+    """`fields` has those that `entity.worded_fields` names."""
+    terms_of = _source_terms if fields.get("kind") == CODE and entity in BUILT_IN else stored_terms
+    return {name + WORDS: " ".join(terms_of(fields.get(name, ""), language)) for name in entity.text_fields}
+
+
+def _source_terms(text: str, language: str) -> list[str]:
+    """Without the line that opens a fence."""
+    return source_terms(text.partition("\n")[2] or text, language)
 
 
 def stored_terms(markdown: str, language: str) -> list[str]:

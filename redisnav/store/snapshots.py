@@ -8,7 +8,7 @@ from redisnav import ids
 from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database, set_fields
-from redisnav.store.entities import BUILT_IN
+from redisnav.store.entities import BUILT_IN, KEYWORDS_ONLY
 from redisnav.store.keys import split_record_key
 
 IMPORTING = "importing"  # a field of the catalog's hash
@@ -81,7 +81,7 @@ def undo_import(database: Database) -> None:
 def restore(database: Database, catalog: Catalog, snapshot: Snapshot) -> None:
     keys, page_id = database.keys, snapshot.page_id
     database.call("HSET", keys.manifest(ids.source_of(page_id)), page_id, snapshot.manifest)
-    if snapshot.records.keys() - snapshot.vectors.keys():
+    if any(KEYWORDS_ONLY not in snapshot.records[name] for name in snapshot.records.keys() - snapshot.vectors.keys()):
         database.call("SADD", keys.pending, page_id)
     with database.pipeline(transaction=True) as transaction:
         for name, fields in snapshot.records.items():

@@ -9,7 +9,7 @@ from redisnav import ids
 from redisnav.store import indexes, pages
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database, set_fields
-from redisnav.store.entities import BUILT_IN
+from redisnav.store.entities import BUILT_IN, KEYWORDS_ONLY
 from redisnav.store.rows import Row
 
 _DIGESTS_A_QUERY = 200
@@ -57,11 +57,11 @@ def pending_pages(database: Database, source: str | None) -> list[str]:
 
 
 def rows_without_vector(database: Database, catalog: Catalog, keys: Sequence[str]) -> list[Row]:
-    """Each with the fields that are embedded."""
+    """Those that lack one and should have one, each with the fields that are embedded."""
     with database.pipeline() as pipeline:
         for key in keys:
-            pipeline.hexists(key, catalog.vector_field)
-        lacking = [key for key, has_vector in zip(keys, pipeline.execute(), strict=True) if not has_vector]
+            pipeline.hmget(key, [catalog.vector_field, KEYWORDS_ONLY])
+        lacking = [key for key, values in zip(keys, pipeline.execute(), strict=True) if not any(values)]
     return pages.read_rows(
         database, catalog, lacking, lambda entity: entity.embedded_fields if entity.has_vector else ()
     )

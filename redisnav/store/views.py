@@ -9,6 +9,7 @@ from redisnav.store.entities import Entity
 from redisnav.store.records import (
     Anchors,
     ChunkCount,
+    Number,
     Objects,
     Outline,
     PackedVector,
@@ -53,6 +54,7 @@ class PageHead(Versioned):
     url: str
     summary: str
     outline: Outline
+    kind: str = ""
 
 
 @dataclass(kw_only=True)
@@ -106,6 +108,19 @@ class ChunkText(Versioned, Linking):
     heading: str
     url: str
     text: str
+    file: str = ""
+    """Of a passage of source code, as is `line`."""
+    line: Number = 0
+
+
+@dataclass(kw_only=True)
+class CodePlace(Guarded):
+    """A passage of source code, without its text."""
+
+    file: str
+    line: Number
+    heading: str
+    symbols: Tags
 
 
 @dataclass(kw_only=True)

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.store.entities import CHUNKS, COMMANDS, PAGES
-from redisnav.store.records import Anchors, Objects, Outline, PathsByFile, Stored, Strings, Tags, to_json
+from redisnav.store.entities import CHUNKS, COMMANDS, KEYWORDS_ONLY, PAGES
+from redisnav.store.records import Anchors, Number, Objects, Outline, PathsByFile, Stored, Strings, Tags, to_json
 from redisnav.store.rows import ReadyRecord, Row
 
 
@@ -69,6 +69,21 @@ class StoredOpening(StoredChunk):
 
 
 @dataclass(kw_only=True)
+class StoredCode(Stored):
+    """A chunk of source code. Its text is one fenced block of the file's lines, from `line` on."""
+
+    title: str
+    heading: str
+    url: str
+    text: str
+    links: Strings = ()
+    file: str
+    line: Number
+    symbols: Tags
+    """What it defines, each as `Client.send` and as `send`."""
+
+
+@dataclass(kw_only=True)
 class StoredCommand(Stored):
     name: str
     names: Tags
@@ -103,8 +118,10 @@ class WholePage:
 
     inherited: Inherited
     page: StoredPage
-    chunks: Sequence[StoredChunk]
-    commands: Sequence[StoredCommand]
+    chunks: Sequence[StoredChunk | StoredCode]
+    commands: Sequence[StoredCommand] = ()
+    kind: str = ""
+    keywords_only: bool = False
 
     @cached_property
     def digest(self) -> str:
@@ -118,4 +135,7 @@ class WholePage:
     @cached_property
     def _own(self) -> list[Row]:
         kinds = ((PAGES, [self.page]), (CHUNKS, self.chunks), (COMMANDS, self.commands))
-        return [Row(entity, one.page_id, one.suffix, one.encode()) for entity, records in kinds for one in records]
+        marks = ({"kind": self.kind} if self.kind else {}) | ({KEYWORDS_ONLY: "1"} if self.keywords_only else {})
+        return [
+            Row(entity, one.page_id, one.suffix, one.encode() | marks) for entity, records in kinds for one in records
+        ]

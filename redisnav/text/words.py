@@ -28,6 +28,7 @@ _HANGUL = re.compile(r"[\uac00-\ud7a3]+")
 _SIGNED_NAME = re.compile(r"\W*?(?:([a-z]{1,12})(\+\+|#)|(\.)([a-z]{2,12}))\W*")  # C++, C#, .NET
 _CAMEL_CASE = re.compile(r"\b(?=[A-Za-z0-9]{0,40}[a-z][A-Z])[A-Za-z0-9]{4,80}\b")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_IDENTIFIER = re.compile(r"\w+(?:[-'’]\w+)*")
 _OPERATOR = r"[-+*/%^~!?.:=<>&|@#$]{1,3}"
 # A common word or an operator counts only where it is plainly meant as code. Each pattern starts with a fixed
 # character, which `re` finds many times faster than a word's boundary.
@@ -59,6 +60,11 @@ def terms(text: str, language: str) -> list[str]:
     return list(chain.from_iterable(map(_memo(_terms_of, language).__getitem__, words)))
 
 
+def source_terms(code: str, language: str) -> list[str]:
+    """The terms of source code: each identifier, then its parts. In `self.max_delay` there are two identifiers."""
+    return list(chain.from_iterable(map(_memo(_terms_of_identifier, language).__getitem__, _IDENTIFIER.findall(code))))
+
+
 def code_terms(text: str) -> list[str]:
     """The keywords and operators that `terms` drops, where the text means them as code: `with`, WHERE, `?.`."""
     named = (_LAST_WORD.search(text, max(0, kind.start() - 7), kind.start()) for kind in _SYNTAX.finditer(text))
@@ -83,6 +89,11 @@ def camel_case_parts(text: str, language: str) -> list[str]:
 @cache
 def _memo(compute: Callable[[str, str], tuple[str, ...]], language: str) -> WordMemo[tuple[str, ...]]:
     return WordMemo(lambda word: compute(word, language))
+
+
+def _terms_of_identifier(name: str, language: str) -> tuple[str, ...]:
+    parts = _parts_of(name.replace("_", " "), language)
+    return (*_terms_of(unicodedata.normalize("NFKC", name).casefold(), language), *parts)
 
 
 def _parts_of(word: str, language: str) -> tuple[str, ...]:

@@ -73,6 +73,8 @@ class Read(Arguments):
     """A page, section or chunk id from another reply, or a page's URL."""
     cursor: Annotated[str, Field(max_length=40)] | None = None
     """The next_cursor of the part before."""
+    code: bool = False
+    """Give the source code of the object or the file that `id` names, such as httpx.Client.send or httpx/_api.py:42."""
 
 
 def builtin_tools(corpus: Corpus) -> list[Tool]:
@@ -103,7 +105,7 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
 
     def run_read(given: Read, gate: Gate) -> ReadReply:
         budget = given.max_tokens or given.default_budget()
-        return corpus.read(gate, lambda reader: read(reader, given.id, given.cursor, budget))
+        return corpus.read(gate, lambda reader: read(reader, given.id, given.cursor, budget, code=given.code))
 
     return [
         Tool(
@@ -143,7 +145,8 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
         Tool(
             "read",
             "Reads a page, a section or a passage by its id, with its outline and links. For a passage's whole "
-            "section, leave the ~N off its id. Long text comes in parts.",
+            "section, leave the ~N off its id. With code=true, gives the source of a function or class by its "
+            "name. Long text comes in parts.",
             Read,
             ReadReply,
             run_read,

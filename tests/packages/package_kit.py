@@ -30,7 +30,7 @@ class PackageReading:
 
     @property
     def guides(self):
-        return sorted(path for path in self.pages if not path.startswith("api-reference/"))
+        return sorted(path for path in self.pages if not path.startswith(("api-reference/", "code/")))
 
     @property
     def names(self):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from redisnav.ecosystems.ecosystem import Ecosystem
 
 if TYPE_CHECKING:
+    from redisnav.ecosystems.code import CodeFiles
     from redisnav.reference.objects import Api
 
 
@@ -17,6 +18,11 @@ class Npm(Ecosystem):
         from redisnav.ecosystems.npm.api.reading import read_api
 
         return read_api(package, folder)
+
+    def code_files(self, package: str, folder: Path) -> "CodeFiles":
+        from redisnav.ecosystems.npm.code import code_files
+
+        return code_files(package, folder)
 
     def doc_reader(self, folder: Path) -> Callable[[str], str]:
         from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from redisnav.ecosystems.ecosystem import Ecosystem
 
 if TYPE_CHECKING:
+    from redisnav.ecosystems.code import CodeFiles
     from redisnav.formats.tree import FileTree
     from redisnav.reference.objects import Api
 
@@ -19,6 +20,11 @@ class Python(Ecosystem):
         from redisnav.ecosystems.python.api.reading import read_api
 
         return read_api(package, folder)
+
+    def code_files(self, package: str, folder: Path) -> "CodeFiles":
+        from redisnav.ecosystems.python.code import code_files
+
+        return code_files(package, folder)
 
     def doc_reader(self, folder: Path) -> Callable[[str], str]:
         from redisnav.ecosystems.python.api.python_docstrings import docstring_markdown

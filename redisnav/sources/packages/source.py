@@ -1,4 +1,4 @@
-"""One version of a package as a source: its guides, and the reference of its API."""
+"""One version of a package as a source: its guides, the reference of its API, and its code."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +13,7 @@ from redisnav.listing import Listing
 from redisnav.records import SourceSpec
 from redisnav.sources.packages.addresses import AddressGuard, require_public
 from redisnav.sources.packages.api_reference import ApiReference
+from redisnav.sources.packages.code_pages import add_code
 from redisnav.sources.packages.guides import Guides
 from redisnav.sources.packages.registries import Registries
 
@@ -39,7 +40,17 @@ class Package:
         release, folder = registries.fetch_once(origin, self.settings.home)
         reference = ApiReference(origin, folder)
         stack, on_tree = self.open_until_loaded, reference.on_tree
-        listing = Guides(origin, release, folder, self.spec, self.settings, self.guard, stack, on_tree).list_pages()
+        listing = Guides(
+            origin, release, folder, self.spec, self._guide_settings(), self.guard, stack, on_tree
+        ).list_pages()
         reference.add_to(listing, Selection(self.spec))
+        add_code(listing, origin, folder, Selection(self.spec))
         listing.notes.update(dict.fromkeys(release.notes, 1))
         return listing
+
+    def _guide_settings(self) -> Settings:
+        """A package that is found by keywords only has the guides that came with it."""
+        if not self.spec.keywords_only:
+            return self.settings
+        places = tuple(place for place in self.settings.package_guides if place == "archive")
+        return self.settings.model_copy(update={"package_guides": places})

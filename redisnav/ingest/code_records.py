@@ -1,0 +1,51 @@
+"""A file of source code as its stored page and chunks."""
+
+from itertools import groupby
+
+from redisnav.records import CodePage
+from redisnav.store.query import tags
+from redisnav.store.records import OutlineEntry
+from redisnav.store.written import StoredCode, StoredPage
+from redisnav.text.markdown.code import fence
+
+
+def code_records(page: CodePage, page_id: str) -> tuple[StoredPage, list[StoredCode]]:
+    """Each function, and each stretch of statements between them, is a section. The text is in the chunks alone."""
+    outline: dict[str, OutlineEntry] = {}
+    chunks: list[StoredCode] = []
+    for name, run in groupby(page.passages, lambda passage: passage.name):
+        passages = list(run)
+        is_first = bool(name) and name not in outline
+        anchor = name if is_first else f"line-{passages[0].line}"
+        outline[anchor] = OutlineEntry(anchor, name, name.count(".") + 1 if is_first else 0, len(passages))
+        for chunk_id, passage in zip(outline[anchor].chunk_ids(page_id), passages, strict=True):
+            bare_names = [symbol.rpartition(".")[2] for symbol in passage.symbols]
+            chunks.append(
+                StoredCode(
+                    page_id=page_id,
+                    suffix=chunk_id.removeprefix(page_id),
+                    title=page.title,
+                    heading=".".join(filter(None, [page.module, name])),
+                    url=f"{page.url}#L{passage.line}",
+                    text=fence(passage.text, page.language),
+                    file=page.title,
+                    line=passage.line,
+                    symbols=tags([*passage.symbols, *bare_names]),
+                )
+            )
+    own = StoredPage(
+        page_id=page_id,
+        place="",
+        title=page.title,
+        summary=f"The source code of {page.module or page.title}",
+        url=page.url,
+        text="",
+        outline=list(outline.values()),
+        commands=(),
+        links=(),
+        sketch="",
+        aliases=(),
+        file_paths=page.file_paths,
+        includes={},
+    )
+    return own, chunks

@@ -1,0 +1,152 @@
+"""Finding an object's source code by its name, and reading it line by line."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile, zip_longest
+from pathlib import PurePosixPath
+
+from redisnav import ids
+from redisnav.errors import NotFound
+from redisnav.records import CODE
+from redisnav.retrieval.commands import find_named
+from redisnav.retrieval.cursors import Cursor, Step
+from redisnav.retrieval.reader import Reader
+from redisnav.store.entities import CHUNKS
+from redisnav.store.query import Filter
+from redisnav.store.records import OutlineEntry
+from redisnav.store.views import ChunkText, CodePlace, WholeCommand
+
+_MAX_PLACES = 3000
+_MAX_OFFERED = 8
+_FILE_AND_LINE = re.compile(r"(?:.*/(?:site-packages|node_modules|python3\.\d+)/)?([^:#]+\.\w+)(?::(\d{1,7}))?")
+
+
+def code_id(reader: Reader, typed: str) -> str:
+    """The id of the code that `typed` names: a file, a line of one, an object, or the id of an object's reference."""
+    name, where = typed.strip(), reader.visible & reader.scope()
+    prefix, _, rest = name.partition(":")
+    if rest and reader.sources.named(prefix):
+        if rest.startswith(f"{ids.CODE_FOLDER}/"):
+            return name
+        name, where = _object_name(rest), reader.visible & reader.scope(prefix)
+    found = _file_id(reader, name, where) or _object_id(reader, ids.written_name(name), where)
+    if not found:
+        raise NotFound(
+            f"No source code defines {typed!r}. It may be compiled, or only a type: get_command gives its declaration."
+        )
+    return found
+
+
+def with_members(section: OutlineEntry, outline: list[OutlineEntry]) -> list[OutlineEntry]:
+    """A class with its methods and the statements between them, or a function with those that it nests."""
+
+    def is_inside(entry: OutlineEntry) -> bool:
+        return f"{entry.title}.".startswith(f"{section.title}.")
+
+    following = outline[outline.index(section) + 1 :] if section.title else []
+    return [section, *takewhile(is_inside, following)]
+
+
+def code_lines(chunks: Sequence[ChunkText], start: Cursor) -> list[Step]:
+    """Each line from `start` on that is not blank, with the blank ones before it, so that lines can be counted."""
+    steps: list[Step] = []
+    previous = 0
+    for position, chunk in enumerate(chunks, start=start.chunk):
+        lines = chunk.text.split("\n")[1:-1]
+        skipped = start.piece if position == start.chunk else 0
+        rows = [row for row in range(skipped, len(lines)) if lines[row].strip()]
+        for row, following in zip_longest(rows, rows[1:]):
+            blank = "\n" * (chunk.line + row - previous - 1) if steps else ""
+            after = Cursor(start.version, position, following) if following else Cursor(start.version, position + 1)
+            steps.append(Step(blank + lines[row], (), after))
+            previous = chunk.line + row
+    return steps
+
+
+def _object_name(path: str) -> str:
+    """`httpx.client.send` for `api-reference/httpx.client#send~0`."""
+    page, anchor, _ = ids.parse(path.removeprefix(f"{ids.API_FOLDER}/"))
+    return f"{page}.{anchor}" if anchor else page
+
+
+def _file_id(reader: Reader, name: str, where: Filter) -> str | None:
+    match = _FILE_AND_LINE.fullmatch(name.replace("\\", "/"))
+    if not match:
+        return None
+    if match[2]:
+        return _id_at(reader, match[1], int(match[2]), where)
+    places = _places(reader, where & _in_file(match[1]), 1)
+    return places[0].page_id if places else None
+
+
+def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
+    """A public name is looked up in the reference, which knows what re-exports and inherits it."""
+    with reader.reads() as reads:
+        namesakes = find_named(reads, reader, name, where)
+    commands = reader.admit(one.record for one in namesakes() if isinstance(one.record, WholeCommand))
+    for command in commands:
+        own = where & Filter.any_of("source", [ids.source_of(command.page_id)])
+        if found := _declared_id(reader, command, own):
+            return found
+    places = _defining(reader, name, where)
+    best = max((_shared_parts(name, place) for place in places), default=0)
+    closest = [place for place in places if _shared_parts(name, place) == best]
+    if best < min(len(_parts(name)), 2):
+        closest = [place for place in closest if _parts(name)[0] in _parts(place.file)]
+    sections = list(dict.fromkeys(map(_section_id, closest)))
+    if sections[1:]:
+        raise NotFound(f"Several objects have the name {name!r}. Read one of: {', '.join(sections[:_MAX_OFFERED])}.")
+    return sections[0] if sections else _module_id(reader, name, where)
+
+
+def _declared_id(reader: Reader, command: WholeCommand, where: Filter) -> str | None:
+    """A declaration file has no code of its own. What it declares is in the file whose path is most like its own."""
+    places = _defining(reader, command.name, where)
+    if not places:
+        return None
+    declared = set(_parts(getattr(command, "file", "")))
+    return _section_id(
+        max(places, key=lambda place: (_shared_parts(command.name, place), len(declared & set(_parts(place.file)))))
+    )
+
+
+def _module_id(reader: Reader, name: str, where: Filter) -> str | None:
+    path = name.replace(".", "/")
+    places = _places(reader, where & _in_file(f"{path}.py", f"{path}/__init__.py"), 1)
+    return places[0].page_id if places else None
+
+
+def _id_at(reader: Reader, file: str, line: int, where: Filter) -> str | None:
+    before = [place for place in _places(reader, where & _in_file(file)) if place.line <= line]
+    return _section_id(max(before, key=lambda place: place.line)) if before else None
+
+
+def _defining(reader: Reader, name: str, where: Filter) -> list[CodePlace]:
+    return _places(reader, where & Filter.any_of("symbols", [name.rpartition(".")[2]]))
+
+
+def _in_file(*files: str) -> Filter:
+    return Filter.any_of("paths", [ids.page_id(ids.code_path(file)) for file in files])
+
+
+def _places(reader: Reader, where: Filter, limit: int = _MAX_PLACES) -> list[CodePlace]:
+    with reader.reads() as reads:
+        found = reads.matching(CHUNKS, where & Filter.any_of("kind", [CODE]), limit, CodePlace)
+    return sorted(reader.admit(found.value), key=lambda place: (place.file, place.line))
+
+
+def _section_id(place: CodePlace) -> str:
+    return place.id.rpartition("~")[0]
+
+
+def _shared_parts(name: str, place: CodePlace) -> int:
+    """How many of the name's last parts are those of something that is defined there, with its file's path."""
+    path = _parts(str(PurePosixPath(place.file).with_suffix("")).removesuffix("/__init__"))
+    own = [symbol for symbol in place.symbols if symbol.rpartition(".")[2] == name.rpartition(".")[2]]
+    full = [*path, *max(own, key=len).split(".")]
+    pairs = zip(reversed(_parts(name)), reversed(full), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _parts(name: str) -> list[str]:
+    return re.split(r"[./]", name)
