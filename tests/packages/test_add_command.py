@@ -46,7 +46,7 @@ def test_each_project_gets_the_version_that_it_uses(add, docs, index):
     assert old.guides == ["tide@1.0:riding"]
     assert page_ids(docs.search("how do I ride a wave?", source="tide@1.0"))[0] == "tide@1.0:riding"
     index.reset()
-    assert [(report.ok, report.unchanged, report.changed) for report in docs.sync()] == [(True, 4, [])] * 2
+    assert [(report.ok, report.unchanged, report.changed) for report in docs.sync()] == [(True, 5, [])] * 2
 
 
 def test_a_range_in_the_manifest_bounds_the_version_and_a_fork_is_not_guessed_at(add, index):

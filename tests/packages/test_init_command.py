@@ -36,7 +36,7 @@ def test_it_lists_both_registries_keeps_the_file_and_names_what_it_leaves_out(pr
     }
     assert project.searched() == ["notes", "tide@1.0", "npm/tide@1.0.0", "@sea/foam@3.1.0"]
     assert "Failed: pypi:missing@1.0: No package is named missing" in result.stdout
-    assert re.search(r"tide@1\.0: 4 pages; 2 guides.*archive", result.stdout)
+    assert re.search(r"tide@1\.0: 5 pages; 2 guides.*archive", result.stdout)
     assert "Not read: go.mod" in result.stderr and "Left out: ours" in result.stderr
     assert f"mcp --project {project.root}" in result.stderr
     assert project.open().status().pages_awaiting_vectors == 0

@@ -131,8 +131,8 @@ def test_sources_gives_the_operator_sizes_and_the_tool_gives_only_names(old, new
     docs.put_pages([page("note", "Mine.")], name="notes")
     listed = {one["name"]: one for one in json.loads(old.run("sources", "--json").stdout)}
     facts = [listed["tide@1.0"][key] for key in ("version", "pages", "commands", "projects")]
-    assert facts == ["1.0", 4, 2, [str(old.root)]]
-    assert "\t1.0\t4 pages\t2 commands\tsynced just now\tthis project\n" in old.run("sources").stdout
+    assert facts == ["1.0", 5, 2, [str(old.root)]]
+    assert "\t1.0\t5 pages\t2 commands\tsynced just now\tthis project\n" in old.run("sources").stdout
     assert old.open().call("list_sources", {}).model_dump() == {
         "results": [
             {"name": "tide@1.0", "package": "pypi:tide", "version": "1.0"},

@@ -1,0 +1,182 @@
+"""A package's source code: which files count, how they are cut, and reading them back."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from redisnav import NotFound
+from redisnav.ecosystems.code import passages
+from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.npm.grammar import GRAMMARS
+from redisnav.ecosystems.python.code import PYTHON
+from support import write_files
+
+BOARD = '''"""Boards."""
+
+MAX_WAX_LAYERS = 7
+
+
+class Board:
+    """What a surfer stands on. It floats, it turns, and now and then it breaks in two at a bad moment."""
+
+    fins = 3
+
+    # The tail takes more.
+    @staticmethod
+    def wax(layers):
+        """Waxes the deck."""
+        if layers > MAX_WAX_LAYERS:
+
+            raise ValueError(f"A deck takes no more than {MAX_WAX_LAYERS} layers, not {layers}")
+
+    def _dry(self):
+        return self.sunExposure
+
+
+class Longboard(Board):
+    pass
+'''
+LONG = "def paddle(arms):\n" + "".join(
+    f"    arms.stroke({number}, 'with the left and the right')\n" for number in range(90)
+)
+TIDE = {
+    "tide/__init__.py": "from tide._board import Board, Longboard\n__all__ = ['Board', 'Longboard']",
+    "tide/_board.py": BOARD,
+    "tide/_paddle.py": LONG,
+    "tide/_rack.py": "def _dry():\n    pass",
+}
+
+
+def names(code, grammar):
+    return [passage.name for passage in passages(code, grammar)]
+
+
+def kept(tmp_path, ecosystem, files):
+    write_files(tmp_path / ("code" if ecosystem == "pypi" else "archive"), files)
+    return [file.name for file in ECOSYSTEMS[ecosystem].code_files("tide", tmp_path).files]
+
+
+def script(name, lines=25):
+    return "".join(
+        f"export function {name}{number}(height) {{ return height * {number} }}\n" for number in range(lines)
+    )
+
+
+def test_a_passage_is_a_function_with_what_stands_above_it():
+    found = passages(BOARD, PYTHON)
+    assert [(one.name, one.line) for one in found] == [
+        ("", 1), ("Board", 6), ("Board.wax", 11), ("Board._dry", 19), ("Longboard", 23),
+    ]  # fmt: skip
+    assert (found[0].symbols, found[1].symbols) == (("MAX_WAX_LAYERS",), ("Board", "Board.fins"))
+
+
+def test_a_long_function_is_cut_between_statements():
+    parts = passages(LONG, PYTHON)
+    assert len(parts) > 2
+    assert all(one.name == "paddle" and len(one.text) < 2000 and one.text.endswith("')") for one in parts)
+
+
+def test_syntax_that_is_newer_than_this_python_is_cut_all_the_same():
+    code = (
+        "type Pair[T] = tuple[T, T]\ndef first[T](pair: Pair[T]):\n    return t'{pair}'\nclass Box[T = int]:\n    pass"
+    )
+    assert [one.symbols for one in passages(code, PYTHON)] == [("Pair",), ("first",), ("Box",)]
+
+
+def test_javascript_names_its_functions_in_many_ways():
+    code = """const fs = require("fs");
+/** Rides. */
+export async function ride() {}
+export const fall = () => {};
+exports.swim = function () {};
+Board.prototype.wax = function () {};
+module.exports = function surf() {};"""
+    assert names(code, GRAMMARS[".js"]) == ["", "ride", "fall", "swim", "Board.wax", "surf"]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from([*BOARD.split("\n"), LONG, "", "}", "(((", "'''", "é = 1; ü = 2", "class A { b() {} }"]))
+)
+def test_whatever_the_code_each_line_is_in_one_passage_at_its_number(parts):
+    lines = "\n".join(parts).split("\n")
+    for grammar in (PYTHON, GRAMMARS[".js"]):
+        found = [
+            (one.line + offset, line)
+            for one in passages("\n".join(lines), grammar)
+            for offset, line in enumerate(one.text.split("\n"))
+            if line.strip()
+        ]
+        assert found == [(number, line) for number, line in enumerate(lines, start=1) if line.strip()]
+
+
+def test_python_tests_vendored_copies_and_twin_stubs_stay_out(tmp_path):
+    wanted = ["tide/_speedups.pyi", "tide/core.py", "tide/test/client.py", "tide/testing.py"]
+    others = ["tide/core.pyi", "tide/tests/util.py", "tide/test_core.py", "tide/_vendor/six.py", "docs/conf.py"]
+    assert sorted(kept(tmp_path, "pypi", dict.fromkeys(wanted + others, "x = 1"))) == wanted
+
+
+def test_of_several_builds_only_the_one_that_runs_is_kept(tmp_path):
+    ride, fall = script("ride"), script("fall")
+    files = {
+        "dist/esm/ride.js": ride,
+        "dist/esm/ride.d.ts": "export declare function ride(): void",
+        "dist/cjs/ride.js": ride.replace("export ", ""),
+        "dist/esm/fall.js": fall,
+        "dist/esm/fall.cjs": fall.replace("export ", ""),
+        "src/ride.ts": ride.replace("height)", "height: number)"),
+        "dist/tide.umd.js": ride + fall,
+        "dist/tide.min.js": script("x", 50).replace("\n", ""),
+        "dist/esm/locales/en.js": "export default 'Too high'",
+        "dist/esm/locales/de.js": "export default 'Zu hoch'",
+        "test/ride.js": "ride()",
+    }
+    assert kept(tmp_path, "npm", files) == [f"tide/dist/esm/{name}.js" for name in ("fall", "locales/en", "ride")]
+
+
+def test_the_typescript_is_kept_when_the_build_is_minified(tmp_path):
+    files = {"dist/index.js": script("x", 50).replace("\n", ""), "src/index.ts": script("ride")}
+    assert kept(tmp_path, "npm", files) == ["tide/src/index.ts"]
+
+
+def test_a_file_that_only_points_to_its_namesake_does_not_hide_it(tmp_path):
+    files = {"index.js": "module.exports = require('./lib')", "lib/index.js": script("ride", 60)}
+    assert "tide/lib/index.js" in kept(tmp_path, "npm", files)
+
+
+@pytest.fixture
+def tide(index, docs):
+    index.add_python("tide", "1.0", TIDE, {})
+    assert docs.ingest("pypi:tide@1.0", name="tide@1.0").ok
+    return docs
+
+
+def test_an_object_is_read_by_any_of_its_names(tide):
+    wax = "\n".join(BOARD.split("\n")[10:17])
+    for name in ("tide.Board.wax", "Board.wax", "wax", "tide._board.Board.wax", "tide/_board.py:15"):
+        reply = tide.read(name, code=True)
+        assert (reply.file, reply.line, reply.text) == ("tide/_board.py", 11, f"```python\n{wax}\n```")
+    assert tide.read("Board", code=True).text.split("\n")[1:-1] == BOARD.split("\n")[5:20]
+    assert "MAX_WAX_LAYERS = 7" in tide.read("MAX_WAX_LAYERS", code=True).text
+    assert tide.read("tide._board", code=True).text == f"```python\n{BOARD}```"
+    with pytest.raises(NotFound, match=r"Several objects .*_board\.py#Board\._dry, .*_rack\.py#_dry"):
+        tide.read("_dry", code=True)
+    with pytest.raises(NotFound, match="No source code defines"):
+        tide.read("other.wax", code=True)
+
+
+def test_long_code_comes_in_parts_that_each_know_their_line(tide):
+    lines, cursor = [], None
+    while cursor or not lines:
+        reply = tide.read("paddle", code=True, cursor=cursor, max_tokens=400)
+        assert reply.line == len(lines) + 1
+        lines, cursor = lines + reply.text.split("\n")[1:-1], reply.next_cursor
+    assert lines == LONG.splitlines()
+
+
+def test_code_is_found_by_its_messages_and_the_parts_of_its_names_and_has_no_vectors(tide):
+    for query, section in {"deck takes no more than layers": "Board.wax", "sun exposure": "Board._dry"}.items():
+        found = tide.search_chunks(query, tag="code").results
+        assert found[0].id == f"tide@1.0:code/tide/_board.py#{section}~0"
+    assert tide.check().ok
+    assert tide.status().pages_awaiting_vectors == 0
