@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.release import is_on_forge
 from redisnav.errors import InvalidInput
 from redisnav.sources.folder.git import is_git_url
-from redisnav.sources.packages.addresses import AddressGuard, require_public
 from redisnav.sources.wanted import WantedSource
 from redisnav.sources.web.client import authorization_for
 

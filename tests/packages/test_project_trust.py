@@ -6,8 +6,8 @@ import pytest
 from project_kit import TIDE, locked
 
 from redisnav import Conflict, InvalidInput, Settings
+from redisnav.addresses import require_public
 from redisnav.project_sync.strangers import require_harmless
-from redisnav.sources.packages.addresses import require_public
 from redisnav.sources.wanted import Project
 from support import page_ids, write_files
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from redisnav import ids
+from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.programs import without_credentials
@@ -18,7 +19,7 @@ from redisnav.formats.tree import FileTree
 from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.packages.addresses import AddressGuard, after_redirects, require_public
+from redisnav.sources.packages.redirects import after_redirects
 from redisnav.sources.packages.release_notes import as_release_notes, may_be_release_notes
 from redisnav.sources.packages.repository import checkout_once
 from redisnav.sources.sites.readers import read_folder

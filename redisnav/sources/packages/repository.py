@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
+from redisnav.addresses import AddressGuard
 from redisnav.ecosystems import archives
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.release import Release, building, is_on_forge
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.sources.folder import git
-from redisnav.sources.packages.addresses import AddressGuard, after_redirects
+from redisnav.sources.packages.redirects import after_redirects
 
 # git would follow a redirect to any address.
 _OPTIONS = ("-c", "http.followRedirects=false", "-c", "credential.interactive=false")

@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.errors import InvalidInput
 from redisnav.formats.tree import Selection
 from redisnav.listing import Listing
 from redisnav.records import SourceSpec
-from redisnav.sources.packages.addresses import AddressGuard, require_public
 from redisnav.sources.packages.api_reference import ApiReference
 from redisnav.sources.packages.code_pages import add_code
 from redisnav.sources.packages.guides import Guides

@@ -1,4 +1,4 @@
-"""The guard on addresses from a package's metadata, which are a stranger's."""
+"""The guard on a stranger's addresses, such as those in a package's metadata or a clone's lock file."""
 
 import socket
 from collections.abc import Callable, Iterable
@@ -7,7 +7,6 @@ from ipaddress import IPv6Address, IPv6Network, ip_address
 import httpx
 
 from redisnav.errors import InvalidInput, Unavailable
-from redisnav.sources.web.client import MAX_REDIRECTS, TIMEOUT_SECONDS, USER_AGENT
 
 AddressGuard = Callable[[str], None]
 """Raises InvalidInput for an address that may not be followed, and Unavailable if it cannot tell now."""
@@ -34,21 +33,6 @@ def require_public(address: str, resolve: Callable[[str], Iterable[str]] = _reso
         raise Unavailable(f"{host} cannot be found") from None
     if not numbers or not all(map(_is_public, numbers)):
         raise InvalidInput(f"{host} is not a public address")
-
-
-def after_redirects(address: str, guard: AddressGuard) -> str:
-    """Where an address leads, with each step guarded."""
-    with httpx.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": USER_AGENT}) as http:
-        for _ in range(MAX_REDIRECTS + 1):
-            guard(address)
-            try:
-                with http.stream("GET", address) as response:
-                    if not response.next_request:
-                        return address
-                    address = str(response.next_request.url)
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                raise Unavailable(f"the request failed ({str(error) or type(error).__name__})") from None
-    raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
 
 
 def _is_public(number: str) -> bool:
