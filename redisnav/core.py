@@ -20,7 +20,7 @@ from redisnav.tools.sources import source_tools
 class Core:
     """For redisnav's own code, which finds it at `Navigator.core`. Unlike `Navigator`, it may change in any release."""
 
-    def __init__(self, settings: Settings, redis_client: redis.Redis | None = None) -> None:
+    def __init__(self, settings: Settings, redis_client: redis.Redis | redis.RedisCluster | None = None) -> None:
         self.database = Database(settings, redis_client, migrate)
         self.project = Project(settings.project_file) if settings.project_file else None
         self.corpus = Corpus(self.database, settings, Embedders(settings), Reranker(settings.reranker), self.project)

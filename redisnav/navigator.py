@@ -58,12 +58,14 @@ class Navigator:
     """One namespace of documentation. It is synchronous, and safe to share between threads.
 
     Args:
-        redis_client: An application's client. Its connection settings are copied for a pool of redisnav's own.
-            Without it, the setting `redis_url` is used, or else the embedded Redis.
+        redis_client: An application's client, of one server or of a cluster. Its connection settings are copied
+            for a pool of redisnav's own. Without it, the setting `redis_url` is used, or else the embedded Redis.
         settings: By default, those of the environment and of `redisnav.toml`.
     """
 
-    def __init__(self, redis_client: redis.Redis | None = None, *, settings: Settings | None = None) -> None:
+    def __init__(
+        self, redis_client: redis.Redis | redis.RedisCluster | None = None, *, settings: Settings | None = None
+    ) -> None:
         self.settings = settings or Settings()
         self.core = Core(self.settings, redis_client)
 

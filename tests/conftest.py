@@ -3,13 +3,12 @@ import secrets
 from pathlib import Path
 
 import pytest
-import redis
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from redisnav import Navigator, Settings
 from redisnav.store.embedded import EmbeddedServer
-from support import SAMPLE, SAMPLE_URL, RedisProcess, drop_namespace
+from support import SAMPLE, SAMPLE_URL, RedisProcess, drop_namespace, open_client
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -39,7 +38,7 @@ def home(tmp_path_factory):
 def redis_url(home, tmp_path_factory):
     """The server that REDISNAV_TEST_REDIS_URL names, or else one of the run's own."""
     if OTHER_REDIS_URL:
-        with redis.Redis.from_url(OTHER_REDIS_URL, protocol=2) as other:
+        with open_client(OTHER_REDIS_URL) as other:
             for namespace in LASTING_NAMESPACES:
                 drop_namespace(other, f"{namespace}:")
         yield OTHER_REDIS_URL
@@ -69,7 +68,7 @@ def own_redis(may_own_a_server, home, tmp_path):
 
 @pytest.fixture
 def client(redis_url):
-    with redis.Redis.from_url(redis_url, protocol=2) as connection:
+    with open_client(redis_url) as connection:
         yield connection
 
 

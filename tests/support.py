@@ -55,10 +55,25 @@ class RedisProcess:
         self._process.wait()
 
 
+class _WholeCluster(redis.RedisCluster):
+    def keys(self, pattern="*"):
+        return list(self.scan_iter(pattern, count=5000))
+
+
+def open_client(url):
+    """A plain client of one server, or of the cluster to which it belongs."""
+    client = redis.Redis.from_url(url, protocol=2)
+    if client.info("server")["redis_mode"] != "cluster":
+        return client
+    client.close()
+    return _WholeCluster.from_url(url, protocol=2)
+
+
 def drop_namespace(client, namespace):
-    for index in client.execute_command("FT._LIST"):
+    server = client.get_random_primary_node().redis_connection if isinstance(client, _WholeCluster) else client
+    for index in server.execute_command("FT._LIST"):
         if index.startswith(namespace.encode()):
-            client.execute_command("FT.DROPINDEX", index)
+            server.execute_command("FT.DROPINDEX", index)
     if keys := client.keys(f"{namespace}*"):
         client.delete(*keys)
 

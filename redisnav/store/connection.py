@@ -6,38 +6,98 @@ from typing import Any
 
 import redis
 from redis.backoff import NoBackoff
+from redis.cluster import ClusterNode, RedisCluster
 from redis.connection import parse_url
+from redis.exceptions import RedisClusterException
 from redis.retry import Retry
 
 from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, Unavailable
+from redisnav.store import wire
+from redisnav.store.cluster import Cluster
 from redisnav.store.embedded import EmbeddedServer
-from redisnav.store.redis_errors import explain
+from redisnav.store.index_info import pairs
+from redisnav.store.redis_errors import ShardMissing, explain
 
+ApplicationClient = redis.Redis | RedisCluster
+
+SHARD_SECONDS = 10.0  # a coordinator waits without end for a shard that hangs
+_CONNECT_SECONDS = 5
 _MAX_CONNECTIONS = 64
 # What says where the server is and who we are. The rest of an application's settings are its own business.
 _COPIED = ("host", "port", "path", "db", "username", "password", "credential_provider", "connection_pool")
 
 
-def connect(settings: Settings, application_client: redis.Redis | None = None) -> redis.Redis:
-    """A client with a pool of its own: RESP2, as RedisVL needs, and no decoding, as vectors need."""
+def connect(settings: Settings, application_client: ApplicationClient | None = None) -> redis.Redis:
+    """A client with a pool of its own: RESP2, as RedisVL needs, and no decoding, as vectors need.
+
+    A server that says it is a node of a cluster gets a client for the whole cluster.
+    """
+    if isinstance(application_client, RedisCluster):
+        return _applications_cluster(application_client)
     if application_client is not None:
         if not isinstance(application_client, redis.Redis):
-            raise InvalidInput("Navigator takes a synchronous redis.Redis. Otherwise set REDISNAV_REDIS_URL.")
+            raise InvalidInput(
+                "Navigator takes a synchronous redis.Redis or RedisCluster. Otherwise set REDISNAV_REDIS_URL."
+            )
         pool = application_client.connection_pool
     elif settings.redis_url:
         pool = redis.ConnectionPool(**url_options(settings.redis_url.get_secret_value()))
     else:
         return _embedded_client(EmbeddedServer(settings.home))
-    options: dict[str, Any] = {
-        key: value for key, value in pool.connection_kwargs.items() if key in _COPIED or key.startswith("ssl_")
-    }
+    client = _pooled_client(pool.connection_class, _copied_options(pool))
+    with translated_errors(client):
+        if not _is_cluster_node(client):
+            return client
+    return _cluster(client, [ClusterNode(pool.connection_kwargs["host"], pool.connection_kwargs.get("port", 6379))])
+
+
+def _copied_options(pool: redis.ConnectionPool) -> dict[str, Any]:
+    options = {key: value for key, value in pool.connection_kwargs.items() if key in _COPIED or key.startswith("ssl_")}
     if database := int(options.get("db") or 0):
         raise InvalidInput(
             f"RediSearch works in database 0 only, and this connection selects database {database}. "
             "Connect to database 0: redisnav keeps to its own namespace there."
         )
-    return _pooled_client(pool.connection_class, options)
+    return options
+
+
+def _is_cluster_node(client: redis.Redis) -> bool:
+    """HELLO needs no right. A managed server that refuses it is a single endpoint."""
+    with wire.borrowed_connection(client) as connection:
+        (greeting,) = wire.exchange(connection, [("HELLO",)])
+    return isinstance(greeting, list) and pairs(greeting).get("mode") == b"cluster" and hasattr(connection, "host")
+
+
+def _applications_cluster(theirs: RedisCluster) -> Cluster:
+    nodes = theirs.get_nodes()
+    pool = theirs.get_redis_connection(nodes[0]).connection_pool
+    first_contact = _pooled_client(pool.connection_class, _copied_options(pool))
+    known_nodes = [ClusterNode(node.host, node.port) for node in nodes]
+    return _cluster(first_contact, known_nodes, theirs.nodes_manager.address_remap)
+
+
+def _cluster(first_contact: redis.Redis, known_nodes: list[ClusterNode], address_remap: Any = None) -> Cluster:
+    pool = first_contact.connection_pool
+    identity = {key: value for key, value in _copied_options(pool).items() if key not in ("host", "port", "db")}
+    with translated_errors(first_contact):
+        try:
+            nodes = RedisCluster(
+                startup_nodes=known_nodes,
+                address_remap=address_remap,
+                connection_class=pool.connection_class,
+                connection_pool_class=redis.BlockingConnectionPool,
+                max_connections=_MAX_CONNECTIONS,
+                protocol=2,
+                socket_connect_timeout=_CONNECT_SECONDS,
+                socket_timeout=SHARD_SECONDS,
+                **identity,
+            )
+        except RedisClusterException as error:
+            if isinstance(error.__cause__, redis.RedisError):
+                raise error.__cause__ from None
+            raise ShardMissing(str(error)) from error
+    return Cluster(nodes, first_contact)
 
 
 def url_options(url: str) -> dict[str, Any]:
@@ -68,7 +128,7 @@ def _pooled_client(connection_class: type[Any], options: dict[str, Any]) -> redi
             connection_class=connection_class,
             max_connections=_MAX_CONNECTIONS,
             protocol=2,
-            socket_connect_timeout=5,
+            socket_connect_timeout=_CONNECT_SECONDS,
             socket_timeout=60,
             retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),
             **options,

@@ -15,9 +15,11 @@ from redis.client import Pipeline
 from redisnav.config.settings import Settings
 from redisnav.errors import Busy
 from redisnav.store.catalog import FORMAT, Catalog, SourceRecord
-from redisnav.store.connection import connect, translated_errors
+from redisnav.store.cluster import Cluster
+from redisnav.store.connection import ApplicationClient, connect, translated_errors
 from redisnav.store.keys import Keys
 from redisnav.store.reads import Changed, Reads
+from redisnav.store.transactions import Transactions
 
 T = TypeVar("T")
 _READ_ATTEMPTS = 8
@@ -27,7 +29,7 @@ class Database:
     def __init__(
         self,
         settings: Settings,
-        application_client: redis.Redis | None = None,
+        application_client: ApplicationClient | None = None,
         migrate: Callable[["Database"], None] | None = None,
     ) -> None:
         self._migrate = migrate
@@ -58,6 +60,19 @@ class Database:
         with translated_errors(self.client), self.client.pipeline(transaction=transaction) as pipeline:
             yield pipeline
             pipeline.execute()
+
+    @contextmanager
+    def transactions(self) -> Iterator[Transactions]:
+        """Those that were begun are sent together when the block ends."""
+        batch = Transactions(self.client)
+        yield batch
+        with translated_errors(self.client):
+            batch.send()
+
+    def shards(self) -> list[redis.Redis]:
+        """The servers that hold the keys, for what each must be asked itself, such as its settings."""
+        with translated_errors(self.client):
+            return self.client.shards() if isinstance(self.client, Cluster) else [self.client]
 
     def text_hash(self, key: str) -> dict[str, str]:
         return {name.decode(): value.decode() for name, value in self.call("HGETALL", key).items()}

@@ -4,6 +4,8 @@ import copy
 import re
 import secrets
 import time
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count as count_from
@@ -18,7 +20,7 @@ from redisnav.store.connection import address, translated_errors
 from redisnav.store.database import Database
 from redisnav.store.entities import Entity
 from redisnav.store.index_info import IndexInfo, pairs
-from redisnav.store.redis_errors import CUT_SHORT
+from redisnav.store.redis_errors import CUT_SHORT, is_missing_index
 
 _REWRITES = "rewrites"
 _OUR_FIELDS = {b"page_id", b"readers", b"conditions"}
@@ -30,8 +32,8 @@ def switch_generation(database: Database, wanted: Catalog) -> Catalog:
     A user who may not drop indexes can build the first generation, and keeps it for as long as it fits.
     """
     keys = database.keys
-    listed = _listed_names(database)
-    existing = [name for name in listed if _is_ours(database, name)]
+    listed = _holders(database)
+    existing = [name for name, holders in listed.items() if _is_ours(database, name, holders[0])]
     if existing and not may_drop(database):
         if _layout(wanted) == _layout(current := database.catalog()) and _names(database, wanted) <= set(existing):
             return current
@@ -45,8 +47,7 @@ def switch_generation(database: Database, wanted: Catalog) -> Catalog:
         for entity in wanted.entities:
             pipeline.execute_command("FT.ALIASUPDATE", keys.alias(entity), keys.index(entity, wanted.generation))
     catalog = database.change_catalog(wanted.index_fields(), without=[_REWRITES])
-    for name in existing:
-        database.call("FT.DROPINDEX", name)
+    _drop(database, existing)
     return catalog
 
 
@@ -81,9 +82,11 @@ def rewrites(database: Database) -> int:
 
 
 def is_whole(database: Database, catalog: Catalog) -> bool:
-    """Whether the catalog's generation exists, and no other."""
-    expected, listed = _names(database, catalog), set(_listed_names(database))
-    return expected <= listed and not any(_is_ours(database, name) for name in listed - expected)
+    """Whether the catalog's generation exists on every shard, and no other."""
+    expected, listed, shards = _names(database, catalog), _holders(database), len(database.shards())
+    if any(len(listed.get(name, ())) < shards for name in expected):
+        return False
+    return not any(_is_ours(database, name, listed[name][0]) for name in listed.keys() - expected)
 
 
 def info(database: Database, index: str) -> dict[str, Any]:
@@ -113,9 +116,8 @@ def _build(database: Database, catalog: Catalog) -> None:
         if any(_when_built(database, name).ran_out_of_memory for name in _names(database, catalog)):
             raise Unavailable(f"Redis at {address(database.client)} {CUT_SHORT}")
     except Unavailable:
-        for name in _names(database, catalog):
-            with suppress(Unavailable):
-                database.call("FT.DROPINDEX", name)
+        with suppress(Unavailable):
+            _drop(database, _names(database, catalog))
         raise
 
 
@@ -132,7 +134,7 @@ def _create(database: Database, entity: Entity, catalog: Catalog) -> None:
             field["name"], field["attrs"]["dims"] = catalog.vector_field, catalog.dims
     with translated_errors(database.client):
         try:
-            SearchIndex(IndexSchema.from_dict(schema), redis_client=database.client).create()
+            SearchIndex(IndexSchema.from_dict(schema), redis_client=database.shards()[0]).create()
         except RedisVLError as error:
             if isinstance(error.__cause__, redis.RedisError):
                 raise error.__cause__ from None
@@ -147,19 +149,39 @@ def _names(database: Database, catalog: Catalog) -> set[str]:
     return {database.keys.index(entity, catalog.generation) for entity in catalog.entities}
 
 
-def _listed_names(database: Database) -> list[str]:
-    """The indexes on the server whose names have the form of this namespace's."""
-    names = (name.decode(errors="replace") for name in database.call("FT._LIST"))
-    return [name for name in names if re.fullmatch(rf"{database.keys.namespace}:[a-z0-9_]+:[0-9]+", name)]
+def _holders(database: Database) -> dict[str, list[redis.Redis]]:
+    """The indexes whose names have the form of this namespace's, each with the shards that have it."""
+    holders = defaultdict(list)
+    with translated_errors(database.client):
+        for shard in database.shards():
+            for name in shard.execute_command("FT._LIST"):
+                holders[name.decode(errors="replace")].append(shard)
+    our_form = re.compile(rf"{database.keys.namespace}:[a-z0-9_]+:[0-9]+")
+    return {name: shards for name, shards in holders.items() if our_form.fullmatch(name)}
 
 
-def _is_ours(database: Database, name: str) -> bool:
+def _is_ours(database: Database, name: str, holder: redis.Redis) -> bool:
     """A name proves nothing: an application may use the same word for its own indexes."""
-    try:
-        index = state(database, name)
-    except Unavailable:
-        if name in _listed_names(database):
-            raise
+    reply = _ask_holder(database, holder, "FT.INFO", name)
+    if reply is None:
         return False  # another source's sync has just dropped it
+    index = IndexInfo.parse(pairs(reply))
     within = f"{database.keys.namespace}:".encode()
     return index.fields >= _OUR_FIELDS and all(prefix.startswith(within) for prefix in index.prefixes)
+
+
+def _drop(database: Database, names: Collection[str]) -> None:
+    for name, (holder, *_others) in _holders(database).items():
+        if name in names:
+            _ask_holder(database, holder, "FT.DROPINDEX", name)
+
+
+def _ask_holder(database: Database, holder: redis.Redis, *command: str) -> Any:
+    """Ask a shard that has an index, since a new or emptied one lacks it. None if the reply is that it is missing."""
+    with translated_errors(database.client):
+        try:
+            return holder.execute_command(*command)
+        except redis.ResponseError as error:
+            if not is_missing_index(error):
+                raise
+    return None

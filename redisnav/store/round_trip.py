@@ -4,26 +4,30 @@ RediSearch can answer with part of the results, or none, and no error. RESP3 wou
 a managed database may speak RESP2 alone. So each has a check that needs no round trip of its own:
 
 - The index is being built, as after a restart. FT.INFO goes ahead of the searches, on a new connection and then at
-  most once a second.
+  most once a second. On a cluster it always does, since any shard may have restarted.
 - The query ran out of time. Each carries its own limit, so none did if the whole trip took less.
 - Redis 8.4 and later, at maxmemory, find nothing. A search that finds any page follows the others.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import hiredis
 import redis
 from redis.exceptions import NoPermissionError
 
 from redisnav.errors import Unavailable
+from redisnav.store import wire
+from redisnav.store.cluster import Cluster
 from redisnav.store.connection import address
 from redisnav.store.index_info import IndexInfo, pairs
 from redisnav.store.redis_errors import CUT_SHORT, NO_MEMORY_TO_SEARCH, STILL_BUILDING, TIMED_OUT
+from redisnav.store.wire import Command
 
-Command = tuple[Any, ...]
+Exchange = Callable[[Sequence[Command]], list[Any]]
 
 QUERY_SECONDS = 5.0
 BUILD_WAIT_SECONDS = 3.0
@@ -56,37 +60,46 @@ def round_trip(client: redis.Redis, commands: Sequence[Command], page_index: str
     deadline, attempts = time.monotonic() + BUILD_WAIT_SECONDS, 0
     while True:
         attempts += 1
-        connection = client.connection_pool.get_connection()
+        how = _FIND_ONE if attempts == 1 else _COUNT_ALL
         try:
-            return _checked_replies(connection, commands, page_index, _FIND_ONE if attempts == 1 else _COUNT_ALL)
-        except _Partial as partial:
+            with _link(client) as (exchange, seen_built):
+                return _checked_replies(exchange, seen_built, commands, page_index, how)
+        except _Partial as cause:
             # One more try in any case: this process may have stalled, or a first page arrived midway.
-            if attempts > 1 and (str(partial) != STILL_BUILDING or time.monotonic() > deadline):
-                raise Unavailable(f"Redis at {address(client)} {partial}") from None
-        finally:
-            client.connection_pool.release(connection)
+            if attempts > 1 and (str(cause) != STILL_BUILDING or time.monotonic() > deadline):
+                raise Unavailable(f"Redis at {address(client)} {cause}") from None
         time.sleep(0.05)
 
 
+@contextmanager
+def _link(client: redis.Redis) -> Iterator[tuple[Exchange, dict[str, float]]]:
+    """A way to send commands, and when each index was last seen fully built by that way."""
+    if isinstance(client, Cluster):
+        yield client.exchange, {}
+        return
+    with wire.borrowed_connection(client) as connection:
+        built = _built.get(connection) or _built.setdefault(connection, _BuiltIndexes(connection))
+        yield partial(wire.exchange, connection), built.seen
+
+
 def _checked_replies(
-    connection: redis.Connection, commands: Sequence[Command], page_index: str, how: Command
+    exchange: Exchange, seen_built: dict[str, float], commands: Sequence[Command], page_index: str, how: Command
 ) -> list[Any]:
     searched = {command[1] for command in commands if command[0] == "FT.SEARCH"}
     if not searched:
-        return _exchange(connection, commands)
-    built = _built.get(connection) or _built.setdefault(connection, _BuiltIndexes(connection))
+        return exchange(commands)
     started = time.monotonic()
-    doubted = [name for name in searched if name not in built.seen or started - built.seen[name] > _TRUST_SECONDS]
+    doubted = [name for name in searched if name not in seen_built or started - seen_built[name] > _TRUST_SECONDS]
     limit = ("TIMEOUT", round(QUERY_SECONDS * 1000))
     any_page = ("FT.SEARCH", page_index, "*", *how, "DIALECT", 2)
     limited = (command + limit if command[0] == "FT.SEARCH" else command for command in (*commands, any_page))
-    *replies, found = _exchange(connection, [*(("FT.INFO", name) for name in doubted), *limited])
+    *replies, found = exchange([*(("FT.INFO", name) for name in doubted), *limited])
     if time.monotonic() - started >= QUERY_SECONDS:
         raise _Partial(TIMED_OUT)
     for name, info in zip(doubted, replies, strict=False):
         if _is_built(info):
-            built.seen[name] = started
-    if found == [0] and _is_withholding(connection, page_index):
+            seen_built[name] = started
+    if found == [0] and _is_withholding(exchange, page_index):
         raise _Partial(NO_MEMORY_TO_SEARCH)
     return replies[len(doubted) :]
 
@@ -101,27 +114,10 @@ def _is_built(reply: Any) -> bool:
     return True
 
 
-def _is_withholding(connection: redis.Connection, page_index: str) -> bool:
+def _is_withholding(exchange: Exchange, page_index: str) -> bool:
     """After a search for any page found none: whether that is for want of memory, and not of pages."""
-    (reply,) = _exchange(connection, [("FT.INFO", page_index)])
+    (reply,) = exchange([("FT.INFO", page_index)])
     if isinstance(reply, NoPermissionError):
         # Only a server that runs no query answers for an index that does not exist.
-        return _exchange(connection, [("FT.SEARCH", f"{page_index}:absent", "*")]) == [[0]]
+        return exchange([("FT.SEARCH", f"{page_index}:absent", "*")]) == [[0]]
     return _is_built(reply) and IndexInfo.parse(pairs(reply)).records > 0
-
-
-def _exchange(connection: redis.Connection, commands: Sequence[Command]) -> list[Any]:
-    """A redis-py pipeline would take longer than a lookup does."""
-    try:
-        connection.send_packed_command([b"".join(map(hiredis.pack_command, commands))])
-        return [_next_reply(connection) for _ in commands]
-    except BaseException:
-        connection.disconnect()  # replies may be left unread
-        raise
-
-
-def _next_reply(connection: redis.Connection) -> Any:
-    try:
-        return connection.read_response()
-    except redis.ResponseError as error:
-        return error
