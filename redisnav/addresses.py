@@ -20,6 +20,17 @@ def _resolve(host: str) -> list[str]:
 
 def require_public(address: str, resolve: Callable[[str], Iterable[str]] = _resolve) -> None:
     """A name that leads elsewhere a moment later gains nothing: the private server has no certificate for it."""
+    host = host_of(address)
+    try:
+        numbers = list(resolve(host))
+    except (OSError, UnicodeError):
+        raise Unavailable(f"{host} cannot be found") from None
+    if not numbers or not all(map(_is_public, numbers)):
+        raise InvalidInput(f"{host} is not a public address")
+
+
+def host_of(address: str) -> str:
+    """The host of a plain `https` address. Any other address is refused."""
     try:
         url = httpx.URL(address)
         host = url.raw_host.decode()
@@ -27,12 +38,7 @@ def require_public(address: str, resolve: Callable[[str], Iterable[str]] = _reso
         raise InvalidInput("its address is not valid") from None
     if url.scheme != "https" or not host or url.userinfo or url.port or "\\" in address or "%" in host:
         raise InvalidInput("its address is not a plain https one")
-    try:
-        numbers = list(resolve(host))
-    except (OSError, UnicodeError):
-        raise Unavailable(f"{host} cannot be found") from None
-    if not numbers or not all(map(_is_public, numbers)):
-        raise InvalidInput(f"{host} is not a public address")
+    return host
 
 
 def _is_public(number: str) -> bool:

@@ -53,6 +53,8 @@ class FileTree:
         self.max_file_bytes = max_file_bytes
         self.rules = [rule for rule in rules if rule.covers(spec.name)]
         self._selection = Selection(spec)
+        self.left_out: dict[str, str] = {}
+        """Files that are no pages, each with the reason. Pages may still include them."""
 
     @cached_property
     def files(self) -> list[str]:
@@ -117,6 +119,8 @@ class FileTree:
         path, suffix = self.root / file, suffix_of(file)
         if file not in self._selection:
             return "excluded"
+        if file in self.left_out:
+            return self.left_out[file]
         if path.is_symlink() and not self.has(file):
             return "symbolic link to a folder or out of the source"
         if suffix not in suffixes or not path.is_file():

@@ -29,19 +29,26 @@ def is_git_url(origin: str) -> bool:
 
 
 @contextmanager
-def checkout(url: str, ref: str | None, options: Sequence[str] = ()) -> Iterator[Path]:
-    """The repository's own files lie beside the checkout, not in it, where an include could name them."""
+def checkout(url: str, ref: str | None, options: Sequence[str] = (), only: Sequence[str] = ()) -> Iterator[Path]:
+    """The repository's own files lie beside the checkout, not in it, where an include could name them.
+
+    With `only`, which is in .gitignore syntax, other files are not checked out, nor downloaded if the server allows.
+    """
     if ref is not None and not _REF.fullmatch(ref):
         raise InvalidInput(f"{ref!r} is not the name of a branch, a tag or a commit.")
     with TemporaryDirectory(prefix="redisnav-") as folder:
         repository, files = Path(folder, "repository"), Path(folder, "files")
         files.mkdir()
-        for arguments in (
-            ["init", "--bare", "--quiet", "--template="],
-            ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD"],
-            [f"--work-tree={files}", "checkout", "--quiet", "--force", "FETCH_HEAD", "--"],
-        ):
-            _run([*options, f"--git-dir={repository}", *arguments], url)
+        git = [*options, f"--git-dir={repository}"]
+        _run([*git, "init", "--bare", "--quiet", "--template="], url)
+        fetch = ["fetch", "--quiet", "--depth=1", "--no-tags"]
+        if only:
+            (repository / "info").mkdir(exist_ok=True)
+            (repository / "info/sparse-checkout").write_text("\n".join(only), encoding="utf-8")
+            git += ["-c", "core.sparseCheckout=true", "-c", "core.sparseCheckoutCone=false"]
+            fetch.append("--filter=blob:none")
+        _run([*git, *fetch, "--", url, ref or "HEAD"], url)
+        _run([*git, f"--work-tree={files}", "checkout", "--quiet", "--force", "FETCH_HEAD", "--"], url)
         yield files
 
 

@@ -12,7 +12,8 @@ from redisnav.records import Page
 from redisnav.reference.pages import ApiPages
 from redisnav.reference.stored import READER_VERSION
 from redisnav.reference.usage import Usage
-from redisnav.sources.packages.guides import changed, is_changelog
+from redisnav.sources.packages.guides import changed
+from redisnav.text.markdown.changelog import CHANGELOG
 
 
 class ApiReference:
@@ -45,6 +46,6 @@ class ApiReference:
 
 def _with_links(usage: Usage, page: Page) -> Page:
     """A changelog names everything, and is a guide to nothing."""
-    if is_changelog(page.path):
+    if CHANGELOG in page.tags:
         return page
     return page.model_copy(update={"links": usage.links(page.markdown) | page.links})

@@ -1,46 +1,34 @@
-"""A package's guides, from the first place that has them, with its README and its changelog."""
+"""A package's guides, from the first place that has its own, with its README and its release notes."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, cached_property
 from pathlib import Path
 
 from redisnav import ids
-from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.programs import without_credentials
-from redisnav.ecosystems.release import ARCHIVE, DOCS_FOLDERS, Release, is_on_forge
+from redisnav.ecosystems.release import ARCHIVE, CODE, Release, is_on_forge
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.formats.tree import FileTree
 from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.packages.redirects import after_redirects
-from redisnav.sources.packages.release_notes import as_release_notes, may_be_release_notes
-from redisnav.sources.packages.repository import checkout_once
+from redisnav.sources.packages import companions
+from redisnav.addresses import AddressGuard
+from redisnav.sources.packages.guide_site import list_site, not_versioned
+from redisnav.sources.packages.manuals import Candidate, Files, candidates
+from redisnav.sources.packages.neighbours import leave_out_neighbours
+from redisnav.sources.packages.reaching import after_redirects, require_reachable, with_https
+from redisnav.sources.packages.release_notes import NOTES_PATTERNS, as_release_notes, may_be_release_notes
+from redisnav.sources.packages.repository import checkout_once, is_same_version
 from redisnav.sources.sites.readers import read_folder
-from redisnav.sources.web.client import connect
-from redisnav.sources.web.website import Website
-from redisnav.text.markdown.changelog import CHANGELOG, MIGRATION
+from redisnav.text.markdown.changelog import CHANGELOG, MIGRATION, releases
 
-MAX_SITE_PAGES = 1000
-NOT_VERSIONED = "not-versioned"
-_README = re.compile(r"readme", re.IGNORECASE)
-_CHANGELOG = re.compile(r"change-?log|changes|history|news|release[-_]?notes|releases", re.IGNORECASE)
-_TEXT_SUFFIXES = (".md", ".markdown", ".rst", ".txt")
-_FEWEST_GUIDES = 2
-
-
-@dataclass(frozen=True)
-class _Files:
-    """A folder of the package, with the address at which it can be seen."""
-
-    root: Path
-    url: str
+_NO_MANUAL = "it has no folder of documentation"
 
 
 @dataclass
@@ -55,124 +43,203 @@ class Guides:
     open_until_loaded: ExitStack
     on_tree: Callable[[FileTree], None]
     """Called with each tree before its pages are read."""
+    only_release_notes: bool = False
 
     def __post_init__(self) -> None:
-        self._own_folders = [_Files(self.folder / ARCHIVE, self.origin.label)]
+        self._archive = Files(self.folder / ARCHIVE, self.origin.label)
+        self._own_folders = [self._archive]
+        """Where the package's own README may be. The repository adds to them."""
+        self._shared_folders: list[Files] = []
+        """Where release notes may be that it shares with the packages released with it."""
+        self._has_manual = False
 
     def list_pages(self) -> Listing:
         """Its notes say which place was used, and why not those before it."""
+        listing = self._from_first_place()
+        _keep_one_page_of_each_id(listing)
+        listing.entries = list(map(_tagged, listing.entries))
+        taken = {ids.page_id(entry.path) for entry in listing.entries}
+        for title, entry in list(self._companions(listing)):
+            if ids.page_id(entry.path) in taken:
+                entry = _moved(entry, f"package-{entry.path}")
+            if ids.page_id(entry.path) not in taken:
+                taken.add(ids.page_id(entry.path))
+                listing.entries.append(_tagged(entry))
+                listing.notes[title] += 1
+        return listing
+
+    def _from_first_place(self) -> Listing:
         places = {"archive": self._from_archive, "repository": self._from_repository, "site": self._from_site}
-        listing, notes, is_complete = None, {}, True
+        listing, notes, is_complete = Listing(), {}, True
         for place, read in places.items():
             try:
                 if place not in self.settings.package_guides:
                     raise InvalidInput("the setting package_guides leaves it out")
                 listing, where = read()
-                _keep_one_page_of_each_id(listing)
                 notes[f"guides from its {place}, {where}"] = len(listing.entries)
                 break
             except RedisnavError as error:
                 is_complete &= not isinstance(error, Unavailable)
                 again = "; the next sync tries again" * isinstance(error, Unavailable)
                 notes[f"place without guides, its {place}: {without_credentials(str(error)).rstrip('.')}{again}"] = 1
-        listing = listing or Listing()
         listing.complete &= is_complete  # what an earlier sync found there stays
-        for title, entry in self._readme_and_changelog({ids.page_id(entry.path) for entry in listing.entries}):
-            listing.entries.append(entry)
-            notes[title] = 1
         listing.notes.update(notes)
-        listing.entries = [changed(entry, as_release_notes) for entry in listing.entries]
         return listing
 
     def _from_archive(self) -> tuple[Listing, str]:
-        if not self._own_folders[0].root.is_dir():
-            raise InvalidInput("there is no sdist")
-        return self._from_folders(self._own_folders)
+        for files in (self._archive, *self._installed_folders):
+            for manual in candidates(files, self._open) if files.root.is_dir() else ():
+                if manual.is_manual(self._readme_text(), needs_proof=False):
+                    return self._list(manual), f"in {manual.name}/"
+        raise InvalidInput(_NO_MANUAL)
 
     def _from_repository(self) -> tuple[Listing, str]:
         if not self.release.repository:
             raise InvalidInput("the package names none")
-        checkout = checkout_once(self.origin, self.release, self.folder.with_name("repository"), self.guard)
-        whole = _Files(checkout.root, checkout.browse_url)
-        own = _inside(whole, checkout.package_folder)
-        self._own_folders += [own] if own else []
-        listing, where = self._from_folders([own, whole] if own and own != whole else [whole])
-        return listing, f"at the tag {checkout.tag}, {where}"
+        imported = [files.root.name for files in self._installed_folders]
+        checkout = checkout_once(self.origin, self.release, self.folder.with_name("repository"), self.guard, imported)
+        whole = Files(checkout.root, checkout.browse_url)
+        own = whole.inside(checkout.package_folder) if checkout.package_folder else None
+        self._own_folders += filter(None, (own, whole if checkout.is_main else None))
+        self._shared_folders += [whole] if checkout.shares_releases else []
+        needs_proof = self._has_site()
+        for files in filter(None, (own, whole)):
+            for manual in candidates(files, self._open):
+                if files is whole:
+                    leave_out_neighbours(manual, self.origin.name, checkout.neighbours, is_main=checkout.is_main)
+                if manual.is_manual(self._readme_text(), needs_proof=needs_proof):
+                    name = Path(checkout.package_folder if files is own else "", manual.name).as_posix()
+                    return self._list(manual), f"at the tag {checkout.tag}, in {name}/"
+        raise InvalidInput("it has no manual for this package")
 
     def _from_site(self) -> tuple[Listing, str]:
-        if not self.release.site or is_on_forge(self.release.site):
+        if not self._has_site():
             raise InvalidInput("the package names none")
-        start = re.split(r"[#?]", after_redirects(self.release.site, self.guard))[0]
-        spec = self.spec.model_copy(update={"origin": start, "base_url": None})
-        pages = min(self.settings.limits.site_pages, MAX_SITE_PAGES)
-        client = self.open_until_loaded.enter_context(connect(spec, self.settings, anonymous=True))
-        listing = Website(client, spec, self.settings.limits.model_copy(update={"site_pages": pages})).list_pages()
-        if isinstance(listing.failed.get(rest := f"the rest of {start}"), InvalidInput):
-            del listing.failed[rest]
-            listing.notes[f"site that is read only up to {pages:,} pages"] = 1
-        listing.entries = [changed(entry, _not_versioned) for entry in listing.entries]
-        return listing, f"{start}, which is not versioned"
+        start = after_redirects(with_https(self.release.site), self.guard)
+        start = start._replace(url=re.split(r"[#?]", start.url)[0])
+        spec = self.spec.model_copy(update={"include": NOTES_PATTERNS}) if self.only_release_notes else self.spec
+        listing = list_site(self.origin.name, start, spec, self.settings, self.open_until_loaded)
+        listing.entries = [changed(entry, not_versioned) for entry in listing.entries]
+        return listing, f"{start.url}, which is not versioned"
 
-    def _from_folders(self, folders: list[_Files]) -> tuple[Listing, str]:
-        for files in folders:
-            for name in ("", *DOCS_FOLDERS):
-                if found := _inside(files, name):
-                    reader = self._reader(found.root, found.url)
-                    content = reader.content_folder
-                    if (name or content) and len((listing := reader.list_pages()).entries) >= _FEWEST_GUIDES:
-                        return listing, f"in {Path(name, content).as_posix()}/"
-        raise InvalidInput("it has no folder of documentation")
+    def _has_site(self) -> bool:
+        return bool(self.release.site) and not is_on_forge(self.release.site)
 
-    def _readme_and_changelog(self, taken: set[str]) -> Iterator[tuple[str, Entry]]:
-        """The README is often the best guide even beside others. A changelog among the guides is not repeated."""
-        has_changelog = any(map(is_changelog, taken))
-        for title, name in {"README": _README, **({} if has_changelog else {"changelog": _CHANGELOG})}.items():
-            if found := self._file_named(name):
-                path = f"package-{title}" if title.lower() in taken else title
-                for entry in self._reader(found.root, found.url).list_pages().entries:
-                    yield title, changed(replace(entry, path=path, origin=title), partial(_moved, path))
+    @cached_property
+    def _installed_folders(self) -> list[Files]:
+        """The top folders of the installed code. A wheel has its documentation, if any, inside them."""
+        code = Files(self.folder / CODE, self.origin.label)
+        names = sorted(file.parent.name for file in code.root.glob("*/__init__.*"))
+        return list(filter(None, map(code.inside, dict.fromkeys(names))))
 
-    def _file_named(self, name: re.Pattern[str]) -> _Files | None:
-        for files in self._own_folders:
-            for file in sorted(files.root.glob("*")):
-                if name.fullmatch(file.stem) and _is_plain_file(file):
-                    if not file.suffix:
-                        return _Files(shutil.copyfile(file, self.folder / f"{file.name}.txt"), files.url)
-                    if file.suffix.lower() in _TEXT_SUFFIXES:
-                        return _Files(file, files.url)
-        if name is _README and self.release.readme.strip():
-            (file := self.folder / f"README{self.release.readme_suffix}").write_text(self.release.readme, "utf-8")
-            return _Files(file, self._own_folders[0].url)
-        return None
+    def _list(self, manual: Candidate) -> Listing:
+        if self.only_release_notes:
+            others = [file for file in manual.files if not may_be_release_notes(file.rpartition(".")[0])]
+            manual.leave_out(others, "guide that is not asked for")
+        self._has_manual = True
+        self.on_tree(manual.reader.tree)
+        return manual.reader.list_pages()
 
-    def _reader(self, path: Path, url: str) -> Folder:
-        reader = read_folder(path, self.spec, self.settings.limits.file_bytes, url, self.settings.rules)
-        assert isinstance(reader, Folder)
+    def _companions(self, guides: Listing) -> Iterator[tuple[str, Entry]]:
+        """Each with what the report calls it. The README is often the best guide even beside others."""
+        if readme := self._readme():
+            yield from self._entries("README", readme, "README")
+        if not self._lists_this_release(guides):
+            yield from self._changelogs()
+        origins = {Path(entry.origin).name for entry in guides.entries}
+        for folder in self._with_unread_docs(self._own_folders):
+            for file in companions.migration_guides(folder):
+                if file.root.name not in origins:
+                    origins.add(file.root.name)
+                    yield from self._entries("migration guide", file, file.root.stem)
+        is_installed_as_archive = not self._installed_folders  # an sdist's skills are for its own maintainers
+        for folder in [self._archive] if is_installed_as_archive else self._installed_folders:
+            for skill in companions.skills(folder):
+                for entry in self._open(skill).list_pages().entries:
+                    yield "page of its skills", _moved(entry, f"skills/{skill.root.name}/{entry.path}")
+
+    def _changelogs(self) -> Iterator[tuple[str, Entry]]:
+        if self.only_release_notes and not companions.changelog(self._archive) and len(self._own_folders) == 1:
+            with suppress(RedisnavError):  # for an ingest, a changelog alone is not worth a download
+                if "repository" in self.settings.package_guides:
+                    self._from_repository()
+        folders = self._with_unread_docs([*self._own_folders, *self._shared_folders])
+        main = next(filter(None, map(companions.changelog, folders)), None)
+        if main:
+            yield from self._entries("changelog", main, "changelog")
+        if self.only_release_notes or not main:
+            further = (companions.further_changelogs(folder, self.origin.name) for folder in folders)
+            for file in next(filter(None, map(list, further)), []):
+                yield from self._entries("changelog", file, f"changelogs/{file.root.stem}")
+
+    def _with_unread_docs(self, folders: list[Files]) -> list[Files]:
+        """A `docs/` that is no manual may still hold release notes."""
+        docs = [] if self._has_manual else [folder.inside("docs") for folder in folders]
+        return list(dict.fromkeys(filter(None, [*folders, *docs])))
+
+    def _lists_this_release(self, guides: Listing) -> bool:
+        """A manual's changelog may be only a pointer, or include a file that its build would have made."""
+        version = self.origin.version
+        notes = [entry for entry in guides.entries if may_be_release_notes(entry.path)]
+        for entry in sorted(notes, key=lambda entry: (version not in entry.path, len(entry.path))):
+            with suppress(RedisnavError):
+                page = entry.load()
+                if CHANGELOG in page.tags and any(is_same_version(one, version) for one in releases(page.markdown)):
+                    return True
+        return False
+
+    def _readme(self) -> Files | None:
+        shipped = companions.readme(self._archive)
+        if not shipped and self.release.readme.strip():
+            file = self.folder / f"README{self.release.readme_suffix}"
+            file.write_text(self.release.readme, "utf-8")
+            return Files(file, self._archive.url)
+        return next(filter(None, map(companions.readme, self._own_folders)), None)
+
+    def _readme_text(self) -> str:
+        """The repository's README counts too, since a published one may be cut short."""
+        files = filter(None, (self._readme(), *map(companions.readme, self._own_folders[1:])))
+        return "".join(file.root.read_text("utf-8", "replace") for file in files)
+
+    def _entries(self, title: str, file: Files, path: str) -> Iterator[tuple[str, Entry]]:
+        reader = self._open(companions.with_suffix(file, self.folder))
         self.on_tree(reader.tree)
+        for entry in reader.list_pages().entries:
+            yield title, _moved(replace(entry, origin=path), path)
+
+    def _open(self, files: Files) -> Folder:
+        reader = read_folder(files.root, self.spec, self.settings.limits.file_bytes, files.url, self.settings.rules)
+        assert isinstance(reader, Folder)
         return reader
 
 
 def release_notes(
-    origin: PackageOrigin, release: Release, folder: Path, settings: Settings, guard: AddressGuard = require_public
+    origin: PackageOrigin, release: Release, folder: Path, settings: Settings, guard: AddressGuard = require_reachable
 ) -> list[Page]:
     """The changelog and the migration guides of the release in `folder`. Their tags say which is which."""
     pages = []
     with ExitStack() as stack:
         spec = SourceSpec(origin=str(origin))
-        listing = Guides(origin, release, folder, spec, settings, guard, stack, lambda tree: None).list_pages()
-        for entry in listing.entries:
+        guides = Guides(origin, release, folder, spec, settings, guard, stack, lambda _: None, only_release_notes=True)
+        for entry in guides.list_pages().entries:
             if may_be_release_notes(entry.path):
                 with suppress(RedisnavError):
                     pages.append(entry.load())
     return [page for page in pages if CHANGELOG in page.tags or MIGRATION in page.tags]
 
 
-def is_changelog(path: str) -> bool:
-    return any(map(_CHANGELOG.fullmatch, path.removeprefix("package-").split("/")[-2:]))
-
-
 def changed(entry: Entry, change: Callable[[Page], Page]) -> Entry:
     return replace(entry, load=lambda: change(entry.load()))
+
+
+def _tagged(entry: Entry) -> Entry:
+    """Release notes are read to see what they cover, and then kept for the ingest."""
+    entry = changed(entry, as_release_notes)
+    return replace(entry, load=cache(entry.load)) if may_be_release_notes(entry.path) else entry
+
+
+def _moved(entry: Entry, path: str) -> Entry:
+    return changed(replace(entry, path=path), lambda page: page.model_copy(update={"path": path}))
 
 
 def _keep_one_page_of_each_id(listing: Listing) -> None:
@@ -182,23 +249,3 @@ def _keep_one_page_of_each_id(listing: Listing) -> None:
         if kept[ids.page_id(entry.path)] is not entry:
             listing.skipped[entry.origin] = "guide with another's id"
     listing.entries = [entry for entry in listing.entries if entry.origin not in listing.skipped]
-
-
-def _inside(files: _Files, name: str) -> _Files | None:
-    folder = (files.root / name).resolve() if "\0" not in name else None
-    if not folder or not folder.is_dir() or not folder.is_relative_to(files.root.resolve()):
-        return None
-    return _Files(folder, f"{files.url}/{name.strip('/')}".rstrip("/"))
-
-
-def _is_plain_file(file: Path) -> bool:
-    return file.is_file() and not file.is_symlink()
-
-
-def _moved(path: str, page: Page) -> Page:
-    return page.model_copy(update={"path": path})
-
-
-def _not_versioned(page: Page) -> Page:
-    """The title says it, since every result shows that."""
-    return page.model_copy(update={"title": f"{page.title} (not versioned)", "tags": (*page.tags, NOT_VERSIONED)})

@@ -22,7 +22,10 @@ from redisnav.sources.folder.pages import Folder
 from redisnav.sources.page_building import first_heading
 
 _ROOTS = ("", "docs", "doc", "Doc", "source", "docs/source", "doc/source", "docs/src", "doc/en", "doc/build")
-_ROOT_DOCUMENTS = [f"{name}.{suffix}" for name in ("index", "contents") for suffix in ("rst", "md", "txt")]
+_ROOT_SUFFIXES = ("rst", "md", "txt", "ipynb", "rst.template", "rst.in", "rst.j2", "rst.jinja")
+_ROOT_DOCUMENTS = [f"{name}.{suffix}" for name in ("index", "contents") for suffix in _ROOT_SUFFIXES]
+_TEMPLATE_LINE = re.compile(r"(?m)^\{\{ *header *\}\}$")
+"""What a build that passes its pages through Jinja replaces with set-up code."""
 
 
 class SphinxSite(Folder):
@@ -106,7 +109,9 @@ class SphinxSite(Folder):
         page = SphinxPage(document.name, self.includes_of(document), self._project)
         kind = self.format_of(document.file)
         with page.includes.failing_closed():
-            markdown = (myst if kind.name == "markdown" else rst).to_markdown(document.body, page)
+            markdown = (myst if kind.name == "markdown" else rst).to_markdown(
+                _TEMPLATE_LINE.sub("", document.body), page
+            )
         if not kind.max_bytes:
             page.define("doc", document.name, title=document.front.text("title") or first_heading(markdown))
         return document.digest, markdown, page
@@ -120,7 +125,7 @@ class SphinxSite(Folder):
 
 
 def _root(tree: FileTree) -> str | None:
-    """The folder that has `conf.py` beside a root document."""
+    """The folder that has `conf.py` beside a root document, or beside the template that its build makes one of."""
     roots = (root for root in _ROOTS if tree.has(posixpath.join(root, "conf.py")))
     return next((root for root in roots if any(tree.has(posixpath.join(root, f)) for f in _ROOT_DOCUMENTS)), None)
 

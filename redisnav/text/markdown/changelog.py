@@ -64,9 +64,9 @@ def changelog_entries(markdown: str, style: AnchorStyle = "github") -> list[Chan
     return entries
 
 
-def has_releases(markdown: str) -> bool:
-    """Whether any heading names a release."""
-    return any(_versions(_headings(blocks(markdown))))
+def releases(markdown: str) -> list[str]:
+    """The versions that have a heading, in the page's order."""
+    return [version for version in _versions(_headings(blocks(markdown))) if version not in ("", UNRELEASED)]
 
 
 def with_release_headings(markdown: str) -> str:

@@ -1,0 +1,53 @@
+"""The pages that lie beside a package's manual: its README, its release notes, and its skills for agents."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from redisnav.sources.packages.manuals import Files
+from redisnav.sources.packages.release_notes import CHANGELOG_NAME, is_about_upgrading
+
+_TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", "")
+_MAIN_CHANGELOG = re.compile(r"change-?log|changes|history|news|release[-_]?notes|releases", re.IGNORECASE)
+_SKILLS = ("skills", ".agents/skills")
+
+
+def readme(folder: Files) -> Files | None:
+    return next((file for file in _texts(folder) if file.root.stem.lower() == "readme"), None)
+
+
+def changelog(folder: Files) -> Files | None:
+    return next((file for file in _texts(folder) if _MAIN_CHANGELOG.fullmatch(file.root.stem)), None)
+
+
+def further_changelogs(folder: Files, package: str) -> Iterator[Files]:
+    """Files such as `CHANGELOG_V1.md`, and a folder with one for each release."""
+    for file in _texts(folder):
+        if CHANGELOG_NAME.fullmatch(file.root.stem) and file != changelog(folder):
+            yield file
+    listed = folder.inside(f"changelogs/{package.rpartition('/')[2]}") or folder.inside("changelogs")
+    yield from _texts(listed) if listed else ()
+
+
+def migration_guides(folder: Files) -> Iterator[Files]:
+    return (file for file in _texts(folder) if is_about_upgrading(file.root.stem))
+
+
+def skills(folder: Files) -> Iterator[Files]:
+    """The folder of each skill that the package ships for agents that use it."""
+    for parent in filter(None, map(folder.inside, _SKILLS)):
+        names = sorted(file.parent.name for file in parent.root.glob("*/SKILL.md"))
+        yield from filter(None, map(parent.inside, names))
+
+
+def with_suffix(file: Files, copies: Path) -> Files:
+    """A file without a suffix, such as `NEWS`, is read as text, from a copy."""
+    if file.root.suffix or file.root.is_dir():
+        return file
+    return Files(shutil.copyfile(file.root, copies / f"{file.root.name}.txt"), file.url)
+
+
+def _texts(folder: Files) -> list[Files]:
+    files = sorted(file for file in folder.root.glob("*") if file.suffix.lower() in _TEXT_SUFFIXES)
+    return [Files(file, folder.url) for file in files if file.is_file() and not file.is_symlink()]

@@ -1,0 +1,106 @@
+"""Telling a package's guides from those of the other packages in its repository."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from redisnav.errors import InvalidInput
+from redisnav.sources.packages.manuals import Candidate
+from redisnav.text.files import read_text
+
+MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "setup.py")
+_MAX_DEPTH = 4
+_NO_PACKAGES = re.compile(r"\..*|node_modules|tests?|__\w+__|e2e|fixtures?|examples?|playgrounds?|templates?|vendor")
+_FIELD = r"""(?m)(?:^|[{{(,])[ \t]*"?{}"?[ \t]*[:=][ \t]*["']?([@\w][\w./+-]*)"""
+_NAME, _VERSION = (re.compile(_FIELD.format(field)) for field in ("name", "version"))
+_USE = re.compile(r"""(?:["'`]|\b(?:import|from|install|add|i|npx)(?: -[\w-]+)* )((?:@[\w.-]+/)?[a-z][\w-]*)""")
+_LANGUAGE_WORDS = {"py", "python", "js", "node"}
+_NEIGHBOURS = "guide to another package of the repository"
+
+
+class Member(NamedTuple):
+    """A package whose manifest is in the repository."""
+
+    folder: str
+    version: str
+    """Empty if the manifest leaves it to the build."""
+
+
+def plain_name(name: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", name.lower()))
+
+
+def name_words(name: str) -> list[str]:
+    """The words that tell a package from others: those of `python-dateutil`, `next.js` and `@babel/core` are one."""
+    words = plain_name(name.removesuffix("/core")).split("-")
+    return [word for word in words if word not in _LANGUAGE_WORDS] or words
+
+
+def members(root: Path) -> dict[str, Member]:
+    """The repository's packages, by their plain names."""
+    found: dict[str, Member] = {}
+    for manifest in _manifests(root):
+        with suppress(InvalidInput):
+            text = read_text(manifest)
+            name, version = _NAME.search(text), _VERSION.search(text)
+            number = version[1] if version and re.match(r"(?!0\.0\.0)\d", version[1]) else ""
+            folder = manifest.parent.relative_to(root).as_posix()
+            package = plain_name(name[1]) if name else ""
+            # A workspace's root may bear its main package's name.
+            if package and (package not in found or found[package].folder == "."):
+                found[package] = Member(folder, number)
+    return found
+
+
+def leave_out_neighbours(manual: Candidate, package: str, others: set[str], *, is_main: bool) -> None:
+    """Narrow a manual that the whole repository shares to the pages about `package`.
+
+    A folder such as `vue/` goes if a neighbour is named for it and its pages use that neighbour more; the repository's
+    main package loses only folders that bear a neighbour's whole name. What remains belongs to the main package, and
+    to the one that the pages use most. Any other has only the single pages that use it most.
+    """
+    own = plain_name(package)
+    doubted = manual.files
+    if is_main:
+        doubted = [file for file in doubted if not others.isdisjoint(map(plain_name, file.split("/")[:-1]))]
+    uses = {file: _uses(manual, file, others | {own}) for file in doubted}
+    manual.leave_out(list(_in_neighbours_folders(uses, own, others)), _NEIGHBOURS)
+    if not is_main and not _leads(own, sum((uses[file] for file in manual.files), Counter())):
+        manual.leave_out([file for file in manual.files if not _leads(own, uses[file])], _NEIGHBOURS)
+
+
+def _manifests(root: Path) -> Iterator[Path]:
+    """The shallowest first."""
+    folders = [root]
+    for _ in range(_MAX_DEPTH + 1):
+        children = sorted(child for folder in folders for child in folder.iterdir() if not child.is_symlink())
+        yield from (child for child in children if child.name in MANIFESTS and child.is_file())
+        folders = [child for child in children if child.is_dir() and not _NO_PACKAGES.fullmatch(child.name)]
+
+
+def _uses(manual: Candidate, file: str, packages: set[str]) -> Counter[str]:
+    """How often a page imports, installs or quotes each of the packages."""
+    try:
+        used = _USE.findall(manual.reader.tree.read(file))
+    except InvalidInput:
+        return Counter()
+    return Counter(name for name in map(plain_name, used) if name in packages)
+
+
+def _in_neighbours_folders(uses: dict[str, Counter[str]], own: str, others: set[str]) -> Iterator[str]:
+    by_folder = defaultdict(list)
+    for file in uses:
+        for folder in Path(file).parents[:-1]:
+            by_folder[folder].append(file)
+    for folder, files in by_folder.items():
+        word = f"-{plain_name(folder.name)}-"
+        named_for_it = [other for other in others if word in f"-{other}-" and word not in f"-{own}-"]
+        if sum(uses[file][other] for file in files for other in named_for_it) > sum(uses[file][own] for file in files):
+            yield from files
+
+
+def _leads(name: str, uses: Counter[str]) -> bool:
+    return 0 < uses[name] == max(uses.values())
