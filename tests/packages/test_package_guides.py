@@ -9,8 +9,8 @@ from package_kit import GUIDES, needs_npm, read
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from redisnav import InvalidInput, Unavailable
-from redisnav.ecosystems.origin import PackageOrigin, index_name
 from redisnav.addresses import require_public
+from redisnav.ecosystems.origin import PackageOrigin, index_name
 from redisnav.sources.packages.reaching import after_redirects
 from redisnav.sources.packages.repository import tag_of
 from standins.serving import serve

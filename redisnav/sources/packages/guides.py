@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from redisnav import ids
+from redisnav.addresses import AddressGuard
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.programs import without_credentials
@@ -18,7 +19,6 @@ from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.packages import companions
-from redisnav.addresses import AddressGuard
 from redisnav.sources.packages.guide_site import list_site, not_versioned
 from redisnav.sources.packages.manuals import Candidate, Files, candidates
 from redisnav.sources.packages.neighbours import leave_out_neighbours

@@ -11,8 +11,8 @@ from urllib.request import getproxies
 
 import httpx
 
-from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.addresses import AddressGuard, host_of, require_public
+from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.sources.web.client import MAX_REDIRECTS, TIMEOUT_SECONDS, USER_AGENT
 
 _TITLE = re.compile(rb"(?is)<(?:title|h1)\b[^<>]*>(.{0,500}?)</(?:title|h1)>")

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
+from redisnav.addresses import AddressGuard
 from redisnav.ecosystems import archives
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.release import Release, building
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.sources.folder import git
-from redisnav.addresses import AddressGuard
 from redisnav.sources.packages.neighbours import MANIFESTS, members, name_words, plain_name
 from redisnav.sources.packages.reaching import after_redirects, with_https
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from redisnav.addresses import AddressGuard, require_public
+from redisnav.addresses import AddressGuard
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.errors import InvalidInput
@@ -15,11 +15,12 @@ from redisnav.records import SourceSpec
 from redisnav.sources.packages.api_reference import ApiReference
 from redisnav.sources.packages.code_pages import add_code
 from redisnav.sources.packages.guides import Guides
+from redisnav.sources.packages.reaching import require_reachable
 from redisnav.sources.packages.registries import Registries
 
 
 @contextmanager
-def open_package(spec: SourceSpec, settings: Settings, guard: AddressGuard = require_public) -> Iterator["Package"]:
+def open_package(spec: SourceSpec, settings: Settings, guard: AddressGuard = require_reachable) -> Iterator["Package"]:
     """Entries can be loaded until the block ends."""
     if spec.format or spec.ref or spec.subfolder:
         raise InvalidInput("A package takes no --format, --ref or --subfolder. Its version goes after an @.")
