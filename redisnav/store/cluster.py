@@ -151,11 +151,12 @@ class _ShardedPipeline(Pipeline):
     def __init__(self, cluster: Cluster, transaction: bool) -> None:
         super().__init__(cluster.connection_pool, cluster.response_callbacks, transaction, None)
         self._cluster = cluster
+        self._is_transaction = transaction
 
     def execute(self, raise_on_error: bool = True) -> list[Any]:
         queued, self.command_stack = self.command_stack, []
         commands = [command for command, _options in queued]
-        if self.transaction and commands:
+        if self._is_transaction and commands:
             (received,) = self._cluster.send([wire.as_transaction(commands)])
             wire.raise_first_error(received)
             replies = received[-1]

@@ -21,7 +21,8 @@ import redis
 from redisnav.errors import Unavailable
 from redisnav.store.index_info import IndexInfo, pairs
 from redisnav.store.redis_errors import DOCKER_HINT
-from redisnav.store.server_builds import bundled_program, find_build, folder_line, free_port, plain_client
+from redisnav.store.server_builds import ServerBuild, folder_line, free_port, plain_client, server_environment
+from redisnav.store.server_choice import find_build
 
 _PROBE_SECONDS = 2.0
 _ANSWER_SECONDS = 20.0
@@ -72,11 +73,14 @@ class EmbeddedServer:
     def program(self, name: str) -> Path:
         """The path of redis-server or redis-cli, installed if need be."""
         with self._explained_errors():
-            return find_build(self._home).program if name == "redis-server" else bundled_program(self._home, name)
+            return self._build().program.with_name(name)
 
     def configuration(self, port: int, password: str, folder: Path) -> str:
         """A redis.conf with which `program("redis-server")` can search."""
-        return find_build(self._home).configuration(port, password, folder)
+        return self._build().configuration(port, password, folder)
+
+    def _build(self) -> ServerBuild:
+        return find_build(self._home, has_data=self._config.exists())
 
     def _await_answer(self) -> str | None:
         """The server's URL once it answers, or None if there is no server."""
@@ -91,7 +95,7 @@ class EmbeddedServer:
 
     def _launch(self) -> str | None:
         """Start the server, and wait until it can search. None if another process was quicker."""
-        build = find_build(self._home)
+        build = self._build()
         self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _folder_lock(self._data, exclusive=True) as lock:
             if lock is None:
@@ -103,7 +107,11 @@ class EmbeddedServer:
             (self._data / "url").write_text(_url(port, password))  # for people, and for earlier releases
             earlier_log = _text(self._log)
             started = subprocess.run(
-                [build.program, self._config], stdin=subprocess.DEVNULL, capture_output=True, pass_fds=[lock]
+                [build.program, self._config],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                pass_fds=[lock],
+                env=server_environment(),
             )
         if url := None if started.returncode else self._await_answer():
             with suppress(redis.RedisError):

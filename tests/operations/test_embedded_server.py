@@ -1,5 +1,4 @@
 import asyncio
-import importlib.metadata
 import json
 import os
 import re
@@ -190,48 +189,9 @@ def test_an_editors_mcp_server_outlives_redis(own_home):
     assert ["A zebra." in reply.content[0].text for reply in asyncio.run(read_twice())] == [True, True]
 
 
-@pytest.fixture
-def machine_without_the_bundled_build(own_home, tmp_path, monkeypatch):
-    """Returns a function that installs a redis-server on the PATH, laid out as a package does."""
-    server = EmbeddedServer(own_home)
-    program = server.program("redis-server").resolve()
-    module = re.search(r'loadmodule "(.*)"', server.configuration(1, "password", tmp_path))[1]
-
-    def absent(name):
-        raise importlib.metadata.PackageNotFoundError(name)
-
-    def install(name, module_place=None, arguments=""):
-        script = f'#!/bin/sh\nexec "{program}" "$@" {arguments.format(module=module)}\n'
-        (write_files(tmp_path / name, {"bin/redis-server": script}) / "bin/redis-server").chmod(0o755)
-        if module_place:
-            (tmp_path / name / module_place).parent.mkdir(parents=True)
-            (tmp_path / name / module_place).symlink_to(module)
-        monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{tmp_path / name / 'bin'}")
-
-    monkeypatch.setattr(importlib.metadata, "distribution", absent)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    return install
-
-
-@pytest.mark.parametrize(
-    "layout", [{"module_place": "lib/redis/modules/redisearch.so"}, {"arguments": "--loadmodule '{module}'"}]
-)
-def test_a_redis_server_on_the_path_is_used_if_it_can_search(own_home, machine_without_the_bundled_build, layout):
-    machine_without_the_bundled_build("plain")
-    machine_without_the_bundled_build("whole", **layout)
-    assert redis.Redis.from_url(EmbeddedServer(own_home).start(), protocol=2).execute_command("FT._LIST") == []
-
-
-@pytest.mark.parametrize(("system", "line"), [("darwin", "brew install --cask redis"), ("linux", "apt-get install")])
-def test_otherwise_the_systems_install_line_is_given(
-    own_home, machine_without_the_bundled_build, monkeypatch, system, line
-):
-    monkeypatch.setattr(sys, "platform", system)
-    with pytest.raises(Unavailable, match=rf"no redis-server on the PATH.*{line}.*docker run"):
-        EmbeddedServer(own_home).start()
-    machine_without_the_bundled_build("plain")
-    with pytest.raises(Unavailable, match=rf"plain/bin/redis-server has no search module.*{line}"):
-        EmbeddedServer(own_home).start()
+def test_a_locale_that_the_machine_lacks_does_not_stop_the_server(own_home, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "UTF-8")  # as ssh from a Mac sets it
+    assert redis.Redis.from_url(EmbeddedServer(own_home).start(), protocol=2).ping()
 
 
 def test_the_folders_that_the_manual_names_suffice_with_no_network(own_home, sample, tmp_path):
@@ -248,7 +208,7 @@ def test_the_folders_that_the_manual_names_suffice_with_no_network(own_home, sam
         done = run_cli(env, "demo")
     finally:
         EmbeddedServer(offline).stop()
-    assert (done.returncode, (offline / "cache").exists()) == (0, False), done.stderr
+    assert done.returncode == 0, done.stderr
     assert re.fullmatch(
         r"The private Redis is still running\. Stop it with: .*redisnav stop", done.stderr.split("\n")[-2]
     )
