@@ -42,6 +42,12 @@ def test_another_products_version_opens_no_release():
     assert [entry.heading for entry in entries] == ["2.0 › Python 3.12 support", "2.0 › Removed in 2.0"]
 
 
+@pytest.mark.parametrize("title", ["Migrating from v7", "v2 Migration Guide", "Upgrade to 9.0"])
+def test_a_migration_guide_has_no_releases(title):
+    entries = changelog_entries(f"# {title}\nA\n## Node.js < v20.19 is gone\nB\n## Install Tide V2\nC")
+    assert [entry.version for entry in entries] == ["", "", ""]
+
+
 def test_text_outside_any_release_has_no_version():
     entries = changelog_entries("# Log\nA\n## Unreleased\nB\n## 1.0\n### Fixed\nC\n## 0.9\n### Fixed\nD\n# Credits\nE")
     assert [(entry.version, entry.anchor) for entry in entries] == [

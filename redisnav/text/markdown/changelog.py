@@ -21,6 +21,7 @@ _VERSION = re.compile(
     r"(?:[-.]?\d+)*(?![a-z]))*)|\b(?:[vV]|[vV]ersion )(?P<major>\d+)\b(?!\.\d)"
 )
 _UNRELEASED = re.compile(r"\W*(?:unreleased|upcoming|in development|latest changes|(?:dev|next|main|master)$)", re.I)
+_GUIDE = re.compile(r"(?i)\W*(?:\S+ )?(?:migrat|upgrad)")
 _PLAIN_PREFIXES = ("", "version", "release", "release version", "changes in", "changes in version", "new in")
 _TITLE_LINE = re.compile(r"(?i)[*_\[]*(?:version |release )?v?\d+\.\d[\w.+-]*[*_\]:]*(?: +[-–(/,].{0,40}| +\d.{0,20})?")
 _LABEL = re.compile(r"\*\*([^*\n]{1,40}?):?\*\*:?|(\w+(?: \w+){0,2}):")
@@ -66,7 +67,7 @@ def changelog_entries(markdown: str, style: AnchorStyle = "github") -> list[Chan
 
 def releases(markdown: str) -> list[str]:
     """The versions that have a heading, in the page's order."""
-    return [version for version in _versions(_headings(blocks(markdown))) if version not in ("", UNRELEASED)]
+    return _releases(blocks(markdown))
 
 
 def with_release_headings(markdown: str) -> str:
@@ -76,13 +77,18 @@ def with_release_headings(markdown: str) -> str:
     next minor release.
     """
     found = blocks(markdown)
-    if not any(_versions(_headings(found))):
-        found = [part for block in found for part in _with_title_line(block)]
+    titled = [part for block in found for part in _with_title_line(block)]
+    if len(_releases(titled)) > 2 * len(_releases(found)):
+        found = titled
     headings = _headings(found)
     levels = iter(_nested_levels(headings, _versions(headings)))
     return "\n\n".join(
         f"{'#' * next(levels)} {' '.join(block.text.split())}" if block.level else block.text for block in found
     )
+
+
+def _releases(found: list[Block]) -> list[str]:
+    return [version for version in _versions(_headings(found)) if version not in ("", UNRELEASED)]
 
 
 def _headings(found: list[Block]) -> list[_Heading]:
@@ -94,19 +100,21 @@ def _versions(headings: list[_Heading]) -> list[str]:
 
     "Tide 1.2" opens one if the page's first release is written like that. "Support for Python 3.12" then does not.
     """
-    versions = []
+    versions: list[str] = []
     prefixes = set(_PLAIN_PREFIXES)
-    is_first = True
-    for heading in headings:
-        number = _VERSION.search(heading.title)
-        if not number:
-            versions.append(UNRELEASED if _UNRELEASED.match(heading.title) else "")
+    has_release = False
+    first_title = next((heading.title for heading in headings if heading.level), "")
+    for title, _ in headings:
+        number = _VERSION.search(title)
+        if not number or _GUIDE.match(title):
+            versions.append(UNRELEASED if _UNRELEASED.match(title) else "")
             continue
-        prefix = " ".join(re.findall(r"[^\W\d]+", heading.title[: number.start()].lower()))
-        if is_first:
+        before, rest = title[: number.start()], title[number.start() :]
+        prefix = " ".join(re.findall(r"[^\W\d]+", before.lower()))
+        if not has_release and number["dotted"] and (title == first_title or _TITLE_LINE.fullmatch(rest)):
             prefixes.add(prefix)
-            is_first = False
-        is_release = prefix in prefixes or heading.title[: number.start()].endswith("@")
+        is_release = prefix in prefixes or before.endswith("@")
+        has_release |= is_release
         versions.append((number["dotted"] or number["major"]) if is_release else "")
     return versions
 
