@@ -1,15 +1,19 @@
 """Carrying out a plan for one source. After any step, running the sync again ends as a clean run would."""
 
-from collections.abc import Callable, Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from redisnav import ids
 from redisnav.access import labels
+from redisnav.config.settings import DEFAULT_MODEL
+from redisnav.ecosystems.origin import package_of
 from redisnav.errors import InvalidInput
 from redisnav.ingest.page_records import rights_of
 from redisnav.ingest.plan import Plan, Write
 from redisnav.ingest.report import IngestReport
-from redisnav.ingest.splitting import split_pages
+from redisnav.ingest.splitting import Cutting, Split, split_pages
 from redisnav.models.loading import Embedders
 from redisnav.records import ANONYMOUS, Policy
 from redisnav.store import pages, vectors
@@ -19,6 +23,10 @@ from redisnav.store.locks import Guard
 from redisnav.store.pages import ManifestEntry
 from redisnav.store.views import PageState
 from redisnav.store.written import ReadyPage
+
+_RECORDS_A_BATCH = 200
+_SECONDS_A_BATCH = 1.0  # what a slow site has given is stored without waiting for more
+_PAGES_REMOVED_AT_ONCE = 25
 
 
 @dataclass
@@ -68,47 +76,64 @@ class SourceWriter:
         """`writes` is consumed as the work goes on. `expected` is its length, or an upper bound."""
         if not expected:
             return
-        embedder = self.embedders[self.catalog.model]
+        spec, model = self.source.spec, self.catalog.model
+        cutting = Cutting(self.embedders.window(model), self.catalog.language, spec.keywords_only)
         digests = {page_id: page.digest for page_id, page in self.stored.items()}
-        language, keywords_only = self.catalog.language, self.source.spec.keywords_only
-        with split_pages(writes, expected, embedder, language, digests, keywords_only=keywords_only) as results:
-            for write, ready in results:
-                if isinstance(ready, InvalidInput):
-                    self.report.failed[write.loaded.origin] = str(ready)
-                else:
-                    self._write(write, ready)
-                on_page()
+        # A package's pages take longer to load than to cut, so whole packages go to other processes instead.
+        in_pool = model == DEFAULT_MODEL and not package_of(spec.origin)
+        with split_pages(writes, expected if in_pool else 0, cutting, digests) as results:
+            for batch in _batches(results):
+                self._write(batch)
+                for _ in batch:
+                    on_page()
 
     def remove(self, page_ids: Iterable[str]) -> None:
-        for page_id in page_ids:
-            if self.stored.pop(page_id, None):
-                self.report.removed.append(page_id)
-            if page_id in self._changed:
-                self.report.changed.remove(page_id)
+        for batch in pages.batched(page_ids, _PAGES_REMOVED_AT_ONCE):
+            for page_id in batch:
+                if self.stored.pop(page_id, None):
+                    self.report.removed.append(page_id)
+                if page_id in self._changed:
+                    self.report.changed.remove(page_id)
             if self._may_write():
-                pages.remove_page(self.database, page_id)
+                pages.remove_pages(self.database, self.report.source, batch)
 
-    def _write(self, write: Write, ready: ReadyPage) -> None:
-        page_id, old = write.page_id, self.stored.get(write.page_id)
-        noted = ManifestEntry(write.loaded.origin, write.loaded.stamp, ready.digest)
-        if noted != self.manifest.get(page_id) and not self.report.dry_run:
+    def _write(self, batch: Sequence[tuple[Write, Split]]) -> None:
+        noted: dict[str, ManifestEntry] = {}
+        changed: list[tuple[Write, ReadyPage]] = []
+        for write, ready in batch:
+            if isinstance(ready, InvalidInput):
+                self.report.failed[write.loaded.origin] = str(ready)
+                continue
+            entry = ManifestEntry(write.loaded.origin, write.loaded.stamp, ready.digest)
+            if entry != self.manifest.get(write.page_id):
+                noted[write.page_id] = entry
+            if self._report_write(ready):
+                changed.append((write, ready))
+        if not self.report.dry_run:
             self.guard()
-            pages.note_in_manifest(self.database, page_id, noted)
-        if old and old.digest == ready.digest:
+            pages.note_in_manifest(self.database, self.report.source, noted)
+        if changed and self._may_write():
+            for policy in {write.policy for write, _ in changed}:
+                self._announce(policy)
+            self._store([ready for _, ready in changed])
+
+    def _store(self, ready: Sequence[ReadyPage]) -> None:
+        old_keys = pages.record_keys(self.database, (page.page_id for page in ready if page.page_id in self.stored))
+        wanted = {digest for page in ready for digest in page.embedded}
+        known = vectors.known(self.database, self.catalog, wanted, list(chain.from_iterable(old_keys.values())))
+        pages.write_pages(self.database, self.catalog, ready, old_keys, known)
+
+    def _report_write(self, ready: ReadyPage) -> bool:
+        """Whether the page differs from its stored copy."""
+        old = self.stored.get(ready.page_id)
+        if not old:
+            self.report.added.append(ready.page_id)
+        elif old.digest != ready.digest:
+            self._report_changed(ready.page_id)
+        else:
             self.report.unchanged += 1
-            return
-        self._report_changed(page_id) if old else self.report.added.append(page_id)
-        if self._may_write():
-            self._announce(write.policy)
-            old_keys = pages.record_keys(self.database, page_id) if old else []
-            wanted = {record.embedded for record in ready.records if record.embedded}
-            pages.write_page(
-                self.database,
-                self.catalog,
-                ready,
-                old_keys,
-                vectors.known(self.database, self.catalog, wanted, old_keys),
-            )
+            return False
+        return True
 
     def _report_changed(self, page_id: str) -> None:
         if page_id not in self._changed:
@@ -128,3 +153,17 @@ class SourceWriter:
         tag = labels.conditions_tag(policy)
         if not labels.admits(policy, ANONYMOUS, {}) and tag not in self.catalog.conditions:
             self.catalog = self.database.change_catalog({f"conditions:{tag}": labels.policy_json(policy.conditions)})
+
+
+def _batches(results: Iterable[tuple[Write, Split]]) -> Iterator[list[tuple[Write, Split]]]:
+    """Enough pages for a round trip to cost little, and few enough that searches do not wait long for Redis."""
+    batch: list[tuple[Write, Split]] = []
+    records, started = 0, time.monotonic()
+    for write, ready in results:
+        batch.append((write, ready))
+        records += 1 + (len(ready.records) if isinstance(ready, ReadyPage) else 0)
+        if records >= _RECORDS_A_BATCH or time.monotonic() - started > _SECONDS_A_BATCH:
+            yield batch
+            batch, records, started = [], 0, time.monotonic()
+    if batch:
+        yield batch

@@ -28,7 +28,7 @@ def check(database: Database) -> CheckReport:
     catalog = database.catalog()
     catalog.require_content(database.keys.namespace)
     page_ids = list(pages.read_pages(database, pages.page_ids(database, catalog.sources), Guarded))
-    expected = {key for page_id in page_ids for key in pages.all_keys(database, page_id)}
+    expected = {key for batch in pages.batched(page_ids, 500) for key in pages.all_keys(database, *batch)}
     stored = {entity: pages.stored_keys(database, entity) for entity in catalog.entities}
     found = set().union(*stored.values())
     lacking = (

@@ -1,19 +1,16 @@
 """Cutting pages into records. Many pages are cut in a pool of processes, while this one reads and writes."""
 
-import os
-import signal
-import threading
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from redisnav.errors import InvalidInput, Unavailable
+from redisnav.errors import InvalidInput
+from redisnav.ingest import processes
 from redisnav.ingest.page_records import whole_page
 from redisnav.ingest.plan import Write
-from redisnav.models.embedder import Embedder, TokenWindow
+from redisnav.models.embedder import TokenWindow
 from redisnav.store.pages import batched
 from redisnav.store.written import ReadyPage
 
@@ -35,41 +32,16 @@ class Cutting(NamedTuple):
 
 @contextmanager
 def split_pages(
-    writes: Iterable[Write],
-    expected: int,
-    embedder: Embedder,
-    language: str,
-    stored_digests: Mapping[str, str],
-    *,
-    keywords_only: bool,
+    writes: Iterable[Write], expected: int, cutting: Cutting, stored_digests: Mapping[str, str]
 ) -> Iterator[Iterator[tuple[Write, Split]]]:
     """Each page with its records, or with why it has none, in order. No process outlives the block."""
     jobs = ((write, stored_digests.get(write.page_id, "")) for write in writes)
-    if expected < POOL_FROM_PAGES or not embedder.portable_window or (cores := _usable_cores()) < 2:
-        yield ((write, _split(write, digest, Cutting(embedder, language, keywords_only))) for write, digest in jobs)
+    if expected < POOL_FROM_PAGES or (cores := processes.usable_cores()) < 2:
+        yield ((write, _split(write, digest, cutting)) for write, digest in jobs)
         return
-    # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
-    from loky import BrokenProcessPool, ProcessPoolExecutor
-
     workers = min(cores, _MAX_WORKERS)
-    pool = ProcessPoolExecutor(workers, initializer=_serve_only, initargs=(os.getpid(),))
-    try:
-        yield _in_pool(
-            pool,
-            batched(jobs, _PAGES_A_TASK),
-            workers * _TASKS_AHEAD,
-            Cutting(embedder.portable_window, language, keywords_only),
-        )
-    except BrokenProcessPool as error:
-        raise Unavailable("A process that cuts pages was killed, perhaps for memory. Run the command again.") from error
-    finally:
-        pool.shutdown()
-
-
-def _usable_cores() -> int:
-    from loky import cpu_count
-
-    return int(cpu_count())
+    with processes.pool(workers) as pool:
+        yield _in_pool(pool, batched(jobs, _PAGES_A_TASK), workers * _TASKS_AHEAD, cutting)
 
 
 def _in_pool(
@@ -101,15 +73,3 @@ def _split(write: Write, stored_digest: str, cutting: Cutting) -> Split:
         return error
     except UnicodeEncodeError:
         return InvalidInput("its name or text is not valid Unicode")
-
-
-def _serve_only(parent: int) -> None:
-    """Make a worker end when its parent does, even by `kill -9`, and leave Ctrl-C to the parent."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -20,6 +20,7 @@ from redisnav.store.rows import Row, text_to_embed
 
 BATCH_SIZE = 64
 _GROUPS_AHEAD = 2
+_PAGES_READ_AT_ONCE = 50
 
 Writing = Callable[[str], AbstractContextManager[Guard]]
 """Given a source's name, it keeps others from changing that source's pages."""
@@ -96,9 +97,9 @@ def _embed(texts: dict[str, str], embedder: Embedder, catalog: Catalog) -> dict[
 def _groups(database: Database, catalog: Catalog, page_ids: Sequence[str]) -> Iterator[_Group]:
     for source, own in groupby(page_ids, ids.source_of):
         group = _Group(source)
-        for page_id in own:
+        for page_id, rows in _lacking_by_page(database, catalog, own):
             group.rows[page_id] = []
-            for row in _lacking(database, catalog, page_id):
+            for row in rows:
                 text = text_to_embed(row.entity, row.fields)
                 group.texts[digest := ids.digest(text)] = text
                 group.rows[page_id].append((row, digest))
@@ -111,15 +112,26 @@ def _groups(database: Database, catalog: Catalog, page_ids: Sequence[str]) -> It
 
 def _store(database: Database, catalog: Catalog, group: _Group, found: dict[str, bytes], guard: Guard) -> None:
     """A sync may have changed a page since it was read. Then its changed records stay pending."""
-    for page_id, rows in group.rows.items():
-        now = {row.key(database.keys): row.fields for row in _lacking(database, catalog, page_id)}
-        same = ((row.key(database.keys), row.fields, digest) for row, digest in rows)
-        ready = {key: (digest, found[digest]) for key, fields, digest in same if now.get(key) == fields}
-        guard()
-        vectors.write(database, catalog, page_id, ready)
-        if len(ready) == len(now):
-            vectors.mark_done(database, page_id)
+    read = {row.key(database.keys): (row.fields, digest) for rows in group.rows.values() for row, digest in rows}
+    ready, changed_pages = [], set()
+    for row in _lacking(database, catalog, list(group.rows)):
+        fields, digest = read.get(row.key(database.keys), ({}, ""))
+        if fields == row.fields:
+            ready.append((row, digest, found[digest]))
+        else:
+            changed_pages.add(row.page_id)
+    guard()
+    vectors.write(database, catalog, ready)
+    vectors.mark_done(database, group.rows.keys() - changed_pages)
 
 
-def _lacking(database: Database, catalog: Catalog, page_id: str) -> list[Row]:
-    return vectors.rows_without_vector(database, catalog, pages.all_keys(database, page_id))
+def _lacking_by_page(database: Database, catalog: Catalog, page_ids: Iterable[str]) -> Iterator[tuple[str, list[Row]]]:
+    for batch in pages.batched(page_ids, _PAGES_READ_AT_ONCE):
+        by_page: dict[str, list[Row]] = {page_id: [] for page_id in batch}
+        for row in _lacking(database, catalog, batch):
+            by_page[row.page_id].append(row)
+        yield from by_page.items()
+
+
+def _lacking(database: Database, catalog: Catalog, page_ids: Sequence[str]) -> list[Row]:
+    return vectors.rows_without_vector(database, catalog, pages.all_keys(database, *page_ids))

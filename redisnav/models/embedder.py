@@ -28,10 +28,6 @@ class TokenWindow(Protocol):
 
 class Embedder(TokenWindow, Protocol):
     @property
-    def portable_window(self) -> TokenWindow | None:
-        """Its window in a form that another process can unpickle without loading the model, if it has one."""
-
-    @property
     def fingerprint(self) -> Fingerprint:
         """Tells these weights from others that have had the same name. No prefix affects it."""
 

@@ -17,7 +17,6 @@ _FINGERPRINT_SECONDS = 60  # the service may load another model at any time
 
 class EndpointEmbedder:
     window = 400
-    portable_window = None
 
     def __init__(self, model: str, settings: Settings) -> None:
         self._model = model

@@ -5,7 +5,7 @@ import time
 
 from redisnav.config.settings import DEFAULT_MODEL, Settings
 from redisnav.errors import ModelUnavailable
-from redisnav.models.embedder import Embedder
+from redisnav.models.embedder import Embedder, TokenWindow
 
 ENDPOINT_PREFIX = "openai:"
 _RETRY_AFTER_SECONDS = 10
@@ -32,6 +32,14 @@ class Embedders:
                     self._failures[name] = (time.monotonic() + _RETRY_AFTER_SECONDS, str(error))
                     raise
             return self._loaded[name]
+
+    def window(self, name: str) -> TokenWindow:
+        """All that cutting passages needs. For the default model, that is its tokenizer, which any process can load."""
+        if name == DEFAULT_MODEL:
+            from redisnav.models.minilm import MiniLmWindow
+
+            return MiniLmWindow()
+        return self[name]
 
     def _load(self, name: str) -> Embedder:
         if name == DEFAULT_MODEL:

@@ -26,8 +26,6 @@ class MiniLmWindow:
 
 
 class MiniLm(MiniLmWindow):
-    portable_window = MiniLmWindow()
-
     def __init__(self) -> None:
         onnxruntime = _import_without_telemetry()
         options = onnxruntime.SessionOptions()

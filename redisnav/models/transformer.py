@@ -31,8 +31,6 @@ def load_model(class_name: str, name: str) -> Any:
 
 
 class TransformerEmbedder:
-    portable_window = None
-
     def __init__(self, name: str, settings: Settings) -> None:
         self._model = load_model("SentenceTransformer", name)
         self._lock = threading.Lock()  # the model reconfigures its tokenizer at each call

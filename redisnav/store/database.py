@@ -14,6 +14,7 @@ from redis.client import Pipeline
 
 from redisnav.config.settings import Settings
 from redisnav.errors import Busy
+from redisnav.store import wire
 from redisnav.store.catalog import FORMAT, Catalog, SourceRecord
 from redisnav.store.cluster import Cluster
 from redisnav.store.connection import ApplicationClient, connect, translated_errors
@@ -53,6 +54,19 @@ class Database:
     def call(self, *command: Any) -> Any:
         with translated_errors(self.client):
             return self.client.execute_command(*command)
+
+    def call_all(self, commands: Sequence[wire.Command]) -> list[Any]:
+        """The raw replies, from one round trip. It takes a fraction of a pipeline's time for each command."""
+        if not commands:
+            return []
+        with translated_errors(self.client):
+            if isinstance(self.client, Cluster):
+                replies = self.client.exchange(commands)
+            else:
+                with wire.borrowed_connection(self.client) as connection:
+                    replies = wire.exchange(connection, commands)
+            wire.raise_first_error(replies)
+        return replies
 
     @contextmanager
     def pipeline(self, *, transaction: bool = False) -> Iterator[Pipeline]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from redisnav import ids
 from redisnav.records import NO_AI, NOBODY
 from redisnav.store import indexes
 from redisnav.store.catalog import Catalog
@@ -42,8 +41,9 @@ def read_manifest(database: Database, source: str) -> dict[str, ManifestEntry]:
     return {page_id: ManifestEntry(*json.loads(entries[page_id])) for page_id in sorted(entries)}
 
 
-def note_in_manifest(database: Database, page_id: str, entry: ManifestEntry) -> None:
-    database.call("HSET", database.keys.manifest(ids.source_of(page_id)), page_id, to_json(entry))
+def note_in_manifest(database: Database, source: str, entries: Mapping[str, ManifestEntry]) -> None:
+    if entries:
+        change_hash(database, database.keys.manifest(source), {page: to_json(one) for page, one in entries.items()})
 
 
 def page_ids(database: Database, sources: Iterable[str]) -> list[str]:
@@ -64,31 +64,32 @@ def read_pages(database: Database, pages: Iterable[str], view: type[S]) -> dict[
 
 def _hashes(database: Database, keys: Iterable[str], names: Sequence[str]) -> Iterator[tuple[str, list[bytes | None]]]:
     """Each existing hash's key and named fields, read a few hundred at a time."""
-    for batch in batched(keys, 200):
-        with database.pipeline() as pipeline:
-            for key in batch:
-                pipeline.hmget(key, list(names))
-            replies = pipeline.execute()
+    for batch in batched(keys, 500):
+        replies = database.call_all([("HMGET", key, *names) for key in batch])
         yield from ((key, values) for key, values in zip(batch, replies, strict=True) if any(values))
 
 
-def record_keys(database: Database, page_id: str) -> list[str]:
-    """The keys of a stored page, its chunks and its commands."""
-    keys = database.keys
-    if not (page := read_pages(database, [page_id], PageParts).get(page_id)):
-        return []
-    commands = (keys.command(page_id, suffix) for suffix in page.commands)
-    return [keys.page(page_id), *map(keys.chunk, chunk_ids(page_id, page.outline)), *commands]
+def record_keys(database: Database, page_ids: Iterable[str]) -> dict[str, list[str]]:
+    """For each of the pages that is stored, its own key and those of its chunks and its commands."""
+    keys, found = database.keys, {}
+    for page_id, page in read_pages(database, page_ids, PageParts).items():
+        commands = (keys.command(page_id, suffix) for suffix in page.commands)
+        found[page_id] = [keys.page(page_id), *map(keys.chunk, chunk_ids(page_id, page.outline)), *commands]
+    return found
 
 
-def attached_keys(database: Database, page_id: str) -> list[str]:
-    """The keys of a page's records in users' entities."""
-    members = database.call("SMEMBERS", database.keys.attached(page_id))
-    return sorted(f"{database.keys.namespace}:{member.decode()}" for member in members)
+def attached_keys(database: Database, page_ids: Sequence[str]) -> dict[str, list[str]]:
+    """For each page, the keys of its records in users' entities."""
+    replies = database.call_all([("SMEMBERS", database.keys.attached(page_id)) for page_id in page_ids])
+    return {
+        page_id: sorted(f"{database.keys.namespace}:{member.decode()}" for member in members)
+        for page_id, members in zip(page_ids, replies, strict=True)
+    }
 
 
-def all_keys(database: Database, page_id: str) -> list[str]:
-    return record_keys(database, page_id) + attached_keys(database, page_id)
+def all_keys(database: Database, *page_ids: str) -> list[str]:
+    own, attached = record_keys(database, page_ids), attached_keys(database, page_ids)
+    return [key for page_id in page_ids for key in (*own.get(page_id, ()), *attached[page_id])]
 
 
 def stored_keys(database: Database, entity: Entity) -> set[str]:
@@ -97,23 +98,29 @@ def stored_keys(database: Database, entity: Entity) -> set[str]:
         return {key.decode() for key in database.client.scan_iter(f"{database.keys.prefix(entity)}{{*", count=5000)}
 
 
-def write_page(
-    database: Database, catalog: Catalog, page: ReadyPage, old_keys: Sequence[str], vectors: Mapping[str, bytes]
+def write_pages(
+    database: Database,
+    catalog: Catalog,
+    ready: Sequence[ReadyPage],
+    old_keys: Mapping[str, Sequence[str]],
+    vectors: Mapping[str, bytes],
 ) -> None:
-    """Replace the records at `old_keys` in one transaction. `vectors` are the known ones, by their text's digest."""
-    page_id, keys = page.page_id, database.keys
-    attached = attached_keys(database, page_id)
-    if attached or any(record.embedded and record.embedded not in vectors for record in page.records):
-        database.call("SADD", keys.pending, page_id)
-    indexes.count_rewrites(database, len(old_keys) + len(attached))
-    shared = {**page.inherited, "digest": page.digest}
-    with database.pipeline(transaction=True) as transaction:
-        transaction.delete(keys.page(page_id), *old_keys)
-        for record in page.records:
-            key = keys.prefixed(record.prefix, page_id, record.name)
-            set_fields(transaction, key, {**shared, **record.with_vector(catalog.vector_field, vectors)})
-        for key in attached:
-            set_fields(transaction, key, page.inherited)
+    """Replace each page's `old_keys` in one transaction. `vectors` are the known ones, by their text's digest."""
+    keys = database.keys
+    attached = attached_keys(database, [page.page_id for page in ready])
+    pending = [page.page_id for page in ready if attached[page.page_id] or page.embedded - vectors.keys()]
+    if pending:
+        database.call("SADD", keys.pending, *pending)
+    indexes.count_rewrites(database, sum(map(len, (*old_keys.values(), *attached.values()))))
+    with database.transactions() as batch:
+        for page in ready:
+            shared, transaction = {**page.inherited, "digest": page.digest}, batch.begin()
+            transaction.delete(keys.page(page.page_id), *old_keys.get(page.page_id, ()))
+            for record in page.records:
+                key = keys.prefixed(record.prefix, page.page_id, record.name)
+                set_fields(transaction, key, {**shared, **record.with_vector(catalog.vector_field, vectors)})
+            for key in attached[page.page_id]:
+                set_fields(transaction, key, page.inherited)
 
 
 def relabel_page(database: Database, rights: Rights, digest: str) -> None:
@@ -125,16 +132,18 @@ def relabel_page(database: Database, rights: Rights, digest: str) -> None:
             set_fields(transaction, key, fields)
 
 
-def remove_page(database: Database, page_id: str) -> None:
-    """Users' records on the page are kept, closed to everyone, in case the page comes back."""
-    old_keys, attached = record_keys(database, page_id), attached_keys(database, page_id)
-    indexes.count_rewrites(database, len(old_keys) + len(attached))
-    with database.pipeline(transaction=True) as transaction:
-        transaction.delete(database.keys.page(page_id), *old_keys)
-        for key in attached:
-            set_fields(transaction, key, _CLOSED)
-    database.call("SREM", database.keys.pending, page_id)
-    database.call("HDEL", database.keys.manifest(ids.source_of(page_id)), page_id)
+def remove_pages(database: Database, source: str, page_ids: Sequence[str]) -> None:
+    """Users' records on a page are kept, closed to everyone, in case the page comes back."""
+    old_keys, attached = record_keys(database, page_ids), attached_keys(database, page_ids)
+    indexes.count_rewrites(database, sum(map(len, (*old_keys.values(), *attached.values()))))
+    with database.transactions() as batch:
+        for page_id in page_ids:
+            transaction = batch.begin()
+            transaction.delete(database.keys.page(page_id), *old_keys.get(page_id, ()))
+            for key in attached[page_id]:
+                set_fields(transaction, key, _CLOSED)
+    database.call("SREM", database.keys.pending, *page_ids)
+    database.call("HDEL", database.keys.manifest(source), *page_ids)
 
 
 def read_rows(

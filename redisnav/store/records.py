@@ -8,6 +8,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self, get_type_hints
 
 from redisnav import ids
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
+
 
 class Codec(NamedTuple):
     encode: Callable[[Any], str]
@@ -42,7 +44,7 @@ class TermText:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 @lru_cache(maxsize=4096)

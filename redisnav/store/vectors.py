@@ -3,7 +3,7 @@
 That tag is the only index of known vectors, so a vector goes when its last record does.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from redisnav import ids
 from redisnav.store import indexes, pages
@@ -27,10 +27,8 @@ def known(database: Database, catalog: Catalog, digests: Collection[str], keys: 
 
 
 def of_records(database: Database, catalog: Catalog, keys: Sequence[str]) -> dict[str, bytes]:
-    with database.pipeline() as pipeline:
-        for key in keys:
-            pipeline.hmget(key, ["embedded", catalog.vector_field])
-        return {digest.decode(): vector for digest, vector in pipeline.execute() if digest and vector}
+    replies = database.call_all([("HMGET", key, "embedded", catalog.vector_field) for key in keys])
+    return {digest.decode(): vector for digest, vector in replies if digest and vector}
 
 
 def _search(database: Database, catalog: Catalog, digests: Sequence[str]) -> tuple[dict[str, bytes], bool]:
@@ -58,22 +56,23 @@ def pending_pages(database: Database, source: str | None) -> list[str]:
 
 def rows_without_vector(database: Database, catalog: Catalog, keys: Sequence[str]) -> list[Row]:
     """Those that lack one and should have one, each with the fields that are embedded."""
-    with database.pipeline() as pipeline:
-        for key in keys:
-            pipeline.hmget(key, [catalog.vector_field, KEYWORDS_ONLY])
-        lacking = [key for key, values in zip(keys, pipeline.execute(), strict=True) if not any(values)]
+    replies = database.call_all([("HMGET", key, catalog.vector_field, KEYWORDS_ONLY) for key in keys])
+    lacking = [key for key, values in zip(keys, replies, strict=True) if not any(values)]
     return pages.read_rows(
         database, catalog, lacking, lambda entity: entity.embedded_fields if entity.has_vector else ()
     )
 
 
-def write(database: Database, catalog: Catalog, page_id: str, vectors: Mapping[str, tuple[str, bytes]]) -> None:
-    """Give a page's records their vectors, in one transaction. `vectors` has a digest and a vector for each key."""
+def write(database: Database, catalog: Catalog, vectors: Sequence[tuple[Row, str, bytes]]) -> None:
+    """Give each record its vector and that text's digest, in one transaction for each page."""
     indexes.count_rewrites(database, len(vectors))
-    with database.pipeline(transaction=True) as transaction:
-        for key, (digest, vector) in vectors.items():
-            set_fields(transaction, key, {"embedded": digest, catalog.vector_field: vector})
+    with database.transactions() as batch:
+        transactions = {page_id: batch.begin() for page_id in {row.page_id for row, _, _ in vectors}}
+        for row, digest, vector in vectors:
+            fields: dict[str, str | bytes] = {"embedded": digest, catalog.vector_field: vector}
+            set_fields(transactions[row.page_id], row.key(database.keys), fields)
 
 
-def mark_done(database: Database, page_id: str) -> None:
-    database.call("SREM", database.keys.pending, page_id)
+def mark_done(database: Database, page_ids: Collection[str]) -> None:
+    if page_ids:
+        database.call("SREM", database.keys.pending, *page_ids)

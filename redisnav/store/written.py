@@ -111,6 +111,11 @@ class ReadyPage(NamedTuple):
     inherited: Mapping[str, str] = {}
     records: Sequence[ReadyRecord] = ()
 
+    @property
+    def embedded(self) -> set[str]:
+        """The digests of its texts that get a vector."""
+        return {record.embedded for record in self.records if record.embedded}
+
 
 @dataclass(frozen=True)
 class WholePage:

@@ -16,9 +16,9 @@ PAGES = {f"page{n}.md": f"# Page {n}\n\nText {n}.\n\n## More\n\nSee [the first](
 SCRIPT = """
 import sys, time
 from redisnav import Navigator
-from redisnav.ingest import splitting
+from redisnav.ingest import processes
 
-splitting._usable_cores = lambda: 2
+processes.usable_cores = lambda: 2
 
 def progress(stage, done, total):
     if done == 100:
@@ -68,7 +68,8 @@ def test_a_kill_leaves_no_process_and_the_next_run_finishes(script, docs, tmp_pa
     script.kill()
     wait_until(lambda: not working_in(tmp_path))
     report = docs.ingest(tmp_path / "pages")
-    assert (report.unchanged, len(report.added), docs.check().ok) == (100, 150, True)
+    assert 100 <= report.unchanged < 250  # all that it had reported, and the rest of that batch
+    assert (report.unchanged + len(report.added), docs.check().ok) == (250, True)
 
 
 def test_a_small_ingest_starts_no_pool(docs, tmp_path, monkeypatch):
