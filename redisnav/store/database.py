@@ -35,6 +35,7 @@ class Database:
     ) -> None:
         self._migrate = migrate
         self.keys = Keys(settings.namespace)
+        self.uses_application_client = application_client is not None
         self._connect = partial(connect, settings, application_client)
         self._connecting = threading.Lock()
         self._client: redis.Redis | None = None

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from redisnav.ingest import splitting
+from redisnav import InvalidInput, SourceSpec
+from redisnav.ingest import processes, splitting
+from redisnav.ingest.ingester import SyncOptions
+from redisnav.ingest.parallel import sync_many
 from standins.serving import wait_until
 from support import drop_namespace, environment, stored_state, write_files
 
@@ -75,3 +78,24 @@ def test_a_kill_leaves_no_process_and_the_next_run_finishes(script, docs, tmp_pa
 def test_a_small_ingest_starts_no_pool(docs, tmp_path, monkeypatch):
     monkeypatch.setattr("loky.ProcessPoolExecutor", None)
     assert len(docs.ingest(write_files(tmp_path, dict(list(PAGES.items())[:20])), embed=False).added) == 20
+
+
+def test_sources_that_a_helper_syncs_are_stored_as_this_process_would_store_them(
+    docs, open_docs, client, tmp_path, monkeypatch
+):
+    folders = [write_files(tmp_path / name, dict(list(PAGES.items())[:5])) for name in ("first", "second")]
+    specs = [SourceSpec(origin=str(folder), name=folder.name) for folder in (*folders, tmp_path / "absent")]
+
+    def leave_the_rest_to_the_helper(stage, done, total):
+        wait_until(lambda: "second" in docs.core.database.catalog().synced, 60)
+
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    outcomes = dict(sync_many(docs.core.ingester, specs, SyncOptions(progress=leave_the_rest_to_the_helper)))
+    assert [len(outcomes[spec].added) for spec in specs[:2]] == [5, 5]
+    assert isinstance(outcomes[specs[2]], InvalidInput)
+    namespace = docs.settings.namespace
+    helped = stored_state(client, namespace)
+    drop_namespace(client, namespace)
+    monkeypatch.setattr(processes, "usable_cores", lambda: 1)
+    assert len(list(sync_many(open_docs().core.ingester, specs, SyncOptions()))) == 3
+    assert stored_state(client, namespace) == helped
