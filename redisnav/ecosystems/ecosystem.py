@@ -31,6 +31,10 @@ class Ecosystem(ABC):
     def code_files(self, package: str, folder: Path) -> "CodeFiles":
         """The files of the release in `folder` that are worth searching: no tests, and each piece of code once."""
 
+    def borrowed(self, folder: Path) -> set[str]:
+        """What the release's API passes on or inherits from, as the folders that `borrowed/` in it should have."""
+        return set()
+
     def doc_reader(self, folder: Path) -> Callable[[str], str]:
         """What turns the comments in that code into Markdown."""
         return str

@@ -18,15 +18,15 @@ class ParameterKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    folder: str
-    """Of the release: `archive`, `code` or `borrowed`."""
     file: str
-    """From that folder, such as `flask/app.py`."""
+    """As under site-packages or node_modules, such as `flask/app.py`."""
     line: int
     last_line: int
+    stored_as: str
+    """The file's path from the release's folder."""
 
     def path(self, release: Path) -> Path:
-        return release / self.folder / self.file
+        return release / self.stored_as
 
 
 @dataclass(frozen=True, slots=True)

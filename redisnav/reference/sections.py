@@ -67,8 +67,11 @@ def _argument(parameter: Parameter, language: str) -> dict[str, Any]:
 
 
 def _signatures(found: ApiObject, room: int) -> str:
-    """The first, and the overloads that fit."""
+    """The first, with the values of the constants that it names, and the overloads that fit."""
     texts = [signature.text for signature in found.signatures]
+    constants = dict.fromkeys(f"# {one.default} = {one.default_value}" for one in found.parameters if one.default_value)
+    if constants:
+        texts[0] = "\n".join([texts[0], *constants])
     kept = texts[:1]
     for text in texts[1:]:
         room -= len(text)

@@ -1,7 +1,8 @@
 """A release's API as a file in its folder, so that its code is read once."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.reference.objects import Api
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise it when the model or a reader changes: each release's code is then read again."""
 _JSON = TypeAdapter(Api)
 
@@ -21,7 +22,8 @@ def stored_api(package: str, folder: Path, read: Callable[[str, Path], Api]) -> 
     with suppress(OSError, ValidationError):
         return _JSON.validate_json(file.read_bytes())
     try:
-        api = read(package, folder)
+        with _collector_paused():
+            api = read(package, folder)
         text = _JSON.dump_json(api, exclude_defaults=True)
     except RecursionError:
         raise InvalidInput(f"The code of {package} nests too deeply to be read.") from None
@@ -35,3 +37,15 @@ def stored_api(package: str, folder: Path, read: Callable[[str, Path], Api]) -> 
             draft.write(text)
         Path(draft.name).replace(file)
     return api
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Syntax trees are many objects and hardly any garbage, and looking through them takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

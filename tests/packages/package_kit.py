@@ -8,7 +8,6 @@ import pytest
 
 from redisnav import Page, Settings
 from redisnav.ecosystems.known import ECOSYSTEMS
-from redisnav.formats.tree import FileTree
 from redisnav.listing import Listing
 from redisnav.records import SourceSpec
 from redisnav.reference.pages import ApiPages
@@ -53,8 +52,15 @@ def read(origin, guard=refuse_all, **settings):
         return PackageReading(listing, {entry.path: entry.load() for entry in listing.entries})
 
 
-def tree_of(folder, files):
-    return FileTree(write_files(folder, files), SourceSpec(origin=str(folder)), 2_000_000)
+def api_of(registry, folder, files, name="tide", borrowed=()):
+    """Of a release that has these files, as it is read back once it is stored."""
+    write_files(folder / ("code" if registry == "pypi" else "archive"), files)
+    write_files(folder / "borrowed", dict(borrowed))
+    for stored in folder.glob("api-*.json"):
+        stored.unlink()
+    api = ECOSYSTEMS[registry].api(name, folder)
+    assert api == ECOSYSTEMS[registry].api(name, folder)
+    return api
 
 
 def pages_of(api):

@@ -2,11 +2,10 @@
 
 from textwrap import dedent
 
+import package_kit
 import pytest
-from package_kit import pages_of, tree_of
+from package_kit import pages_of
 
-from redisnav.ecosystems.python.api.python_api import read_python_api
-from redisnav.ecosystems.python.api.python_code import PythonCode
 from redisnav.reference import objects
 from redisnav.reference.pages import ApiPages
 from redisnav.reference.usage import Usage
@@ -80,8 +79,8 @@ TIDE = {
 }
 
 
-def api_of(folder, files):
-    return read_python_api(PythonCode(tree_of(folder, files), [""]), ["tide"])
+def api_of(folder, files, **more):
+    return package_kit.api_of("pypi", folder, files, **more)
 
 
 @pytest.fixture(scope="module")

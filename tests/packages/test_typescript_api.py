@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from package_kit import pages_of, tree_of
+from package_kit import api_of, pages_of
 
 from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown
-from redisnav.ecosystems.npm.api.typescript_api import read_typescript_api
 
 CORE = """
 import type { Base } from "./base.js";
@@ -53,8 +52,8 @@ TIDE = {
 }
 
 
-def read(folder, files, name="tide"):
-    return pages_of(read_typescript_api(tree_of(folder, files), name))
+def read(folder, files, name="tide", **more):
+    return pages_of(api_of("npm", folder, files, name, **more))
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +129,8 @@ def test_jsdoc():
         "  first.\n@param b The second.\n@returns The sum.\n@example\nadd(1, 2)\n@example\n```ts\n@decorated\n```"
     )
     assert jsdoc_markdown(comment) == (
-        "Adds, as [the manual](https://tide.example) says.\n\n- `a`: The first.\n- `b`: The second.\n\n"
+        "Adds, as [the manual](https://tide.example) says.\n\n"
+        "- `a` (`number`, default `1`): The first.\n- `b`: The second.\n\n"
         "**Returns:** The sum.\n\n```ts\nadd(1, 2)\n```\n\n```ts\n@decorated\n```"
     )
 

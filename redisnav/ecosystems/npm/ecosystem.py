@@ -24,6 +24,11 @@ class Npm(Ecosystem):
 
         return code_files(package, folder)
 
+    def borrowed(self, folder: Path) -> set[str]:
+        from redisnav.ecosystems.npm.api.reading import borrowed
+
+        return borrowed(folder)
+
     def doc_reader(self, folder: Path) -> Callable[[str], str]:
         from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown
 

@@ -10,17 +10,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from redisnav.ecosystems import archives
-from redisnav.ecosystems.npm.api.typescript_entries import BORROWED, imported_name
+from redisnav.ecosystems.npm.api.borrowing import borrowed_packages
 from redisnav.ecosystems.npm.program import run_npm, run_npm_anonymously
 from redisnav.ecosystems.origin import PackageOrigin, PrivateIndex, index_name
 from redisnav.ecosystems.project_files import ProjectFiles, strings, table, tables
 from redisnav.ecosystems.release import ARCHIVE, CODE, Release, code_folder
+from redisnav.ecosystems.release_files import BORROWED
 from redisnav.ecosystems.versions import no_such_version, numbers
 from redisnav.errors import InvalidInput, NotFound, Unavailable
 
 MAX_BORROWED = 12
 _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
-_EXPORT_FROM = re.compile(r"""(?m)^export (?:type )?(?:\*[^'"\n]*|\{[^{}]*\} )from ['"]((?:@[^/'"]+/)?[^/'"]+)""")
 _FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 
 
@@ -114,7 +114,7 @@ class Npm:
         folders = [code]
         for folder in folders:
             for name, versions in _passed_on(folder).items():
-                target = code / BORROWED / name
+                target = code.parent / BORROWED / name
                 if target not in folders and len(folders) <= MAX_BORROWED and self._registry(name) == origin.index:
                     with suppress(NotFound):
                         wanted = replace(origin, name=name, version=versions)
@@ -126,16 +126,11 @@ class Npm:
 
 
 def _passed_on(folder: Path) -> dict[str, str]:
-    """The dependencies that it exports from, and the parts of an @types package, each with its versions."""
-    manifest = ProjectFiles().data(folder / "package.json")
-    texts = (file.read_text(errors="replace") for file in folder.rglob("*.d.*ts") if file.is_file())
-    exported = {name for text in texts for name in _EXPORT_FROM.findall(text)}
-    own, found = str(manifest.get("name")), {}
-    for name, versions in table(manifest, "dependencies").items():
-        if imported_name(name) in exported or (own.startswith("@types/") and name.startswith(f"{own}-")):
-            with suppress(InvalidInput):  # which leaves out files, URLs and git
-                wanted = PackageOrigin.parse(f"npm:{name}@{versions}")
-                found[wanted.name] = wanted.version
+    found = {}
+    for name, versions in borrowed_packages(folder).items():
+        with suppress(InvalidInput):  # which leaves out files, URLs and git
+            wanted = PackageOrigin.parse(f"npm:{name}@{versions}")
+            found[wanted.name] = wanted.version
     return found
 
 

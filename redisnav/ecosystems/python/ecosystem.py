@@ -26,6 +26,11 @@ class Python(Ecosystem):
 
         return code_files(package, folder)
 
+    def borrowed(self, folder: Path) -> set[str]:
+        from redisnav.ecosystems.python.api.reading import borrowed
+
+        return borrowed(folder)
+
     def doc_reader(self, folder: Path) -> Callable[[str], str]:
         from redisnav.ecosystems.python.api.python_docstrings import docstring_markdown
         from redisnav.ecosystems.python.api.reading import code_tree

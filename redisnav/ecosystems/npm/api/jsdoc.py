@@ -1,12 +1,24 @@
-"""A JSDoc or TSDoc comment as Markdown."""
+"""A JSDoc or TSDoc comment: where it is, what its tags say, and its text as Markdown."""
 
 import re
 
+from tree_sitter import Node
+
+from redisnav.ecosystems.npm.api.typescript_symbols import text_of
+from redisnav.reference.deprecations import deprecation
+from redisnav.reference.objects import Deprecation
 from redisnav.text.markdown.code import line_roles
 
 _TAG = re.compile(r"\s*@(\w+)\b ?(.*)")
 _INLINE_LINK = re.compile(r"\{@link(?:code|plain)?\s+([^\s|}]+)[\s|]*([^}]*)\}")
-_NAMED = re.compile(r"(?s)(?:\{.*?\}\s+)?\[?([\w$.]+)\S*\s*(?:- )?(.*)")
+_PARAMETER = re.compile(
+    r"(?s)(?:\{(?P<type>.*?)\}\s+(?=[\[\w$]))?"
+    r"\[?(?P<name>[\w$.]+)(?: ?= ?(?P<default>.*?)\](?=\s|$))?\S*\s*(?:- )?(?P<text>.*)"
+)
+_WRAPPERS = (
+    *("ambient_declaration", "export_statement", "expression_statement", "assignment_expression"),
+    *("lexical_declaration", "variable_declaration"),
+)
 _TYPE = re.compile(r"^\{(.+?)\}(?=\s|$)")
 _TYPED = ("returns", "return", "throws")
 _PROSE = ("", "description", "remarks", "summary")
@@ -22,6 +34,31 @@ _LABELS = {
     "experimental": "Experimental",
     "note": "Note",
 }
+
+
+def comment_of(node: Node) -> str:
+    """The text of the `/** … */` before a declaration."""
+    while node.parent and node.parent.type in _WRAPPERS:
+        node = node.parent
+    before = node.prev_named_sibling
+    while before and before.type == "comment" and not text_of(before).startswith("/**"):
+        before = before.prev_named_sibling
+    if not before or before.type != "comment":
+        return ""
+    return re.sub(r"(?m)^[ \t]*\* ?", "", text_of(before)[3:-2]).strip()
+
+
+def deprecation_in(comment: str) -> Deprecation | None:
+    if "@deprecated" not in comment:
+        return None
+    tagged = _tagged(re.sub(r"(?<=\S) +(?=@deprecated\b)", "\n", comment))
+    return next((deprecation(text.partition("\n\n")[0]) for tag, text in tagged if tag == "deprecated"), None)
+
+
+def parameter_types(comment: str) -> dict[str, str]:
+    tagged = _tagged(comment) if "@param {" in comment else []
+    parameters = (_PARAMETER.match(text) for tag, text in tagged if tag == "param")
+    return {one["name"]: " ".join(one["type"].split()) for one in parameters if one and one["type"]}
 
 
 def jsdoc_markdown(comment: str) -> str:
@@ -45,13 +82,22 @@ def _part(tag: str, text: str) -> str:
         return text
     if tag == "example":
         return f"```ts\n{text}\n```" if text else ""
-    if tag == "param" and (named := _NAMED.match(text)):
-        return f"- `{named[1]}`: {' '.join(named[2].split())}" if named[2] else ""
+    if tag == "param" and (parameter := _PARAMETER.match(text)):
+        return _item(parameter)
     if tag not in _LABELS:
         return ""
     if tag in _TYPED:
         text = _TYPE.sub(r"`\1`", text)
     return f"**{_LABELS[tag]}:** {text.strip()}" if text else f"**{_LABELS[tag]}.**"
+
+
+def _item(parameter: re.Match[str]) -> str:
+    facts = [f"`{parameter['type']}`"] if parameter["type"] else []
+    facts += [f"default `{parameter['default']}`"] if parameter["default"] else []
+    if not facts and not parameter["text"]:
+        return ""
+    item = f"- `{parameter['name']}`" + (f" ({', '.join(facts)})" if facts else "")
+    return " ".join((f"{item}: {parameter['text']}" if parameter["text"] else item).split())
 
 
 def _link(link: re.Match[str]) -> str:

@@ -1,17 +1,13 @@
-"""The declaration file behind each name that an npm package can be imported by."""
+"""The file behind each name that an npm package can be imported by."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from redisnav.ecosystems.project_files import ProjectFiles
-from redisnav.formats.tree import FileTree
-
-BORROWED = "__borrowed__"
-"""The folder, in a package's own, of the packages whose declarations it passes on."""
+DECLARATION = re.compile(r"\.d\.[cm]?ts$")
+_SUFFIX = re.compile(r"(?:\.d)?\.([cm]?)[jt]sx?$")
 _CONDITIONS = ("types", "import", "node", "default")
-_DECLARATION = re.compile(r"\.d\.[cm]?ts$")
 
 
 def imported_name(package: str) -> str:
@@ -20,34 +16,33 @@ def imported_name(package: str) -> str:
     return f"@{described.replace('__', '/')}" if described != package and "__" in described else described
 
 
-def entry_points(name: str, tree: FileTree, folder: str) -> dict[str, str]:
+def entry_points(name: str, manifest: Mapping[str, Any], folder: str, all_files: Collection[str]) -> dict[str, str]:
     """Of the package in `folder`, by specifier, such as `zod` or `zod/mini`. Its own name comes first."""
-    manifest = ProjectFiles().data(tree.root / folder / "package.json")
-    inside = (file.removeprefix(f"{folder}/") for file in tree.files if not folder or file.startswith(f"{folder}/"))
-    files = {file for file in inside if _DECLARATION.search(file) and not file.startswith(f"{BORROWED}/")}
+    files = {file.removeprefix(f"{folder}/") for file in all_files if file.startswith(f"{folder}/")}
     exports = manifest.get("exports")
     if not isinstance(exports, dict) or not any(key.startswith(".") for key in exports):
         exports = {".": exports}
-    main = [exports.get("."), *(manifest.get(key) for key in ("types", "typings", "main")), "index"]
-    found = {name: _first_declaration(_targets(main), files)}
+    main = [exports.get("."), *(manifest.get(key) for key in ("types", "typings", "module", "main")), "index"]
+    found = {".": _first_file(main, files)}
     for subpath, target in exports.items():
         if "*" in subpath:
-            found = _matching(name + subpath[1:], target, files) | found
+            matching = _matching(subpath, target, files).items()
+            found |= {path: file for path, file in matching if _deciding(path, exports) == subpath}
         elif subpath != ".":
-            found[name + subpath[1:]] = _first_declaration(_targets(target), files)
-    return {
-        specifier: posixpath.join(folder, file) for specifier in sorted(found, key=len) if (file := found[specifier])
-    }
+            found[subpath] = _first_file(target, files)
+    return {name + path[1:]: f"{folder}/{found[path]}" for path in sorted(found, key=len) if found[path]}
 
 
-def declaration_for(path: str, files: Collection[str]) -> str | None:
-    """The file that TypeScript reads for an import of `path`."""
+def file_for(path: str, files: Collection[str]) -> str | None:
+    """The one of `files` that an import of `path` reads: its declarations, or else its source."""
     path = posixpath.normpath(path)
-    if _DECLARATION.search(path):
-        return path if path in files else None
-    beside_script = re.sub(r"\.([cm]?)[jt]sx?$", r".d.\1ts", path)
-    candidates = (beside_script, f"{path}.d.ts", posixpath.normpath(f"{path}/index.d.ts"))
-    return next((file for file in candidates if file in files and _DECLARATION.search(file)), None)
+    suffix = _SUFFIX.search(path)
+    stems = [(path[: suffix.start()], suffix[1])] if suffix else []
+    for stem, kind in (*stems, (path, ""), (posixpath.normpath(f"{path}/index"), "")):
+        for ending in (f".d.{kind}ts", f".{kind}ts", ".tsx", f".{kind}js", ".jsx"):
+            if stem + ending in files:
+                return stem + ending
+    return None
 
 
 def _targets(target: Any) -> Iterator[str]:
@@ -62,18 +57,27 @@ def _targets(target: Any) -> Iterator[str]:
             yield from _targets(target[condition])
 
 
-def _first_declaration(paths: Iterator[str], files: Collection[str]) -> str | None:
-    return next(filter(None, (declaration_for(path, files) for path in paths)), None)
+def _first_file(target: Any, files: Collection[str]) -> str | None:
+    return next(filter(None, (file_for(path, files) for path in _targets(target))), None)
 
 
-def _matching(specifier: str, target: Any, files: Collection[str]) -> dict[str, str | None]:
+def _deciding(subpath: str, exports: Mapping[str, Any]) -> str:
+    """The key that Node takes for a subpath. Its target may be null, which closes what a wider pattern opens."""
+    if subpath in exports:
+        return subpath
+    patterns = (key.partition("*") for key in exports if "*" in key)
+    fitting = [parts for parts in patterns if subpath.startswith(parts[0]) and subpath.endswith(parts[2])]
+    return "".join(max(fitting, key=lambda parts: (len(parts[0]), len(parts[2])), default=()))
+
+
+def _matching(subpath: str, target: Any, files: Collection[str]) -> dict[str, str | None]:
     """For a subpath with a `*`."""
     for path in _targets(target):
         before, _, after = posixpath.normpath(path).partition("*")
-        parts = {_DECLARATION.sub("", file)[len(before) :] for file in files if file.startswith(before)}
-        stem = re.sub(r"(\.d)?\.[cm]?[jt]s$", "", after)
+        parts = {_SUFFIX.sub("", file)[len(before) :] for file in files if file.startswith(before)}
+        stem = _SUFFIX.sub("", after)
         choices = sorted(part.removesuffix(stem) for part in parts if not re.search(r"(^|/)_", part))
-        found = {specifier.replace("*", part): declaration_for(before + part + after, files) for part in choices}
+        found = {subpath.replace("*", part): file_for(before + part + after, files) for part in choices}
         if any(found.values()):
             return found
     return {}

@@ -1,152 +1,172 @@
-"""TypeScript declarations as an API object: their signatures, their comments, and whether they are deprecated."""
+"""Declarations as an API object: their signatures, their comments, and whether they are deprecated."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from tree_sitter import Node
 
-from redisnav.ecosystems.npm.api.typescript_code import text_of
-from redisnav.reference.deprecations import deprecation
+from redisnav.ecosystems.npm.api.jsdoc import comment_of, deprecation_in, parameter_types
+from redisnav.ecosystems.npm.api.typescript_members import is_call, members_in, parts_of, type_of
+from redisnav.ecosystems.npm.api.typescript_symbols import text_of
 from redisnav.reference.objects import ApiObject, Parameter, ParameterKind, Signature
 
 _MAX_SIGNATURE_CHARACTERS = 1000
-_WRAPPERS = ("ambient_declaration", "export_statement", "expression_statement", "lexical_declaration")
+_SLACK = re.compile(r"(?<=[(<]) |,? (?=[)>])|;(?= \})")
+_FUNCTIONS = ("function_expression", "generator_function", "arrow_function")
 _KINDS = {
-    "class": "class",
-    "class_declaration": "class",
-    "abstract_class_declaration": "class",
-    "function_signature": "function",
-    "function_declaration": "function",
+    **dict.fromkeys(("class", "class_declaration", "abstract_class_declaration"), "class"),
+    **dict.fromkeys(("function_signature", "function_declaration", "generator_function_declaration"), "function"),
+    **dict.fromkeys(("method_signature", "abstract_method_signature", "method_definition"), "method"),
+    **dict.fromkeys(("internal_module", "module"), "namespace"),
     "variable_declarator": "variable",
     "interface_declaration": "interface",
     "type_alias_declaration": "type",
     "enum_declaration": "enum",
-    "method_signature": "method",
-    "abstract_method_signature": "method",
-    "method_definition": "method",
-    "internal_module": "namespace",
-    "module": "namespace",
 }
-_CALLS = ("call_signature", "construct_signature")
 
 
-def describe(declarations: list[Node], name: str, own_name: str) -> ApiObject:
-    """Without its members. `own_name` replaces the declared one, since an export may rename it."""
-    declarations = sorted(declarations, key=lambda node: _kind(node) == "namespace")
-    calls = [member for node in declarations for member in body_of(node) if _is_call(member)]
-    docs = list(dict.fromkeys(filter(None, map(_comment, (*declarations, *calls)))))
-    signatures = [Signature(_signature(node, own_name), _parameters(node)) for node in declarations]
-    signatures += [Signature(_signature(node, ""), _parameters(node)) for node in calls]
+def describe(declarations: Sequence[Node], name: str, *, is_member: bool, comment: str = "") -> ApiObject:
+    """Without its members. `name` replaces the declared one, since an export may rename it."""
+    found = ApiObject(name, "module")
+    if not declarations:
+        return found
+    # A namespace beside a function or a class only holds its types.
+    declarations = [node for node in declarations if _KINDS.get(node.type) != "namespace"] or declarations[:1]
+    calls = [call for node in declarations for call in calls_of(node)]
+    found.kind = _kind(declarations[0], is_member)
+    signatures = [*(_signature(node, found.own_name, is_member) for node in declarations), *map(call_signature, calls)]
+    found.signatures = _with_overloads(list(dict.fromkeys(signatures)))
+    if found.kind in ("variable", "property"):
+        found.type = _one_line(type_of(declarations[0]))
+        found.value = _clipped(_one_line(declarations[0].child_by_field_name("value")))
     # Overloads mostly repeat one comment, and one that is deprecated says nothing of the others.
-    current = [doc for doc in docs if "@deprecated" not in doc]
-    is_deprecated = bool(docs) and all("@deprecated" in _comment(node) for node in declarations)
-    doc = "\n\n".join((docs if is_deprecated else current)[: 2 if calls else 1])
-    noted = re.search(r"(?s)@deprecated\b(.*?)(?:\n\s*@\w|$)", doc)
-    return ApiObject(
-        name,
-        _kind(declarations[0]) if declarations else "module",
-        signatures=list(dict.fromkeys(signatures)),
-        doc=doc,
-        deprecation=deprecation(noted[1]) if noted and is_deprecated else None,
-    )
+    own = [comment] if comment else list(map(comment_of, declarations))
+    is_deprecated = all("@deprecated" in doc for doc in own)
+    docs = dict.fromkeys(filter(None, [*own, *map(comment_of, calls)]))
+    found.doc = "\n\n".join([doc for doc in docs if is_deprecated or "@deprecated" not in doc][: 2 if calls else 1])
+    found.deprecation = deprecation_in(found.doc)
+    return found
 
 
-def body_of(declaration: Node) -> list[Node]:
-    """What stands in the braces of a class, an interface, an enum, an object type, or a variable of such a type."""
-    return (
-        [member for member in body.named_children if member.type != "comment"] if (body := _body(declaration)) else []
-    )
+def calls_of(declaration: Node) -> list[Node]:
+    """The constructors and call signatures in its braces."""
+    braces = (part.node for part in parts_of(declaration) if not part.name)
+    return [member for node in braces for member in members_in(node) if is_call(member)]
 
 
-def member_name(member: Node) -> str:
-    """Empty if it is private, or has no plain name."""
-    name = text_of(member if member.type == "property_identifier" else member.child_by_field_name("name")).strip("\"'")
-    is_private = any(child.type == "accessibility_modifier" and child.text == b"private" for child in member.children)
-    is_hidden = is_private or _is_call(member) or re.search(r"@(internal|private)\b", _comment(member))
-    return name if re.fullmatch(r"(?!_)[\w$~-]+", name) and not is_hidden else ""
+def call_signature(call: Node) -> Signature:
+    return _signature(call, "", is_member=True)
 
 
-def base_names(declaration: Node) -> Iterator[str]:
-    """The types whose members it has too: those that it extends, a variable's type, the parts of `A & B`."""
-    waiting = [child for child in declaration.named_children if child.type in ("class_heritage", "extends_type_clause")]
-    if declaration.type in ("variable_declarator", "type_alias_declaration") and (declared := _type(declaration)):
-        waiting.append(declared)
-    for node in waiting:
-        if node.type in ("identifier", "type_identifier", "nested_type_identifier", "member_expression"):
-            yield text_of(node)
-        elif node.type in ("class_heritage", "extends_clause", "extends_type_clause", "intersection_type"):
-            waiting += node.named_children
-        elif node.type == "generic_type":
-            waiting.append(node.named_children[0])
+def _with_overloads(signatures: list[Signature]) -> list[Signature]:
+    if sum(signature.parameters is not None for signature in signatures) < 2:
+        return [replace(signature, deprecation=None) for signature in signatures]
+    return [replace(signature, is_overload=signature.parameters is not None) for signature in signatures]
 
 
-def _kind(node: Node) -> str:
-    is_callable = (declared := _type(node)) and declared.type == "function_type"
-    if is_callable and node.type != "type_alias_declaration":
-        return "function" if node.type == "variable_declarator" else "method"
-    is_accessor = any(child.type in ("get", "set") for child in node.children)
-    return "property" if is_accessor else _KINDS.get(node.type, "property")
+def _kind(node: Node, is_member: bool) -> str:
+    if any(child.type in ("get", "set") for child in node.children):
+        return "property"
+    if _function(node) and node.type != "type_alias_declaration":
+        return "method" if is_member else "function"
+    return _KINDS.get(node.type, "property" if is_member else "variable")
 
 
-def _type(node: Node) -> Node | None:
-    if node.type == "type_alias_declaration":
-        return node.child_by_field_name("value")
-    annotation = node.child_by_field_name("type")
-    return annotation.named_children[-1] if annotation and annotation.type == "type_annotation" else None
+def _function(node: Node) -> Node | None:
+    """The node that has its parameters: itself, its type or its value."""
+    if node.child_by_field_name("parameters") or node.type in _FUNCTIONS:
+        return node
+    value: Node | None = type_of(node) or node
+    while value and value.type not in (*_FUNCTIONS, "function_type"):
+        is_holder = value is node or value.type == "assignment_expression"
+        value = value.child_by_field_name("value") or value.child_by_field_name("right") if is_holder else None
+    return value
 
 
-def _body(node: Node) -> Node | None:
-    if _KINDS.get(node.type) in ("class", "interface", "enum"):
-        return node.child_by_field_name("body")
-    declared = _type(node) if node.type in ("variable_declarator", "type_alias_declaration") else None
-    return declared if declared and declared.type == "object_type" and b" in " not in _first_line(declared) else None
+def _signature(node: Node, name: str, is_member: bool) -> Signature:
+    function, comment = _function(node), comment_of(node)
+    if not function or _kind(node, is_member) == "property":
+        return Signature(_clipped(_head(node, name)))
+    returns = _one_line(function.child_by_field_name("return_type")).lstrip(": ")
+    is_value = function.type in _FUNCTIONS or (node.type == "method_definition" and not is_member)
+    text = _function_head(function, name, is_member) if is_value else _head(node, name)
+    return Signature(_clipped(text), _parameters(function, comment), returns, deprecation=deprecation_in(comment))
 
 
-def _first_line(body: Node) -> bytes:
-    """Where a mapped type shows itself, which has no members to list."""
-    first = next((member for member in body.named_children if member.type != "comment"), None)
-    return (first.text or b"").partition(b"\n")[0] if first and first.type == "index_signature" else b""
-
-
-def _is_call(member: Node) -> bool:
-    return member.type in _CALLS or text_of(member.child_by_field_name("name")) == "constructor"
-
-
-def _signature(node: Node, own_name: str) -> str:
-    """On one line, without comments, and without the members."""
-    text, name = node.text or b"", node.child_by_field_name("name")
-    if body := _body(node) or node.child_by_field_name("body"):
-        text = text[: body.start_byte - node.start_byte]
-    if name and own_name and node.type in _KINDS:
-        text = text[: name.start_byte - node.start_byte] + own_name.encode() + text[name.end_byte - node.start_byte :]
+def _head(node: Node, name: str) -> str:
+    """On one line, without comments, and without a body or members."""
+    edits = dict.fromkeys(_braces(node), "{ … }")
+    declared = node.child_by_field_name("name")
+    if declared and name not in ("", text_of(declared)) and node.type in _KINDS:
+        edits[declared] = name
     keyword = text_of(node.parent.children[0]) + " " if node.parent and node.type == "variable_declarator" else ""
-    line = keyword + _one_line(text.decode()).rstrip(";=: ")
-    return line if len(line) <= _MAX_SIGNATURE_CHARACTERS else line[:_MAX_SIGNATURE_CHARACTERS] + " …"
+    line = _one_line(node, edits).rstrip(";")
+    return keyword + (line if line.endswith("& { … }") else line.removesuffix("{ … }").rstrip("=: "))
 
 
-def _one_line(code: str) -> str:
-    bare = re.sub(r"(?s)(?<![\"'`*])/\*[*\s].*?\*/|(?<!\S)//[^\n]*", " ", code)
-    return re.sub(r"(?<=[(<]) |,? (?=[)>])", "", " ".join(bare.split()))
+def _braces(node: Node) -> list[Node]:
+    """Those of a union stay, since they show which members go together."""
+    if body := node.child_by_field_name("body"):
+        return [body]
+    is_union = (declared := type_of(node)) and declared.type == "union_type"
+    return [] if is_union else [part.node for part in parts_of(node) if not part.name]
 
 
-def _parameters(node: Node) -> tuple[Parameter, ...] | None:
-    listed = node.child_by_field_name("parameters") or (_type(node) or node).child_by_field_name("parameters")
+def _function_head(function: Node, name: str, is_member: bool) -> str:
+    """`function name(a)` for a function that is assigned to the name."""
+    is_async = any(child.type == "async" for child in function.children)
+    fields = ("type_parameters", "parameters", "return_type")
+    generic, parameters, returns = (_one_line(function.child_by_field_name(field)) for field in fields)
+    parameters = parameters or f"({text_of(function.child_by_field_name('parameter'))})"
+    return f"{'async ' * is_async}{'' if is_member else 'function '}{name}{generic}{parameters}{returns}"
+
+
+def _parameters(function: Node, comment: str) -> tuple[Parameter, ...]:
+    listed, documented = function.child_by_field_name("parameters"), parameter_types(comment)
+    if single := text_of(function.child_by_field_name("parameter")):
+        return (Parameter(single, ParameterKind.POSITIONAL, documented.get(single, "")),)
     found = []
     for parameter in listed.named_children if listed else ():
-        if (name := _one_line(text_of(parameter.child_by_field_name("pattern")))) not in ("", "this"):
-            kind = ParameterKind.MORE_POSITIONAL if name.startswith("...") else ParameterKind.POSITIONAL
-            declared = _one_line(text_of(_type(parameter)))
-            found.append(Parameter(name.removeprefix("..."), kind, declared, parameter.type == "optional_parameter"))
-    return tuple(found) if listed else None
+        written = _one_line(parameter.child_by_field_name("pattern"))
+        if written in ("", "this"):
+            continue
+        name, default = written.removeprefix("..."), _one_line(parameter.child_by_field_name("value"))
+        kind = ParameterKind.POSITIONAL if name == written else ParameterKind.MORE_POSITIONAL
+        declared = _one_line(type_of(parameter)) or documented.get(name, "")
+        is_optional = bool(default) or parameter.type == "optional_parameter" or f"[{name}" in comment
+        found.append(Parameter(name, kind, declared, is_optional, default))
+    return tuple(found)
 
 
-def _comment(node: Node) -> str:
-    """The text of the `/** … */` before it."""
-    while node.parent and node.parent.type in (*_WRAPPERS, "variable_declaration"):
-        node = node.parent
-    before = node.prev_named_sibling
-    while before and before.type == "comment" and not text_of(before).startswith("/**"):
-        before = before.prev_named_sibling
-    if not before or before.type != "comment":
+def _one_line(node: Node | None, edits: Mapping[Node, str] = {}) -> str:
+    if not node:
         return ""
-    return re.sub(r"(?m)^[ \t]*\* ?", "", text_of(before)[3:-2]).strip()
+    text = " ".join(b"".join(_pieces(node, edits)).decode().split())
+    return _SLACK.sub("", text)
+
+
+def _pieces(node: Node, edits: Mapping[Node, str]) -> Iterator[bytes]:
+    """Its text without comments, and with a `;` wherever only a line break parts two members."""
+    text = node.text or b""
+    if node in edits or node.type == "comment":
+        yield edits.get(node, " ").encode()
+        return
+    is_plain = b"/*" not in text and b"//" not in text and not (b"\n" in text and b"{" in text)
+    if is_plain and not (edits and any(node.start_byte <= edited.start_byte < node.end_byte for edited in edits)):
+        yield text
+        return
+    position = 0
+    children = [child for child in node.children if child.type != "comment"]
+    unparted = {child for child, after in pairwise(children) if child.is_named and after.is_named}
+    for child in node.children:
+        yield text[position : child.start_byte - node.start_byte]
+        yield from _pieces(child, edits)
+        yield b";" if node.type == "object_type" and child in unparted else b""
+        position = child.end_byte - node.start_byte
+    yield text[position:]
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _MAX_SIGNATURE_CHARACTERS else line[:_MAX_SIGNATURE_CHARACTERS] + " …"

@@ -24,11 +24,12 @@ _MAX_NESTING = 3
 @dataclass
 class _TreeCode:
     code: PythonCode
+    tree: FileTree
     on_own_pages: Mapping[str, ApiObject] = field(default_factory=dict)
     """By each of their names, the objects that the source's API reference has."""
 
     def __post_init__(self) -> None:
-        self.to_markdown = cache(partial(docstring_markdown, tree=self.code.tree))
+        self.to_markdown = cache(partial(docstring_markdown, tree=self.tree))
 
 
 _CODE_BY_TREE: weakref.WeakKeyDictionary[FileTree, _TreeCode] = weakref.WeakKeyDictionary()
@@ -36,13 +37,13 @@ _CODE_BY_TREE: weakref.WeakKeyDictionary[FileTree, _TreeCode] = weakref.WeakKeyD
 
 def use_package_code(tree: FileTree, code: PythonCode, api: Api) -> None:
     """The pages of `tree` then only name what `api` has, so that no docstring is indexed twice."""
-    _CODE_BY_TREE[tree] = _TreeCode(code, dict(api.names(short=True)) | api.by_name())
+    _CODE_BY_TREE[tree] = _TreeCode(code, weakref.proxy(tree), dict(api.names(short=True)) | api.by_name())
 
 
 def from_code(name: str, options: Mapping[str, str], level: int, includes: Includes) -> Converted | None:
     """None if the source has no such object, or none that the page may show."""
     if includes.tree not in _CODE_BY_TREE:
-        _CODE_BY_TREE[includes.tree] = _TreeCode(PythonCode(weakref.proxy(includes.tree)))
+        _CODE_BY_TREE[includes.tree] = _TreeCode(PythonCode(weakref.proxy(includes.tree)), weakref.proxy(includes.tree))
     known = _CODE_BY_TREE[includes.tree]
     if name in known.on_own_pages:
         return Converted(f"See {code_span(known.on_own_pages[name].name)} in the API reference.")

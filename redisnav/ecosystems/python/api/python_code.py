@@ -1,20 +1,32 @@
 """Python modules as griffe parses them, and what a name in them stands for. Nothing is imported."""
 
+import ast
 import logging
 import posixpath
 import re
+import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import griffe
-from griffe import Alias, Attribute, Class, Module, Object
+from griffe import Alias, Attribute, Class, ExprCall, Module, Object
 
+from redisnav.ecosystems.python.api.python_deprecations import NoteDeprecations
+from redisnav.ecosystems.python.api.python_lazy import LazyName, lazy_names
+from redisnav.ecosystems.python.api.python_syntax import respelled
+from redisnav.ecosystems.release_files import ReleaseFiles
 from redisnav.errors import InvalidInput
 from redisnav.formats.tree import FileTree
+from redisnav.reference.objects import Location
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 _MAX_DEPTH = 60
+_DEFINITION = re.compile(r"\n(?:class|def|async def) +(\w+)")
+_LAZY = re.compile(r"\n__getattr__, |\bsys\.modules\[__name__\] *=")
 
 logging.getLogger("griffe").addHandler(logging.NullHandler())
 
@@ -22,21 +34,30 @@ logging.getLogger("griffe").addHandler(logging.NullHandler())
 class PythonCode:
     """Modules are parsed on first use. griffe's own loader is not used, since it follows links out of the folder."""
 
-    def __init__(self, tree: FileTree, roots: Iterable[str] | None = None) -> None:
-        """`roots` are the folders that would be on `sys.path`. Without them, each package's own is taken."""
+    def __init__(self, tree: FileTree | ReleaseFiles, roots: Iterable[str] | None = None, borrowed: str = "") -> None:
+        """`roots` are the folders that would be on `sys.path`. Without them, each package's own is taken.
+
+        `borrowed` is one more, whose modules are other packages'.
+        """
         self.failed: dict[str, str] = {}
         """The cause, for each file that could not be parsed."""
         self.files: dict[str, list[str]] = {}
         """By module: its source and its stubs. A namespace package has neither."""
-        self.tree = tree
+        self._tree = tree
         self._modules: dict[str, Module | None] = {}
         self._lines: dict[Path, list[str]] = {}
         self._resolving: set[str] = set()
         self._lineages: dict[Class, list[Class]] = {}
         self._exports: dict[Module, list[str]] = {}
+        self._lazy_names: dict[Module, dict[str, LazyName]] = {}
+        self._lazy_code: dict[Path, str] = {}
         code = [file for file in tree.files if file.endswith((".py", ".pyi"))]
         for root in _import_roots(code) if roots is None else roots:
             self.files = _modules_under(root, code) | self.files
+        self.own = dict.fromkeys(self.files).keys()
+        """The names of the modules that are not borrowed."""
+        if borrowed:
+            self.files = _modules_under(borrowed, code) | self.files
 
     def module(self, name: str) -> Module | None:
         if name in self.files and name not in self._modules:
@@ -47,6 +68,9 @@ class PythonCode:
                 _complete_stubs(parsed[-1], parsed[0])
             self._modules[name] = parsed[-1] if parsed else Module(own, filepath=[], parent=parent)
         return self._modules.get(name)
+
+    def is_parsed(self, name: str) -> bool:
+        return name in self._modules
 
     def resolve(self, path: str) -> Object | None:
         """The definition that a full name leads to, if it is in this code."""
@@ -66,7 +90,7 @@ class PythonCode:
                 return self.resolve(found.target_path)
             if isinstance(found, Attribute):
                 return self._assigned(found) or found
-            return found or self.module(path)
+            return found or self.module(path) or self._made_later(owner, name)
         finally:
             self._resolving.remove(path)
 
@@ -90,6 +114,28 @@ class PythonCode:
             self._lineages[cls] = [cls, *reversed(dict.fromkeys(reversed(ancestors)))]
         return self._lineages[cls]
 
+    def class_of(self, instance: Attribute) -> Class | None:
+        """By its annotation, or else by the call that makes it."""
+        made_by = instance.value.function if isinstance(instance.value, ExprCall) else ""
+        found = self.lookup(instance.module, str(instance.annotation or made_by).partition("[")[0].strip("'"))
+        return found if isinstance(found, Class) else None
+
+    def lazy_names(self, module: Module) -> dict[str, LazyName]:
+        if module not in self._lazy_names:
+            file = implementation_of(module).filepath
+            code = self._lazy_code.get(file, "") if isinstance(file, Path) else ""
+            found = lazy_names(module, code, self.files) if code else {}
+            self._lazy_names[module] = {name: lazy for name, lazy in found.items() if name not in module.members}
+        return self._lazy_names[module]
+
+    def text(self, file: str) -> str:
+        """Empty if it cannot be read."""
+        try:
+            return self._tree.read(file)
+        except InvalidInput as error:
+            self.failed[file] = str(error)
+            return ""
+
     def exports(self, module: Module) -> list[str]:
         """The names in `__all__`, or else those without an underscore that the module defines or passes on."""
         if module not in self._exports:
@@ -97,8 +143,18 @@ class PythonCode:
             names = list(filter(str.isidentifier, self._declared(module)))
             if not names or any(re.search(r"__all__\.(append|extend)\(", line) for line in self.lines(module)):
                 names += (name for name in self._offered(module) if not name.startswith("_"))
+            elif module.is_init_module:
+                names += (name for one in self._starred(module) if one.parent is module for name in self.exports(one))
             self._exports[module] = list(dict.fromkeys(names))
         return self._exports[module]
+
+    def location(self, found: Object) -> Location | None:
+        """Of the implementation. Only a release's code has one."""
+        source = implementation_of(found)
+        if not isinstance(source.filepath, Path) or not isinstance(self._tree, ReleaseFiles):
+            return None
+        last_line = source.endlineno or len(self.lines(source))
+        return self._tree.location(source.filepath.as_posix(), source.lineno or 1, last_line)
 
     def lines(self, found: Object) -> list[str]:
         """Of the file that defines it."""
@@ -111,6 +167,27 @@ class PythonCode:
             return next((cls.members[name] for cls in self.lineage(owner) if name in cls.members), None)
         starred = (module for module in reversed(self._starred(owner)) if name in self.exports(module))
         return next((self.member(module, name) for module in starred), None)
+
+    def _made_later(self, owner: Object, name: str) -> Object | None:
+        """What a module's table names, or else the package's only definition of a name in `__all__`."""
+        if not isinstance(owner, Module):
+            return None
+        if lazy := self.lazy_names(owner).get(name):
+            return self.resolve(lazy.target) if lazy.target else None
+        if name not in (owner.exports or ()) or "__getattr__" not in owner.members:
+            return None
+        inside = [module for module in self._definers.get(name, ()) if module.startswith(f"{owner.package.path}.")]
+        return self.resolve(f"{inside[0]}.{name}") if len(inside) == 1 else None
+
+    @cached_property
+    def _definers(self) -> dict[str, set[str]]:
+        """The modules that define each name."""
+        found = defaultdict(set)
+        for module in self.own:
+            for file in self.files[module]:
+                for name in _DEFINITION.findall("\n" + self.text(file)):
+                    found[name].add(module)
+        return found
 
     def _assigned(self, attribute: Attribute) -> Object | None:
         """What it is another name for. In a class, `response_class = Response` is a setting, and no such name."""
@@ -139,25 +216,66 @@ class PythonCode:
                 yield name
         for starred in self._starred(module):
             yield from self.exports(starred)
+        yield from (name for name in self.lazy_names(module) if self.member(module, name))
 
     def _is_passed_on(self, imported: Alias, module: Module) -> bool:
-        """By `import x as x`, or by a package that imports it from its own code."""
-        statement = self.lines(module)[(imported.alias_lineno or 1) - 1 : imported.alias_endlineno]
-        if re.search(rf"\b{imported.name} as {imported.name}\b", " ".join(statement)):
+        """By `import x as x`, by a note to the linter, or by a package that imports it from its own code."""
+        statement = " ".join(self.lines(module)[(imported.alias_lineno or 1) - 1 : imported.alias_endlineno])
+        if f" {imported.name} as {imported.name} " in re.sub(r"[^\w.]", " ", f"{statement} "):
             return True
-        return module.is_init_module and imported.target_path.rpartition(".")[0] in self.files
+        origin = imported.target_path.rpartition(".")[0]
+        top = origin.partition(".")[0]
+        if top and top not in sys.stdlib_module_names and imported.runtime and re.search(r"noqa(: *F401|$)", statement):
+            return True
+        is_related = top.lstrip("_") == module.package.name
+        return module.is_init_module and origin in self.own and is_related
 
     def _parse(self, name: str, file: str, parent: Module | None) -> Module | None:
+        text = self.text(file)
         try:
-            text = self.tree.read(file)
             with warnings.catch_warnings(action="ignore"):  # the compiler's, about the package's style
-                module = griffe.visit(name, Path(file), text, parent=parent, extensions=griffe.Extensions())
+                try:
+                    module = _visit(name, file, text, parent)
+                except SyntaxError:
+                    text = respelled(text)
+                    module = _visit(name, file, text, parent)
         except Exception as error:  # odd code trips griffe in ways that it does not declare
-            self.failed[file] = str(error) if isinstance(error, InvalidInput | SyntaxError) else type(error).__name__
+            self.failed[file] = str(error) if isinstance(error, SyntaxError) else type(error).__name__
             return None
         self._lines[Path(file)] = text.split("\n")
+        if "__getattr__" in module.members or (module.is_init_module and _LAZY.search(text)):
+            self._lazy_code[Path(file)] = text
         _keep_bare_overloads(module)
         return module
+
+
+class _PreferFirstImport(griffe.Extension):
+    """Of `if …: import a as x` and `else: import b as x`, griffe keeps the last, which is mostly the fallback."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, Alias] = {}
+
+    def on_alias_instance(self, *, node: Any, alias: Alias, **_: Any) -> None:
+        branch = node.parent
+        if isinstance(branch, ast.If) and alias.parent and alias.parent.is_module:
+            is_for_windows = node in branch.body and re.search(
+                r"== 'win32'|'nt'|(?<!not )WIN", ast.unparse(branch.test)
+            )
+            if not is_for_windows or alias.name in self._first:
+                alias.parent.members[alias.name] = self._first.setdefault(alias.name, alias)
+
+
+def implementation_of(found: Object) -> Object:
+    """The definition in the source, for one in stubs."""
+    source: Object = found.extra.get(__name__, {}).get("source", found)
+    return source
+
+
+def _visit(name: str, file: str, text: str, parent: Module | None) -> Module:
+    extensions = griffe.Extensions(_PreferFirstImport())
+    if "eprecat" in text:
+        extensions.add(NoteDeprecations())
+    return griffe.visit(name, Path(file), text, parent=parent, extensions=extensions)
 
 
 def _import_roots(files: list[str]) -> list[str]:
@@ -192,6 +310,7 @@ def _keep_bare_overloads(owner: Module | Class) -> None:
 
 def _complete_stubs(stubs: Object, source: Object) -> None:
     """The stubs' signatures stay, and the source gives the docstrings and whatever the stubs leave out."""
+    stubs.extra[__name__]["source"] = source
     stubs.docstring = source.docstring or stubs.docstring
     stubs.exports = stubs.exports or source.exports
     for name, member in source.members.items():
