@@ -13,6 +13,7 @@ from redisnav.reference.objects import Api, ApiObject, Signature, short_names
 # `django.test` and `flask.testing` are API, and `test` at the top is not.
 _TESTS = re.compile(r"(^|\.)(test_|(tests|conftest|\w+_test)(\.|$))|^test(\.|$)")
 _PRIVATE = re.compile(r"(^|\.)_")
+_CONSTANT = re.compile(r"[A-Z][A-Z\d_]{2,}")
 _MAX_COPIES = 2
 """How many classes may each show the members of another package's class. Past that, it is described by itself."""
 
@@ -117,14 +118,14 @@ class _PythonApiReader:
     def _add_private_constants(self) -> None:
         """Signatures and docstrings name them, so they can be looked up. They stand on their package's page."""
         public = {module.path for module in self._modules}
-        for module in [self._code.module(name) for name in self._module_names if self._code.is_parsed(name)]:
-            host = _PRIVATE.split(module.path)[0] if module else ""
-            if not module or host not in public or module.path in public:
+        for path in filter(self._code.is_parsed, self._module_names):
+            module, host = self._code.module(path), _PRIVATE.split(path)[0]
+            if not module or path in public or host not in public:
                 continue
-            for name, member in module.members.items():
-                is_constant = isinstance(member, Attribute) and re.fullmatch(r"[A-Z][A-Z\d_]{2,}", name)
-                if is_constant and member not in self._names and (found := self._add(member, [member.path])):
-                    found.module, found.short_names = host, [name]
+            for member in module.members.values():
+                is_constant = _CONSTANT.fullmatch(member.name) and member not in self._names
+                if isinstance(member, Attribute) and is_constant and (found := self._add(member, [member.path])):
+                    found.module, found.short_names = host, [member.name]
 
     def _add_members(self, cls: Class, found: ApiObject) -> None:
         """Its own, and those of bases that have no public name, since nothing else would show them."""

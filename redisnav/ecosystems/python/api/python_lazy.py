@@ -67,7 +67,7 @@ class _LazyModule:
         return dict.fromkeys(_texts(branch.test), LazyName(target, warned(branch.body)))
 
     def _imported(self, block: list[ast.stmt]) -> dict[str, str]:
-        found = {}
+        found: dict[str, str] = {}
         for statement in block:
             if isinstance(statement, ast.ImportFrom):
                 module = self._absolute("." * statement.level + (statement.module or ""))
