@@ -10,6 +10,7 @@ from standins.serving import serve, wait_until
 from .explorer_site import SETTINGS, TOKEN, Explorer
 
 QUESTION = "How long is the delay before a failed job is tried again?"
+AT_FIRST_PAGE = "!location.hash && document.querySelector('main').ariaBusy == 'false'"
 WHAT_IS_LEFT = "JSON.stringify([document.documentElement.outerHTML, document.forms.ask.q.value, location])"
 
 
@@ -37,7 +38,8 @@ def test_back_after_signing_out_revives_neither_the_token_nor_the_page(browser, 
         assert not any(word in run(WHAT_IS_LEFT) for word in ("doubloons", "salaries", "accountant", TOKEN))
 
 
-def test_back_does_not_show_what_a_former_user_asked(explorer, company_url):
+@pytest.mark.parametrize("next_token", [None, "a-token-of-nobody"])
+def test_nothing_shows_what_a_former_user_asked(explorer, company_url, next_token):
     explorer.open(company_url)
     explorer.use_token(TOKEN)
     expect(explorer.page.locator("#identity")).to_have_text("Reading as accountant")
@@ -45,12 +47,13 @@ def test_back_does_not_show_what_a_former_user_asked(explorer, company_url):
     expect(explorer.main).to_contain_text("top salary band")
     explorer.ask("narwhal")
     expect(explorer.main).to_contain_text("surfaced")
-    explorer.sign_out()
-    expect(explorer.main).to_contain_text("surfaced")
+    assert "narwhal" not in explorer.page.title()
+    explorer.use_token(next_token) if next_token else explorer.sign_out()
 
-    explorer.page.go_back()
-    expect(explorer.panel("What is indexed")).to_be_visible()
-    assert "doubloons" not in explorer.page.evaluate(WHAT_IS_LEFT)
+    for _ in ("the last question", "the one before it"):
+        wait_until(lambda: explorer.page.evaluate(AT_FIRST_PAGE))
+        assert not any(word in explorer.page.evaluate(WHAT_IS_LEFT) for word in ("doubloons", "narwhal"))
+        explorer.page.go_back()
 
 
 @pytest.mark.parametrize("returning", ["by Back", "to the tab"])

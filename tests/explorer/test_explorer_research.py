@@ -52,7 +52,7 @@ def test_an_answer_follows_the_token_and_does_not_outlast_it(explorer, company_u
     assert explorer.sideways_scroll() == 0
 
     explorer.sign_out()
-    expect(explorer.main.get_by_role("button", name="Start research")).to_be_visible()
+    expect(explorer.panel("What is indexed")).to_be_visible()
     expect(explorer.main).not_to_contain_text("doubloons")
 
 

@@ -52,7 +52,7 @@ def test_a_token_opens_closed_pages_and_shows_nowhere(explorer, company_url):
 
     explorer.page.get_by_role("button", name="Reading as accountant").click()
     explorer.page.get_by_role("button", name="Forget token").click()
-    expect(closed).to_be_visible()
+    expect(explorer.panel("What is indexed")).to_be_visible()
     expect(explorer.main).not_to_contain_text("doubloons")
     assert explorer.page.evaluate("sessionStorage.length") == 0
 

@@ -1,19 +1,22 @@
 // What an entry of the browser's history remembers: whose it is, and how far it was scrolled.
 
+import { currentSignIn } from "./token.js";
+
 const PAUSE_MILLISECONDS = 100;
 const remember = (facts) => history.replaceState({ ...history.state, ...facts }, "");
 let isTracking = false;
 let timer;
 
-/** Mark the entry as this user's. If it is another user's, it becomes the first page, since it shows their question. */
+/**
+ * Mark the entry as this user's. If it is another user's, it becomes the first page, since it shows their question.
+ * While the server has not said whose the token is, only the token that made the entry may see it.
+ */
 export function claimEntry(user) {
-  const owner = history.state?.user;
-  if (owner && owner !== user) history.replaceState(null, "", "#");
-  remember({ user });
+  const { user: owner, signIn } = history.state ?? {};
+  const isOwn = user ? owner === user : signIn === currentSignIn();
+  if (owner && !isOwn) history.replaceState(null, "", "#");
+  if (user) remember({ user, signIn: currentSignIn() });
 }
-
-/** Let the next user have this entry: the reader who changes the token wants the same view with other rights. */
-export const releaseEntry = () => remember({ user: null });
 
 /** Call it before a view is taken away, so that the jump of the page is not taken for scrolling. */
 export function stopTrackingScroll() {

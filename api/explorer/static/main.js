@@ -3,12 +3,11 @@
 import { address, currentPlace } from "./addresses.js";
 import { announce } from "./dom.js";
 import { fillForm, focusQuestion, offerSources, offerTools, onAsk } from "./form.js";
-import { claimEntry, releaseEntry, restoreScroll, stopTrackingScroll } from "./history.js";
+import { claimEntry, restoreScroll, stopTrackingScroll } from "./history.js";
 import { onTokenChange, showUser } from "./identity.js";
 import { MODES } from "./modes.js";
 import { problemView } from "./problem.js";
 import { describeServer, fetchAbout, ServerError } from "./server.js";
-import { hasToken } from "./token.js";
 import { welcomeView } from "./welcome.js";
 
 const RECHECK_MILLISECONDS = 30_000;
@@ -21,10 +20,11 @@ async function show({ wasAsked = false } = {}) {
   const signal = leaveView();
   const unreachable = server ? null : await connect(signal).catch((error) => error);
   if (signal.aborted) return;
-  if (server || !hasToken()) claimEntry(server?.user);
+  claimEntry(server?.user);
   const { view, parameters } = currentPlace();
   const mode = parameters.q && MODES.get(view);
-  document.title = mode ? `${parameters.q} · ${mode.label} · redisnav` : "redisnav";
+  // The browser's list of earlier pages outlives a sign-in, so a user's question is not in the title.
+  document.title = [mode && !server?.user && parameters.q, mode?.label, "redisnav"].filter(Boolean).join(" · ");
   fillForm(view, parameters);
   let content;
   try {
@@ -96,8 +96,8 @@ onAsk((view, parameters) => {
 });
 
 onTokenChange(() => {
-  releaseEntry();
   forgetUser();
+  fillForm("", {});
   show();
 });
 
