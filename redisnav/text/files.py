@@ -15,6 +15,7 @@ from redisnav.errors import InvalidInput
 MAX_DATA_BYTES = 50_000_000
 MAX_YAML_DEPTH = 100
 MAX_YAML_ALIAS_NODES = 100_000
+_OTHER_ALPHABET = re.compile(rb"[\xc0-\xff]{4}")  # no Western word has four accented letters in a row
 
 
 def read_bytes(file: Path, max_bytes: int = MAX_DATA_BYTES) -> bytes:
@@ -27,10 +28,21 @@ def read_bytes(file: Path, max_bytes: int = MAX_DATA_BYTES) -> bytes:
 
 
 def read_text(file: Path, max_bytes: int = MAX_DATA_BYTES) -> str:
-    try:
-        text = read_bytes(file, max_bytes).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"not UTF-8 (at byte {error.start}); save it as UTF-8") from None
+    return decode_text(read_bytes(file, max_bytes))
+
+
+def decode_text(data: bytes) -> str:
+    """Text in UTF-8, or as Windows saves it: in UTF-16 with a byte-order mark, or in cp1252."""
+    if data.isascii():  # spares most commands the import
+        text = data.decode()
+    else:
+        from bs4 import UnicodeDammit
+
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+        encoding, text = decoded.original_encoding or "", decoded.unicode_markup or ""
+        is_western = encoding == "cp1252" and not _OTHER_ALPHABET.search(data)
+        if decoded.contains_replacement_characters or not (encoding.startswith("utf-") or is_western):
+            raise InvalidInput("not UTF-8, UTF-16 or cp1252; save it as UTF-8")
     if "\0" in text:
         raise InvalidInput("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

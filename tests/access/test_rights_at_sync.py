@@ -16,7 +16,7 @@ def public(docs):
 def test_a_rule_reaches_pages_from_python_and_pages_that_fail(open_docs, tmp_path):
     open_docs().put_pages([page("internal/a#1", "The plan."), page("b", "The plan.")], name="app")
     open_docs().ingest(write_files(tmp_path, {"internal/c.md": "The plan."}))
-    write_files(tmp_path, {"internal/c.md": b"\xff"})
+    write_files(tmp_path, {"internal/c.md": b"\x81"})
     docs = open_docs(rules=RULES)
     assert "redisnav sync" in docs.status().warnings[0]
     assert [report.changed for report in docs.sync()] == [["internal/c"], ["app:internal/a%231"]]
@@ -29,7 +29,7 @@ def test_a_rule_reaches_pages_from_python_and_pages_that_fail(open_docs, tmp_pat
     [
         {"a.md": CLOSING + "command: {nome: X}\n---\nThe plan."},
         {"a.md": (CLOSING + "---\nПлан.").encode("cp1251")},
-        {"a.md": (CLOSING + "---\nThe plan.").encode("utf-16")},
+        {"a.md": (CLOSING + "---\nThe plan.").encode("utf-16-le")},
         {"a.md": "<!-- Licence -->\n" + CLOSING + "---\nThe plan."},
         {"a.md": '{"title": "A", "access": {"groups": ["hr"]}}\n\nThe plan.'},
         {"a.md": "---\nacess: {groups: [hr]}\n---\nThe plan."},

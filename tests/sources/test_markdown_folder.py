@@ -68,7 +68,7 @@ def test_html_and_link_definitions_become_inline_markdown(tmp_path):
     ("content", "cause"),
     [
         ("Привет".encode("cp1251"), "not UTF-8"),
-        ("Hello".encode("utf-16"), "not UTF-8"),
+        ("設定、これは説明です。".encode("shift_jis"), "not UTF-8"),
         ("Hello".encode("utf-16-le"), "not UTF-8"),
         ("---\ntitle: [open\n---\nText", "broken front matter: not valid YAML"),
         ("+++\ntitle = \n+++\nText", "broken front matter: not valid TOML"),

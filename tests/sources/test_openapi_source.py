@@ -89,7 +89,7 @@ def test_values_of_the_wrong_shape_are_passed_over(tmp_path, odd):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"name": "x"}', "not an OpenAPI"), ('{"a": ', "not valid JSON"), ("a: [", "not valid YAML"), (b"\xff", "UTF-8")],
+    [('{"name": "x"}', "not an OpenAPI"), ('{"a": ', "not valid JSON"), ("a: [", "not valid YAML"), (b"\x81", "UTF-8")],
 )
 def test_a_file_that_is_no_description_is_refused(tmp_path, content, cause):
     with pytest.raises(InvalidInput, match=cause):
