@@ -35,6 +35,8 @@ def export_namespace(database: Database, file: Path, progress: Progress = no_pro
         catalog.require_content(database.keys.namespace)
         page_ids = pages.page_ids(database, catalog.sources)
         try:
+            unfinished.unlink(missing_ok=True)
+            unfinished.touch(mode=0o600, exist_ok=False)  # it holds closed pages
             with gzip.open(unfinished, "wt", encoding="utf-8", compresslevel=3) as lines:
                 print(json.dumps({"redisnav": catalog.all_fields(), "pages": len(page_ids)}), file=lines)
                 for done, page_id in enumerate(page_ids, start=1):

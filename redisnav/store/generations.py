@@ -1,5 +1,6 @@
 """Rewriting every record for a new model or language, in a way that an interruption cannot spoil."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 
 from redisnav.store import indexes, pages
@@ -9,15 +10,22 @@ from redisnav.store.rows import search_words
 
 # Fields of the catalog's hash that say what an unfinished reindex has left behind.
 _NEXT_MODEL = "next_model"
+_NEXT_FINGERPRINT = "next_fingerprint"
 _MIXED_WORDS = "mixed_words"
 
 
 def claim_vector_field(database: Database, wanted: Catalog, page_ids: Sequence[str]) -> None:
-    """Vectors that an interrupted reindex left in the next field are kept only if the same model made them."""
-    claim = f"{wanted.vector_field} {wanted.dims} {wanted.model} {wanted.passage_prefix}".encode()
-    if database.call("HGET", database.keys.catalog, _NEXT_MODEL) not in (None, claim):
+    """Vectors that an interrupted reindex left in the next field are kept only if the same weights made them."""
+    claim = f"{wanted.vector_field} {wanted.dims} {wanted.model} {wanted.passage_prefix}"
+    earlier = pages.hash_entries(database, database.keys.catalog, [_NEXT_MODEL, _NEXT_FINGERPRINT])
+    fingerprint = tuple(json.loads(earlier.get(_NEXT_FINGERPRINT, "[]")))
+    has_same_weights = len(fingerprint) == len(wanted.fingerprint) and wanted.accepts(wanted.dims, fingerprint)
+    if earlier.get(_NEXT_MODEL) == claim and has_same_weights:
+        return
+    if _NEXT_MODEL in earlier:
         _drop_fields(database, page_ids, [wanted.vector_field])
-    database.call("HSET", database.keys.catalog, _NEXT_MODEL, claim)
+    claimed = {_NEXT_MODEL: claim, _NEXT_FINGERPRINT: json.dumps(wanted.fingerprint)}
+    pages.change_hash(database, database.keys.catalog, claimed)
 
 
 def drop_other_vectors(database: Database, catalog: Catalog, page_ids: Sequence[str]) -> bool:
@@ -26,7 +34,7 @@ def drop_other_vectors(database: Database, catalog: Catalog, page_ids: Sequence[
         return False
     others = [number for number in range(catalog.vector_generation + 2) if number != catalog.vector_generation]
     _drop_fields(database, page_ids, [f"vector_{number}" for number in others])
-    database.call("HDEL", database.keys.catalog, _NEXT_MODEL)
+    database.call("HDEL", database.keys.catalog, _NEXT_MODEL, _NEXT_FINGERPRINT)
     return True
 
 

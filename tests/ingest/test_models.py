@@ -124,6 +124,22 @@ def test_other_weights_behind_the_same_name_are_caught_until_a_reindex(open_docs
     assert (page_ids(reply)[0], reply.notices, docs.check().ok) == ("tls", {}, True)
 
 
+@pytest.mark.parametrize(("first_dim", "embedded_again"), [(0, False), (128, True)])
+def test_a_resumed_reindex_keeps_only_the_vectors_of_the_same_weights(open_docs, endpoint, first_dim, embedded_again):
+    def stop(stage, done, total):
+        if done == total:
+            raise KeyboardInterrupt
+
+    open_docs().put_pages(PAGES)
+    with pytest.raises(KeyboardInterrupt):
+        open_docs(**endpoint.settings).reindex(progress=stop)
+    assert "snapshot" in str(endpoint.batches)
+    endpoint.batches.clear()
+    endpoint.first_dim = first_dim
+    open_docs(**endpoint.settings).reindex()
+    assert ("snapshot" in str(endpoint.batches)) == embedded_again
+
+
 @pytest.mark.parametrize("by_reindex", [False, True])
 def test_an_index_without_a_fingerprint_gets_one_and_keeps_its_vectors(open_docs, endpoint, client, by_reindex):
     open_docs(**endpoint.settings).put_pages(PAGES)
