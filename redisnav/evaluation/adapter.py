@@ -1,7 +1,7 @@
 """A target as the harness sees it, and the options that choose one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pydantic import ValidationError
 
@@ -26,17 +26,9 @@ class TargetOptions:
     pattern: str | None = None
     header: Sequence[str] = ()
     strip_prefix: Sequence[str] = ()
-    max_tokens: int | None = field(default=None, repr=False)
-    also: str | None = field(default=None, repr=False)
-    source_field: str | None = field(default=None, repr=False)
-
-    def fingerprint(self) -> str:
-        """Return a text that differs between runs with different options.
-
-        The last three options are in it only when given, so that runs saved by earlier releases still resume.
-        """
-        later = (self.max_tokens, self.also, self.source_field)
-        return repr(self) + (repr(later) if any(later) else "")
+    max_tokens: int | None = None
+    also: str | None = None
+    source_field: str | None = None
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def evaluate(
             target=adapter.name,
             user=_describe_caller(caller),
             namespace=docs.settings.namespace,
-            options=ids.digest(options.fingerprint(), adapter.version),
+            options=ids.digest(repr(options), adapter.version),
         )
         done = folder.begin(identity, questions, fresh)
         waiting = [one for one in questions if one.id not in done or (retry_failed and done[one.id].errors)]
