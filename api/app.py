@@ -39,6 +39,7 @@ def create_app(navigator: Navigator | None = None, *, on_loopback: bool = False)
     `on_loopback` says that only this machine can connect, without which no caller is the owner.
     """
     docs = navigator or Navigator()
+    docs.settings.require_access_settings(serving=True)
     registry = docs.core.registry
     mcp = McpEndpoint(registry, docs.settings)
 

@@ -11,6 +11,7 @@ from typing import Any
 import uvicorn
 
 from redisnav import Navigator
+from redisnav.config.children import safe_import_path
 from redisnav.errors import InvalidInput, Unavailable
 
 from .long_calls import DRAIN_SECONDS
@@ -38,7 +39,7 @@ def serve(host: str, port: int, workers: int, allow_anonymous: bool) -> None:
         with suppress(Unavailable):  # each worker reports it, and serves once Redis is there
             for warning in (*docs.status().warnings, *docs.core.registry.unknown_names()):
                 print(f"Warning: {warning}", file=sys.stderr)
-    with TemporaryDirectory(prefix="redisnav-metrics-") as shared_metrics:
+    with safe_import_path(), TemporaryDirectory(prefix="redisnav-metrics-") as shared_metrics:
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared_metrics
         uvicorn.run(

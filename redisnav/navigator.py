@@ -23,17 +23,14 @@ from redisnav.ingest.transfer import export_namespace, import_namespace
 from redisnav.project_sync.sync import ProjectSync
 from redisnav.records import OWNER, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
-from redisnav.research.researcher import Researcher
 from redisnav.research.tools import blocking
 from redisnav.retrieval.commands import CommandReply
 from redisnav.retrieval.read import ReadReply
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import SearchReply
 from redisnav.retrieval.source_list import SourcesReply
-from redisnav.sources.editions import all_formats
 from redisnav.sources.origins import canonical_origin
 from redisnav.text.record_files import read_records
-from redisnav.tools.registry import Registry
 
 StrPath = str | os.PathLike[str]
 Listener = Callable[[str], None]
@@ -271,7 +268,6 @@ class Navigator:
         archived: bool = False,
         ref: str | None = None,
         subfolder: str | None = None,
-        new_formats: bool = False,
         moved: bool = False,
         dry_run: bool = False,
         confirm_removals: bool = False,
@@ -292,11 +288,10 @@ class Navigator:
             archived: Index archived versions too.
             ref: A git branch, tag or commit.
             subfolder: The folder in a repository that holds the documentation.
-            new_formats: Also read the kinds of file and site that redisnav has gained since the first ingest.
             moved: The recorded source of this name is now at `origin`. Its vectors are kept.
             dry_run: Report what would change, and write nothing.
             confirm_removals: Remove pages even if they are more than `limits.removal_share` of the source.
-            confirm_opening: Apply access rules that give stored pages more readers.
+            confirm_opening: Drop the recorded rules and exclusions that the settings and `exclude` lack.
             embed: If false, return once keywords answer, and leave the vectors to `embed_pending`.
             progress: Called with a stage's name, the pages done and the pages in all.
         """
@@ -311,7 +306,6 @@ class Navigator:
             archived=archived,
             ref=ref,
             subfolder=subfolder,
-            known_formats=all_formats() if new_formats else None,
         )
         if moved:
             if dry_run:
@@ -324,7 +318,7 @@ class Navigator:
             confirm_opening=confirm_opening,
             embed=embed,
         )
-        return self.core.ingester.sync(spec, options)
+        return self.core.ingester.ingest(spec, options)
 
     def sync(
         self,
@@ -419,14 +413,3 @@ class Navigator:
     def _run_long(self, tool: str, caller: Caller, on_progress: Listener | None, /, **arguments: Any) -> ResearchReply:
         work = partial(self.core.registry.run_async, self.core.registry.named(tool), arguments, caller)
         return cast(ResearchReply, blocking(work, on_progress))
-
-
-# Release 0.1.0 had these two. New code uses `Navigator.core`.
-
-
-def registry_of(navigator: Navigator) -> Registry:
-    return navigator.core.registry
-
-
-def researcher_of(navigator: Navigator) -> Researcher | None:
-    return navigator.core.research.researcher

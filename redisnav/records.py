@@ -195,11 +195,6 @@ class SourceSpec(Record):
     """Its pages are the owner's alone, until a rule that names the source opens them."""
     keywords_only: bool = False
     """It gets no vectors, and if it is a package, only the guides that came with it."""
-    known_formats: tuple[str, ...] | None = None
-    """The kinds of file and site that are recognised: those of its first ingest, so that an upgrade adds none."""
-
-    def knows(self, format_name: str) -> bool:
-        return self.known_formats is None or format_name in self.known_formats
 
     @field_validator("base_url")
     @classmethod

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.access import labels
-from redisnav.access.rules import RuleSet, rule_paths
+from redisnav.access.rules import RuleSet, rule_paths, rules_for
 from redisnav.config.settings import Settings
 from redisnav.records import Caller, Policy
 from redisnav.store import pages
@@ -86,7 +86,7 @@ class Restrictions:
     def _find(self, source: SourceRecord) -> SourceRestrictions:
         name = source.spec.name
         configured = RuleSet.configured(name, self._settings)
-        closing = configured.not_applied_to(source)
+        closing = configured.joined(rules_for(name, self._settings.untrusted_rules)).not_applied_to(source)
         # A rule for all sources was written to close pages, so only one that names this source opens any.
         opening = RuleSet(tuple(rule for rule in configured.rules if rule.source is not None))
         is_private = source.is_owner_only

@@ -6,11 +6,14 @@ folder opens nothing.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
 from redisnav import ids
-from redisnav.config.settings import Rule, Settings
+from redisnav.config.file import closing_files
+from redisnav.config.settings import Rule, Settings, rules_of
+from redisnav.errors import Conflict
 from redisnav.records import Access, Policy
 from redisnav.store.catalog import SourceRecord, StoredRule
 from redisnav.text.files import rule_matches
@@ -29,10 +32,7 @@ class RuleSet:
 
     @classmethod
     def configured(cls, source: str, settings: Settings) -> Self:
-        fields = (rule.model_dump(exclude_defaults=True) for rule in settings.rules if rule.covers(source))
-        return cls(
-            tuple(StoredRule(**one, set_by=settings.rules_origin) for one in fields), settings.checker_of(source)
-        )
+        return cls(rules_for(source, settings.rules, settings.rules_origin), settings.checker_of(source))
 
     def recorded_in(self, source: SourceRecord) -> SourceRecord:
         return source.model_copy(update={"rules": self.rules, "checker": self.checker, "rights": self.unknown_rules})
@@ -99,6 +99,24 @@ class RuleChange:
         if self.allowed.unknown_rules:
             kept.append("the rules of its last sync")
         return [*kept, "the live check"] if self.allowed.checker != self.wanted.checker else kept
+
+
+def rules_for(source: str, rules: Iterable[Rule], set_by: str = "") -> tuple[StoredRule, ...]:
+    fields = (rule.model_dump(exclude_defaults=True) for rule in rules if rule.covers(source))
+    return tuple(StoredRule(**one, set_by=set_by) for one in fields)
+
+
+def require_rules_beside(origin: str, source: str, settings: Settings) -> None:
+    """Refuse a folder whose own redisnav.toml has rules that the settings lack, as in another working folder."""
+    if not Path(origin).is_absolute():
+        return
+    known = {rule.path for rule in settings.rules}
+    for file in closing_files(Path(origin)):
+        if any(rule.covers(source) and rule.path not in known for rule in rules_of(file)):
+            raise Conflict(
+                f"{file.path} has rules for this folder, which these settings lack. Run this beside that file, or set "
+                "REDISNAV_CONFIG to it. To publish every page, pass --confirm-opening."
+            )
 
 
 def rule_paths(page_id: str, file_paths: Iterable[str]) -> list[str]:

@@ -18,7 +18,7 @@ Tag = Annotated[str | None, Option("--tag", help="Only pages with this tag.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the change without making it.")]
 Confirm = Annotated[bool, Option("--confirm-removals", help="Allow a large share of a source's pages to be removed.")]
 ConfirmOpening = Annotated[
-    bool, Option("--confirm-opening", help="Drop the stored rules and live checks that these settings lack.")
+    bool, Option("--confirm-opening", help="Drop the stored rules, live checks and exclusions that are not given now.")
 ]
 
 

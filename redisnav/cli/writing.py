@@ -54,9 +54,6 @@ def ingest(
     archived: Annotated[bool, Option("--archived", help="Index archived versions too.")] = False,
     ref: Annotated[str | None, Option(help="A git branch, tag or commit.")] = None,
     subfolder: Annotated[str | None, Option(help="The folder in a git repository that holds the docs.")] = None,
-    new_formats: Annotated[
-        bool, Option("--new-formats", help="Also read the kinds of file and site added since its first ingest.")
-    ] = False,
     moved: Annotated[bool, Option("--moved", help="The recorded source is now at SOURCE.")] = False,
     dry_run: DryRun = False,
     confirm_removals: Confirm = False,
@@ -76,7 +73,6 @@ def ingest(
             archived=archived,
             ref=ref,
             subfolder=subfolder,
-            new_formats=new_formats,
             moved=moved,
             dry_run=dry_run,
             confirm_removals=confirm_removals,

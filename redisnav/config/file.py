@@ -40,9 +40,14 @@ class ConfigFile:
         return cls(path.absolute().parent.resolve() / path.name, settings, origins)
 
     @property
-    def closes_pages(self) -> bool:
+    def checked_sources(self) -> list[str]:
+        """The sources that it puts under a live check."""
         sources = _table(self.settings, "sources")
-        return bool(self.settings.get("rules")) or any("checker" in _table(sources, name) for name in sources)
+        return [name for name in sources if "checker" in _table(sources, name)]
+
+    @property
+    def closes_pages(self) -> bool:
+        return bool(self.settings.get("rules") or self.checked_sources)
 
 
 @dataclass(frozen=True)
@@ -55,34 +60,57 @@ class Config:
     project_file: Path | None = None
     """The file whose origins count. With the setting `project`, it may have none yet, or not exist."""
     untrusted: ConfigFile | None = None
-    """A file whose settings were left out."""
+    """The nearest file, if its settings were left out."""
+    untrusted_above: tuple[ConfigFile, ...] = ()
+    """The files further up that close pages, and are not trusted."""
     is_named: bool = False
     """REDISNAV_CONFIG names the project's file, which makes it the user's own."""
+
+    @property
+    def untrusted_files(self) -> list[ConfigFile]:
+        return [file for file in (self.untrusted, *self.untrusted_above) if file]
 
 
 def find_config(project: str | os.PathLike[str] | None = None) -> Config:
     """Read the file that REDISNAV_CONFIG names, and that of the project or of the nearest folder that has one.
 
-    The settings of the second need trust, unless it lies in the working folder and lists no origin.
+    The settings of the second need trust. Files further up add only what closes pages, so rules hold in any subfolder.
     """
     named = ConfigFile.read(Path(name)) if (name := os.environ.get("REDISNAV_CONFIG")) else None
-    own = Config(named.settings, named.path) if named else Config()
     folder = _project_folder(project or os.environ.get("REDISNAV_PROJECT"))
+    nearest = folder / FILE_NAME if folder else nearest_file(Path.cwd())
+    config = _with_nearest_file(named, nearest, folder)
+    for file in closing_files(folder or Path.cwd()):
+        if named and file.path == named.path:
+            continue
+        if file.path != nearest or config.is_named:
+            config = _with_rules_of(file, config)
+    return config
+
+
+def nearest_file(folder: Path) -> Path | None:
+    return next((one / FILE_NAME for one in folder_and_parents(folder) if (one / FILE_NAME).is_file()), None)
+
+
+def closing_files(folder: Path) -> list[ConfigFile]:
+    """The files in this folder and above it that close pages. A nested repository does not end the search."""
+    paths = (one / FILE_NAME for one in (folder, *folder.parents))
+    files = (ConfigFile.read(path) for path in paths if os.access(path, os.F_OK) and path.is_file())
+    return [file for file in files if file.closes_pages]
+
+
+def _with_nearest_file(named: ConfigFile | None, path: Path | None, folder: Path | None) -> Config:
+    own = Config(named.settings, named.path) if named else Config()
     if named and _is_project_file(named, folder):
         return replace(own, project_file=named.path, is_named=True)
-    path = folder / FILE_NAME if folder else nearest_file(Path.cwd())
-    if not path or not path.exists():
+    if not path or not path.is_file():
         return replace(own, project_file=path)
     file = ConfigFile.read(path)
     if folder or file.origins:
         return replace(_with_settings_of(file, own), project_file=file.path)
     if named:
-        return own
-    return Config(file.settings, file.path) if path.parent == Path.cwd() else _with_settings_of(file, own)
-
-
-def nearest_file(folder: Path) -> Path | None:
-    return next((one / FILE_NAME for one in folder_and_parents(folder) if (one / FILE_NAME).exists()), None)
+        return _with_rules_of(file, own) if file.closes_pages and file.path != named.path else own
+    return _with_settings_of(file, own)
 
 
 def _is_project_file(named: ConfigFile, folder: Path | None) -> bool:
@@ -101,13 +129,27 @@ def _with_settings_of(file: ConfigFile, own: Config) -> Config:
     """Add a found file's settings, if they are trusted, beneath the user's own. The rules of both hold."""
     if not trust.is_trusted(file.path, file.settings):
         return replace(own, untrusted=file if file.settings else None)
-    values = _with_paths_from(file.path.parent, file.settings)
-    both = {
-        name: values[name] + given if isinstance(given, list) else values[name] | given
-        for name in ("rules", "sources")
-        if isinstance(given := own.values.get(name), list | dict) and type(values.get(name)) is type(given)
-    }
-    return Config(values | own.values | both, own.rules_file if "rules" in own.values else file.path)
+    values = _merged(_with_paths_from(file.path.parent, file.settings), own.values)
+    return Config(values, own.rules_file if "rules" in own.values else file.path)
+
+
+def _with_rules_of(file: ConfigFile, own: Config) -> Config:
+    """Add only a file's rules and live checks, with the categories that they need."""
+    if not trust.is_trusted(file.path, file.settings):
+        return replace(own, untrusted_above=(*own.untrusted_above, file))
+    closing = {name: file.settings[name] for name in ("rules", "sources", "categories") if file.settings.get(name)}
+    return replace(own, values=_merged(closing, own.values), rules_file=own.rules_file or file.path)
+
+
+def _merged(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    """The upper settings win, but the rules of both hold."""
+    values = lower | upper
+    if isinstance(lower.get("rules"), list) and isinstance(upper.get("rules"), list):
+        values["rules"] = lower["rules"] + upper["rules"]
+    for name in ("sources", "categories"):
+        if _table(lower, name) and isinstance(upper.get(name), dict):
+            values[name] = lower[name] | upper[name]
+    return values
 
 
 def _with_paths_from(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:

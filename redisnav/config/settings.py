@@ -14,6 +14,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    TypeAdapter,
     ValidationError,
     field_validator,
     model_validator,
@@ -27,13 +28,14 @@ from pydantic_settings import (
 )
 
 from redisnav import ids
-from redisnav.config.file import Config, find_config
+from redisnav.config.file import Config, ConfigFile, find_config
 from redisnav.config.trust import default_home, is_trusted
 from redisnav.errors import Conflict, InvalidInput, describe
 from redisnav.records import NO_AI, Access, Name, Names, Record, is_misspelt_label
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_LANGUAGE = "english"
+_SERVER_GUARDS = {"auth", "server", "tools", "audit_log"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 OAuthScope = Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")]  # no space, quote or backslash
@@ -67,6 +69,13 @@ class Rule(Access):
 
     def covers(self, source: str) -> bool:
         return self.source is None or self.source in ids.names_of_source(source)
+
+
+def rules_of(file: ConfigFile) -> tuple[Rule, ...]:
+    try:
+        return TypeAdapter(tuple[Rule, ...]).validate_python(file.settings.get("rules", ()))
+    except ValidationError as error:
+        raise InvalidInput(f"A rule in {file.path} is wrong. {describe(error)}") from None
 
 
 class SourceOptions(Record):
@@ -245,6 +254,7 @@ class Settings(BaseSettings):
 
     _rules_origin: str = ""
     _config: Config = Config()
+    _untrusted_rules: tuple[Rule, ...] = ()
 
     @field_validator("site_authorization")
     @classmethod
@@ -261,6 +271,9 @@ class Settings(BaseSettings):
         return DEFAULT_MODEL if name == DEFAULT_MODEL.partition("/")[2] else name
 
     def checker_of(self, source: str) -> str | None:
+        for file in self._config.untrusted_files:
+            if not set(file.checked_sources).isdisjoint(ids.names_of_source(source)):
+                return "gateway"
         return next((options.checker for options in self._options_of(source) if options.checker), None)
 
     def shows_denied(self, source: str) -> bool:
@@ -281,23 +294,27 @@ class Settings(BaseSettings):
 
     @property
     def trust_warning(self) -> str:
-        """Which settings of a project's file were left out for lack of trust. Empty if none was."""
-        if not (file := self._config.untrusted):
-            return ""
-        return (
+        """Which settings were left out for lack of trust. Empty if none was."""
+        return " ".join(
             f"{file.path} is not trusted, so these settings are left out: {', '.join(file.settings)}. "
             "Read the file, and run `redisnav trust` beside it."
+            for file in self._config.untrusted_files
         )
+
+    @property
+    def untrusted_rules(self) -> tuple[Rule, ...]:
+        """The rules of files that are not trusted. They close pages here, but open none and are not stored."""
+        return self._untrusted_rules
 
     def trusts_origin(self, table: dict[str, Any]) -> bool:
         """Whether the user has agreed to one `[sources.NAME]` of the project's file."""
         return self._config.is_named or bool(self.project_file and is_trusted(self.project_file, table))
 
     def require_access_settings(self, *, serving: bool = False) -> None:
-        """Refuse to index, or to serve, without the protection that an untrusted project's file asks for."""
-        file = self._config.untrusted
-        if file and self.project_file and ("auth" in file.settings if serving else file.closes_pages):
-            raise Conflict(f"{self.trust_warning} Without them, what it means to close would be open.")
+        """Refuse to index, or to serve, without the protection that an untrusted file asks for."""
+        for file in self._config.untrusted_files:
+            if file.closes_pages or (serving and not _SERVER_GUARDS.isdisjoint(file.settings)):
+                raise Conflict(f"{self.trust_warning} Without them, what it means to close would be open.")
 
     def __init__(self, **values: Any) -> None:
         try:
@@ -309,12 +326,22 @@ class Settings(BaseSettings):
         except SettingsError as error:
             raise InvalidInput(f"A REDISNAV_* variable that holds a list or a table must be JSON: {error}") from None
         self._config = find_config(self.project)
-        if self.trust_warning:
-            _warn_once(self.trust_warning)
+        self._heed_untrusted_files()
         if "rules" in values or os.environ.get("REDISNAV_RULES"):
             self._rules_origin = "a program's Settings" if "rules" in values else "REDISNAV_RULES"
         elif file := self._config.rules_file:
             self._rules_origin = str(file.resolve())
+
+    def _heed_untrusted_files(self) -> None:
+        for file in self._config.untrusted_files:
+            self._untrusted_rules += rules_of(file)
+        nearest = self._config.untrusted
+        # A file without origins is there to name an index, and another index would give wrong answers.
+        unset = {"redis_url", "namespace"} - self.model_fields_set
+        if nearest and not nearest.origins and not unset.isdisjoint(nearest.settings):
+            raise Conflict(self.trust_warning)
+        if self.trust_warning:
+            _warn_once(self.trust_warning)
 
     @classmethod
     def settings_customise_sources(

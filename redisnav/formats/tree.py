@@ -15,11 +15,12 @@ from redisnav.config.settings import Rule
 from redisnav.errors import InvalidInput
 from redisnav.formats.by_suffix import FORMATS, suffix_of
 from redisnav.formats.front_matter import FrontMatter
+from redisnav.formats.git_ignores import GitIgnores
 from redisnav.listing import Listing
 from redisnav.records import SourceSpec
 from redisnav.text.files import parse_toml, parse_yaml, read_bytes, read_text
 
-_Ignores = list[tuple[Path, GitIgnoreSpec]]
+_SECRET_FILE = re.compile(r"(^|/)(\.git/|\.env(\.(?!example|sample|template)[^/]*)?$|\.(npmrc|netrc|pypirc)$)")
 
 
 class Selection:
@@ -30,7 +31,10 @@ class Selection:
         self._exclude = patterns(spec.exclude)
 
     def __contains__(self, path: str) -> bool:
-        return self._include.match_file(path) and not self._exclude.match_file(path)
+        return self._include.match_file(path) and not self.excludes(path)
+
+    def excludes(self, path: str) -> bool:
+        return self._exclude.match_file(path)
 
 
 def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
@@ -44,9 +48,19 @@ class FileTree:
     """Files are named by their POSIX path from the root, and nothing outside the root is ever read."""
 
     def __init__(
-        self, root: Path, spec: SourceSpec, max_file_bytes: int, root_url: str = "", rules: Sequence[Rule] = ()
+        self,
+        root: Path,
+        spec: SourceSpec,
+        max_file_bytes: int,
+        root_url: str = "",
+        rules: Sequence[Rule] = (),
+        *,
+        is_users: bool = False,
     ) -> None:
-        """`root` may be a file, which is then the only page; what it includes may lie beside it."""
+        """`root` may be a file, which is then the only page; what it includes may lie beside it.
+
+        In the user's own folder, unlike a download or an installed package, the repository around it has a say.
+        """
         root = root.resolve()
         self.root, self._only_file = (root, "") if root.is_dir() else (root.parent, root.name)
         self._root_url = root_url or self.root.as_uri()
@@ -55,13 +69,14 @@ class FileTree:
         self._selection = Selection(spec)
         self.left_out: dict[str, str] = {}
         """Files that are no pages, each with the reason. Pages may still include them."""
+        self._ignores = GitIgnores(self.root, look_outside=is_users)
 
     @cached_property
     def files(self) -> list[str]:
         """Every file that is neither hidden nor ignored by git, sorted."""
         if self._only_file:
             return [self._only_file]
-        return sorted(path.relative_to(self.root).as_posix() for path in self._walk(self.root, []))
+        return sorted(path.relative_to(self.root).as_posix() for path in self._walk(self.root))
 
     def select(self, folder: str, suffixes: tuple[str, ...], listing: Listing) -> Iterator[str]:
         """The files under `folder` that can be pages. The others are entered in `listing`, with the reason."""
@@ -74,6 +89,11 @@ class FileTree:
 
     def has(self, file: str) -> bool:
         return "\0" not in file and self._is_inside(file) and os.path.isfile(self.root / file)  # noqa: PTH113
+
+    def is_private(self, file: str) -> bool:
+        """Whether git ignores the file or the one that it links to, or it is of a kind that holds secrets."""
+        names = {self.name_of(file), self.real_name_of(file)} - {self._only_file}
+        return any(_SECRET_FILE.search(name) or self._ignores.hides(self.root / name) for name in names)
 
     def read(self, file: str) -> str:
         return read_text(self._path(file), self.max_file_bytes)
@@ -123,6 +143,8 @@ class FileTree:
             return self.left_out[file]
         if path.is_symlink() and not self.has(file):
             return "symbolic link to a folder or out of the source"
+        if path.is_symlink() and (self.is_private(file) or self._selection.excludes(self.real_name_of(file))):
+            return "symbolic link to a file that is ignored or excluded"
         if suffix not in suffixes or not path.is_file():
             return f"{suffix or 'extensionless'} file"
         if path.stat().st_size > (limit := FORMATS[suffix].max_bytes or self.max_file_bytes):
@@ -137,23 +159,14 @@ class FileTree:
     def _is_inside(self, file: str) -> bool:
         return os.path.realpath(self.root / file).startswith(os.path.join(self.root, ""))  # noqa: PTH118
 
-    def _walk(self, folder: Path, ignores: _Ignores) -> Iterator[Path]:
+    def _walk(self, folder: Path) -> Iterator[Path]:
         try:
             children = list(folder.iterdir())
-            if (gitignore := folder / ".gitignore") in children:
-                ignores = [*ignores, (folder, patterns(read_text(gitignore).splitlines()))]
-        except (OSError, ValueError, InvalidInput) as error:
-            raise InvalidInput(f"The folder {folder} or its .gitignore cannot be read: {error}") from None
+        except OSError as error:
+            raise InvalidInput(f"The folder {folder} cannot be read: {error.strerror}") from None
         for child in children:
-            is_folder = child.is_dir() and not child.is_symlink()
-            if child.name.startswith(".") or child.name == "node_modules" or _is_ignored(child, is_folder, ignores):
+            if child.name.startswith(".") or child.name == "node_modules":
                 continue
-            yield from self._walk(child, ignores) if is_folder else [child]
-
-
-def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
-    for folder, ignored in reversed(ignores):
-        verdict = ignored.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
-        if verdict is not None:
-            return verdict
-    return False
+            is_folder = child.is_dir() and not child.is_symlink()
+            if not self._ignores.has(child, is_folder=is_folder):
+                yield from self._walk(child) if is_folder else [child]

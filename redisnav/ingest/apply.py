@@ -150,6 +150,8 @@ class SourceWriter:
 
     def _announce(self, policy: Policy) -> None:
         """Readers must know of a page's conditions before it is there, or their queries would not filter on them."""
+        if policy.confluence_space and not self.source.has_wiki_pages:
+            self.record(self.source.model_copy(update={"has_wiki_pages": True}))
         tag = labels.conditions_tag(policy)
         if not labels.admits(policy, ANONYMOUS, {}) and tag not in self.catalog.conditions:
             self.catalog = self.database.change_catalog({f"conditions:{tag}": labels.policy_json(policy.conditions)})

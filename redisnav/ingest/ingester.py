@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from redisnav import ids
-from redisnav.access.rules import RuleChange
+from redisnav.access.rules import RuleChange, require_rules_beside
 from redisnav.config.settings import DEFAULT_LANGUAGE, DEFAULT_MODEL, Settings
 from redisnav.errors import Conflict, InvalidInput, NotFound, RedisnavError, describe
 from redisnav.ingest.apply import SourceWriter
 from redisnav.ingest.link_patches import patching_links
 from redisnav.ingest.links import rebuild_links
+from redisnav.ingest.privacy import keep_for_owner, list_privately
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.sync import TextPass
 from redisnav.ingest.vectors import by_usefulness, fill_vectors
 from redisnav.listing import Entry
 from redisnav.models.loading import Embedders
 from redisnav.records import Page, SourceSpec
-from redisnav.sources.editions import with_known_formats
 from redisnav.sources.origins import open_source
 from redisnav.store import indexes, pages, projects, vectors
 from redisnav.store.catalog import Catalog, SourceRecord
@@ -30,7 +30,7 @@ from redisnav.store.views import Guarded
 from redisnav.text.words import check_language
 
 FROM_PYTHON = "python"
-_DESCRIBED = {"spec", "undocumented", "found_private"}  # what a listing says of its source
+_DESCRIBED = {"spec", "undocumented", "found_private", "is_refused"}  # what a listing says of its source
 _HARMLESS_REWRITES = 0.05  # past this share of the chunks, BM25's statistics drift enough to change rankings
 
 
@@ -53,6 +53,19 @@ class Ingester:
         report = IngestReport(source=spec.name, dry_run=options.dry_run)
         self._sync_text(spec, report, options)
         self.embed(report, options)
+        return report
+
+    def ingest(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
+        """Like `sync`, for options that a person typed: one who forgets an exclusion must not publish its files."""
+        known = self.database.catalog().sources.get(spec.name)
+        if not known or options.confirm_opening:
+            return self.sync(spec, options)
+        kept = [pattern for pattern in known.spec.exclude if pattern not in spec.exclude]
+        exclude = (*known.spec.exclude, *(pattern for pattern in spec.exclude if pattern not in known.spec.exclude))
+        if kept:
+            spec = spec.model_copy(update={"exclude": exclude})
+        report = self.sync(spec.model_copy(update={"owner_only": known.spec.owner_only}), options)
+        report.notes |= {f"exclusion kept, which --confirm-opening would drop: {pattern}": 1 for pattern in kept}
         return report
 
     def sync_recorded(self, name: str | None, options: SyncOptions) -> list[IngestReport]:
@@ -167,8 +180,7 @@ class Ingester:
             writer = SourceWriter(self.database, catalog, self.embedders, guard, report)
             text = TextPass(writer, rules, self.settings, options.progress)
             if spec.name in catalog.sources:
-                if spec.owner_only:
-                    text.keep_for_owner()
+                keep_for_owner(writer, spec, self.settings)
                 text.close_by_rules()
             yield text
 
@@ -180,7 +192,7 @@ class Ingester:
                 text.relabel()
             else:
                 self._check_model(text.writer.catalog)
-                self._read_origin(text, with_known_formats(spec, known.spec if known else None), options)
+                self._read_origin(text, spec, options)
             if options.dry_run:
                 return
             if not known and report.failed and not pages.page_ids(self.database, [spec.name]):
@@ -192,15 +204,17 @@ class Ingester:
 
     def _read_origin(self, text: TextPass, spec: SourceSpec, options: SyncOptions) -> None:
         known = text.writer.catalog.sources.get(spec.name)
-        earlier = (known.spec if known else spec).model_copy(update={"known_formats": spec.known_formats})
+        earlier = known.spec if known else spec
+        if not known and not options.confirm_opening:
+            self.settings.require_access_settings()
+            require_rules_beside(spec.origin, spec.name, self.settings)
         with open_source(spec, self.settings.model_copy(update={"rules": text.rules.allowed.rules})) as source:
-            listing = source.list_pages()
+            listing = list_privately(source, text.writer, spec, self.settings, may_open=options.confirm_opening)
             listing.notes.update(
                 f"option changed: {option} was {value!r}" for option, value in earlier if value != getattr(spec, option)
             )
-            is_private = listing.owner_only or bool(known and known.found_private)
             undocumented = tuple(listing.undocumented)
-            self._register(text, SourceRecord(spec=spec, undocumented=undocumented, found_private=is_private))
+            self._register(text, SourceRecord(spec=spec, undocumented=undocumented, found_private=listing.owner_only))
             text.sync(listing, confirm_removals=options.confirm_removals)
 
     def _register(self, text: TextPass, described: SourceRecord) -> None:

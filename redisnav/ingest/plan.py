@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from redisnav.access.labels import parse_policy
 from redisnav.access.rules import RuleChange, RuleSet, rule_paths
-from redisnav.errors import MalformedAccess
+from redisnav.errors import Forbidden, MalformedAccess
 from redisnav.ingest.findings import Findings, Loaded
 from redisnav.ingest.sketch import sketch
 from redisnav.records import NO_AI, FilePage, Policy
@@ -75,6 +75,9 @@ def plan_writes(stored: Stored, found: Findings, rules: RuleChange) -> Plan:
         policy = plan.close.get(page_id) or parse_policy(state.policy)
         if not all(found.file_rights.get(file, policy).is_as_open_as(policy) for file in state.includes):
             plan.close[page_id] = _closed_to_all(policy)
+    for failure in found.failed.values():
+        if isinstance(failure.cause, Forbidden) and failure.page_id in stored:
+            plan.close[failure.page_id] = _closed_to_all(parse_policy(stored[failure.page_id].policy))
     malformed = {failure.page_id for failure in found.failed.values() if isinstance(failure.cause, MalformedAccess)}
     plan.withdraw = [page_id for page_id in stored if page_id in malformed]
     return plan

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
+from redisnav.config.children import safe_import_path
 from redisnav.errors import Unavailable
 
 
@@ -25,7 +26,8 @@ def pool(workers: int) -> Iterator[Executor]:
 
     executor = ProcessPoolExecutor(workers, initializer=_serve_only, initargs=(os.getpid(),))
     try:
-        yield executor
+        with safe_import_path():
+            yield executor
     except BrokenProcessPool as error:
         raise Unavailable(
             "A process that reads pages was killed, perhaps for memory. Run the command again."

@@ -10,7 +10,7 @@ from itertools import count
 from redisnav import ids
 from redisnav.access.rules import RuleChange, RuleSet, rule_paths
 from redisnav.config.settings import Settings
-from redisnav.errors import Conflict, MalformedAccess
+from redisnav.errors import Conflict, Forbidden, MalformedAccess
 from redisnav.ingest import plan as planning
 from redisnav.ingest.apply import SourceWriter
 from redisnav.ingest.findings import Failure, Findings, entries_by_id, read_entries
@@ -34,11 +34,6 @@ class TextPass:
     def __post_init__(self) -> None:
         self._report = self.writer.report
         self._name = self._report.source
-
-    def keep_for_owner(self) -> None:
-        """Make the stored source the owner's alone, whether or not its origin can be read."""
-        source = self.writer.source
-        self.writer.record(source.model_copy(update={"spec": source.spec.model_copy(update={"owner_only": True})}))
 
     def close_by_rules(self) -> None:
         """Store the rules, and close what they close. It needs only Redis, so it comes before all else."""
@@ -159,6 +154,8 @@ class TextPass:
         for origin, (page_id, cause) in found.failed.items():
             is_withdrawn = page_id in plan.withdraw and isinstance(cause, MalformedAccess)
             self._report.failed[origin] = f"{cause}; its old copy is withdrawn" if is_withdrawn else str(cause)
+            if page_id in plan.close and isinstance(cause, Forbidden):
+                self._report.failed[origin] += "; its old copy is closed until it can be read again"
 
     def _refuse(self, page_ids: list[str]) -> None:
         named = ", ".join(page_ids[:_PAGES_NAMED]) + (", …" if page_ids[_PAGES_NAMED:] else "")

@@ -20,6 +20,8 @@ _PINNED = {
 def split_revision(name: str) -> tuple[str, str | None]:
     """The repository and revision of `NAME@REVISION`. A default model has its pinned one, and a folder has none."""
     if Path(name).is_dir():
+        if name in _PINNED:  # the loader would take a clone's folder, and its code, for the default model
+            raise ModelUnavailable(f"The folder {Path(name).resolve()} has the name of the model {name}. Rename it.")
         return name, None
     repository, _, revision = name.partition("@")
     return repository, revision or _PINNED.get(repository)

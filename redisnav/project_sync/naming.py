@@ -62,7 +62,7 @@ def _used_only_for(table: str, catalog: Catalog, root: str) -> Collection[str]:
 
 
 def _options(spec: SourceSpec) -> dict[str, object]:
-    return spec.model_dump(exclude={"name", "known_formats"})
+    return spec.model_dump(exclude={"name"})
 
 
 def _plain(text: str) -> str:

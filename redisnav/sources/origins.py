@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PREFIXES, PackageOrigin
 from redisnav.ecosystems.release import DOCS_FOLDERS
 from redisnav.errors import InvalidInput, RedisnavError
-from redisnav.listing import Source
+from redisnav.listing import Listing, Source
 from redisnav.records import SourceSpec
 from redisnav.sources.folder import git
 from redisnav.text.files import MAX_DATA_BYTES
@@ -43,8 +44,23 @@ def open_source(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
         yield source
 
 
+def has_credential(origin: str, settings: Settings) -> bool:
+    """Whether the settings give a header for this address."""
+    if not settings.site_authorization or not origin.startswith(("http://", "https://")):
+        return False
+    from redisnav.sources.web.client import authorization_for
+
+    return authorization_for(origin, settings) is not None
+
+
+def is_site(spec: SourceSpec) -> bool:
+    """Whether it is read from the web, page by page, and not by git."""
+    if not spec.origin.startswith(("http://", "https://")):
+        return False
+    return spec.format == "website" or not (git.is_git_url(spec.origin) or spec.ref is not None or spec.subfolder)
+
+
 def _choose(spec: SourceSpec, settings: Settings) -> AbstractContextManager[Source]:
-    is_web = spec.origin.startswith(("http://", "https://"))
     if spec.origin.startswith(PREFIXES):
         from redisnav.sources.packages.source import open_package
 
@@ -53,11 +69,11 @@ def _choose(spec: SourceSpec, settings: Settings) -> AbstractContextManager[Sour
         from redisnav.sources.confluence.space import open_confluence
 
         return open_confluence(spec, settings)
-    if is_web and spec.format == "website":
+    if is_site(spec):
         return _open_url(spec, settings)
-    if git.is_git_url(spec.origin) or spec.ref is not None or (is_web and spec.subfolder):
+    if git.is_git_url(spec.origin) or spec.ref is not None or spec.origin.startswith(("http://", "https://")):
         return _open_repository(spec, settings)
-    return _open_url(spec, settings) if is_web else nullcontext(_read_path(Path(spec.origin), spec, settings))
+    return nullcontext(_read_path(Path(spec.origin), spec, settings))
 
 
 def _checked_url(url: str) -> str:
@@ -81,7 +97,17 @@ def _checked_url(url: str) -> str:
 @contextmanager
 def _open_repository(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
     with git.checkout(spec.origin, spec.ref) as folder:
-        yield _read_path(folder, spec, settings, git.browse_url(spec.origin, spec.ref))
+        source = _read_path(folder, spec, settings, git.browse_url(spec.origin, spec.ref))
+        yield source if git.is_public(spec.origin) else _Private(source)
+
+
+class _Private(NamedTuple):
+    source: Source
+
+    def list_pages(self) -> Listing:
+        listing = self.source.list_pages()
+        listing.owner_only = True
+        return listing
 
 
 @contextmanager

@@ -3,16 +3,15 @@
 import json
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field
 
 from redisnav.config.settings import Rule, Settings
 from redisnav.errors import Conflict
 from redisnav.records import Policy, Record, SourceSpec
 from redisnav.store.entities import BUILT_IN, Entity
 
-FORMAT = 2
+FORMAT = 3
 
 _SAME_WEIGHTS = 0.3  # the distance between fingerprints that rounding on other hardware stays well within
 
@@ -35,6 +34,9 @@ class SourceRecord(Record):
     undocumented: tuple[str, ...] = ()
     found_private: bool = False
     """A listing has said `owner_only`. No later one takes that back, since it may only have lacked the credential."""
+    is_refused: bool = False
+    """Its origin refused every page at the last sync, so it is no longer known to be public."""
+    has_wiki_pages: bool = False
     links_are_stale: bool = False
     patched_pages: int = 0
     """How many pages `put_pages` and `delete_page` have changed since the links were last built whole."""
@@ -44,22 +46,29 @@ class SourceRecord(Record):
     """Some pages may still lack what `rules` and `checker` give them."""
     rights: str = ""
     """Format 1 stored no rules, only this digest of them. It stays until a sync finds that it can do without."""
+    has_first_formats: bool = Field(default=False, exclude=True)
+    """Until it is migrated: it reads only the kinds of file that the first release knew."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _from_format_1(cls, fields: Any) -> Any:
-        """Format 1 named the settings that had closed pages, in `guarded_by`."""
-        guarded_by = fields.get("guarded_by", ())
-        checker = {"checker": "gateway"} if "sources" in guarded_by else {}
-        return {**({"rights": "unknown"} if "rules" in guarded_by else {}), **fields, **checker}
+    def parse(cls, text: str, data_format: int) -> "SourceRecord":
+        if data_format == FORMAT:
+            return cls.model_validate_json(text)
+        fields = json.loads(text)
+        guarded_by = fields.get("guarded_by", ())  # format 1 named the settings that had closed pages
+        if "rules" in guarded_by:
+            fields.setdefault("rights", "unknown")
+        if "sources" in guarded_by:
+            fields["checker"] = "gateway"
+        known_formats = fields["spec"].pop("known_formats", None) or ()
+        return cls(**fields, has_first_formats="pdf" not in known_formats)
 
     @property
     def is_owner_only(self) -> bool:
-        return self.spec.owner_only or self.found_private
+        return self.spec.owner_only or self.found_private or self.is_refused
 
     def is_checked_live(self, settings: Settings) -> bool:
         """Whether any of its pages may need a live check."""
-        is_wiki = self.spec.origin.startswith("confluence:")
+        is_wiki = self.has_wiki_pages or self.spec.origin.startswith("confluence:")
         return is_wiki or bool(self.checker or settings.checker_of(self.spec.name))
 
 
@@ -145,7 +154,7 @@ class Catalog:
             fingerprint=tuple(map(float, fields.get("fingerprint", "").split())),
             language=fields["language"],
             passage_prefix=fields.get("passage_prefix", ""),
-            sources={name: SourceRecord.model_validate_json(text) for name, text in group("source").items()},
+            sources={name: SourceRecord.parse(text, int(fields["format"])) for name, text in group("source").items()},
             conditions={tag: Policy.model_validate_json(text) for tag, text in group("conditions").items()},
             declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
             projects={root: ProjectRecord.model_validate_json(text) for root, text in group("project").items()},

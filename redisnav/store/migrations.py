@@ -5,7 +5,7 @@ as a clean one would. It needs neither a source nor a model: policies, chunks an
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from redisnav.errors import Unavailable
@@ -28,21 +28,55 @@ def migrate(database: Database) -> None:
                 return
             _log.warning("Upgrading the namespace %s to data format %s. This happens once.", namespace, FORMAT)
             indexes.require_right_to_drop(database)
-            indexes.switch_generation(database, upgrade_records(database, catalog, guard))
+            upgraded = upgrade_records(database, catalog, guard)
+            generation = indexes.switch_generation(database, replace(upgraded, format=catalog.format)).generation
+            database.change_catalog(replace(upgraded, generation=generation).all_fields())
     except Unavailable as error:
         raise Unavailable(f"The namespace {namespace} must be upgraded to data format {FORMAT}. {error}") from error
 
 
 def upgrade_records(database: Database, catalog: Catalog, guard: Guard) -> Catalog:
-    """Rewrite the records that `catalog` describes. Return the catalog for which to build the indexes."""
-    if catalog.format < 2:
-        for entity in catalog.entities:
-            for keys in pages.batched(sorted(pages.stored_keys(database, entity)), 200):
-                guard()
-                escaped = [_escape_key(database, key) for key in keys]
-                _renew_words(database, catalog, escaped)
-                _unname_missing_vectors(database, catalog, escaped)
+    """Rewrite the records that `catalog` describes. Return the new catalog, which is stored once all steps are done."""
+    for data_format, step in _STEPS:
+        if catalog.format < data_format:
+            catalog = step(database, catalog, guard)
     return replace(catalog, format=FORMAT)
+
+
+def _rewrite_first_records(database: Database, catalog: Catalog, guard: Guard) -> Catalog:
+    for entity in catalog.entities:
+        for keys in pages.batched(sorted(pages.stored_keys(database, entity)), 200):
+            guard()
+            escaped = [_escape_key(database, key) for key in keys]
+            _renew_words(database, catalog, escaped)
+            _unname_missing_vectors(database, catalog, escaped)
+    return catalog
+
+
+def _exclude_later_formats(database: Database, catalog: Catalog, guard: Guard) -> Catalog:
+    """A folder that was ingested before redisnav read PDF and the like must not publish them at its next sync."""
+    sources = dict(catalog.sources)
+    for name, source in catalog.sources.items():
+        spec = source.spec
+        if (
+            not source.has_first_formats
+            or spec.format in ("python", "openapi")
+            or spec.origin.startswith("confluence:")
+        ):
+            continue
+        files = [entry.origin.lower() for entry in pages.read_manifest(database, name).values()]
+        if any("://" in file for file in files):  # a website
+            continue
+        suffixes = ("ipynb", "pdf", "docx") if spec.format == "sphinx" else ("rst", "ipynb", "pdf", "docx")
+        changes: dict[str, object] = {"exclude": (*spec.exclude, *map(_in_any_case, suffixes))}
+        if not spec.format and files and all(file.endswith((".html", ".htm")) for file in files):
+            changes["format"] = "html"  # or its other documents could outnumber the pages, and be read instead
+        sources[name] = source.model_copy(update={"spec": spec.model_copy(update=changes)})
+    return replace(catalog, sources=sources)
+
+
+def _in_any_case(suffix: str) -> str:
+    return "*." + "".join(f"[{letter}{letter.upper()}]" for letter in suffix)
 
 
 def _escape_key(database: Database, key: str) -> str:
@@ -80,3 +114,10 @@ def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> N
             words = search_words(row.entity, row.fields, catalog.language)
             if not words.items() <= row.fields.items():
                 set_fields(pipeline, row.key(database.keys), words)
+
+
+# A step runs on data older than its format. It may write records, but changes the catalog only by returning it.
+_STEPS: list[tuple[int, Callable[[Database, Catalog, Guard], Catalog]]] = [
+    (2, _rewrite_first_records),
+    (3, _exclude_later_formats),
+]

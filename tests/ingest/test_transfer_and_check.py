@@ -56,7 +56,7 @@ def test_an_interrupted_import_can_be_run_again(docs, target, exported, client):
             "damaged",
         ),
         (
-            lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": "2"', b'"format": "9"')),
+            lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": "3"', b'"format": "9"')),
             Conflict,
             "format 9",
         ),
@@ -67,6 +67,13 @@ def test_a_bad_file_is_refused_before_anything_is_written(target, exported, clie
     with pytest.raises(error, match=message):
         target.import_from(exported)
     assert stored_state(client, target.settings.namespace) == {}
+
+
+def test_only_its_owner_can_read_an_export_even_over_an_open_one(docs, exported):
+    exported.chmod(0o644)
+    exported.with_name(f"{exported.name}.part").touch(0o666)
+    docs.export_to(exported)
+    assert exported.stat().st_mode & 0o777 == 0o600
 
 
 def test_an_export_replaces_only_an_earlier_export(docs, exported):

@@ -11,7 +11,6 @@ from pydantic import BaseModel, TypeAdapter
 
 import redisnav
 from redisnav import InvalidInput, Navigator
-from redisnav.navigator import registry_of, researcher_of
 from support import ROOT
 
 METHODS = {name: method for name, method in vars(Navigator).items() if not name.startswith("_")}
@@ -86,10 +85,6 @@ def test_the_types_that_arguments_and_replies_are_made_of_are_exported():
     models = {model for hint in hints for model in models_in(hint)}
     assert redisnav.Passage in models
     assert [model for model in models if model.__name__ not in redisnav.__all__] == []
-
-
-def test_the_releases_ways_in_still_work(docs):
-    assert (registry_of(docs), researcher_of(docs)) == (docs.core.registry, docs.core.research.researcher)
 
 
 def test_the_python_reference_is_current():

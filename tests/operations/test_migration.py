@@ -15,6 +15,7 @@ FILES = {
     "with.md": "# with\n\nClosing is automatic. Set `maxRetryDelayMs` to wait longer.",
     "internal/pay.md": "# Pay\n\nSalaries are paid on the 25th.",
     "budget.md": "---\naccess: {groups: [ops]}\n---\n# Budget\n\nThe budget for servers.",
+    "Salaries.RST": "Salaries\n========\n\nThe release could not read this.",
     "long.md": "# Long\n\n## `--frozen`\n\n" + "A sentence about locks. " * 60 + "\n\nExample:\n\n```\nrun\n```",
 }
 RULES = [{"path": "internal/**", "groups": ["finance"]}]
@@ -81,7 +82,7 @@ def test_what_the_release_stored_keeps_its_rights_chunks_vectors_and_runs(own_re
         assert_whole(docs)
         assert "25th" in docs.call("research_get", {"run_id": released.run_id}, caller=CLERK).answer
     now = stored_state(own_redis.client, "redisnav")
-    assert now["meta"][b"format"] == b"2"
+    assert now["meta"][b"format"] == b"3"
     assert not [key for key in now if key.count("{") > 1]
     for key in (key for key in released.state if key.startswith(("page:", "chunk:"))):
         for field in (b"policy", b"text", b"vector_1"):
@@ -102,6 +103,14 @@ def test_the_next_sync_cuts_and_names_the_chunks_anew(own_redis, released):
         assert all(report.ok for report in docs.sync())
         assert docs.get_command("--frozen").results[0].page_id == "long"
         assert_whole(docs)
+
+
+def test_files_that_the_release_could_not_read_stay_out_until_their_exclusion_is_dropped(own_redis, released):
+    load(own_redis, released)
+    with opened(own_redis, rules=RULES) as docs:
+        folder = docs.status().sources[0].origin
+        assert [report.added for report in (docs.sync()[0], docs.ingest(folder))] == [[], []]
+        assert docs.ingest(folder, confirm_opening=True).added == ["salaries"]
 
 
 def test_a_migration_that_is_killed_before_any_write_ends_as_a_clean_one(own_redis, released, monkeypatch):

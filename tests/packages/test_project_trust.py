@@ -20,7 +20,7 @@ def language_in(folder, **arguments):
         return Settings(**arguments).language
 
 
-def test_settings_need_trust_on_every_path_but_the_released_one(projects, tmp_path, caplog):
+def test_settings_need_trust_on_every_path(projects, tmp_path, caplog):
     project = projects("app", {"redisnav.toml": SETTINGS})
 
     def languages():
@@ -30,7 +30,7 @@ def test_settings_need_trust_on_every_path_but_the_released_one(projects, tmp_pa
             language_in(tmp_path, project=project.root),
         ]
 
-    assert languages() == ["french", None, None]
+    assert languages() == [None] * 3
     assert "is not trusted, so these settings are left out: language, audit_log, llm" in caplog.text
     project.write({"redisnav.toml": SETTINGS + TIDE})
     assert languages() == [None] * 3

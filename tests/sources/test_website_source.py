@@ -7,6 +7,7 @@ from fake_site import html, running_site, sitemap
 from source_kit import read
 from starlette.responses import RedirectResponse, Response
 
+from redisnav import Forbidden
 from redisnav.config.settings import Settings
 from redisnav.errors import RedisnavError, Unavailable
 from redisnav.sources.web.crawl import CONCURRENCY
@@ -198,7 +199,8 @@ def test_a_private_site_gets_its_header_from_the_environment_and_no_other_site_d
     site.authorization = "Bearer s3cret"
     site.routes = {"/docs/": html("Home", "away"), "/docs/away": RedirectResponse(f"{other.url}/docs/")}
     other.routes = {"/docs/": html("Other")}
-    assert "401" in str(crawl().errors)
+    with pytest.raises(Forbidden, match="401"):
+        crawl()
     monkeypatch.setenv("REDISNAV_SITE_AUTHORIZATION", f'{{"{site.url}": "Bearer s3cret"}}')
     assert [page.title for page in crawl().pages.values()] == ["Home"]
     read(f"{other.url}/docs/", Settings())

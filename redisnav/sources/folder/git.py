@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
@@ -21,6 +21,8 @@ _GIT_URL = re.compile(
 _REF = re.compile(r"(?!.*\.\.)\w[\w./@+-]*")
 # A hook that runs redisnav sets these to its own repository.
 _OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_FETCH = ["fetch", "--quiet", "--depth=1", "--no-tags"]
+_PERSONAL = re.compile(r"GIT_CONFIG|GIT_SSL_(CERT|KEY)|(GIT|SSH)_ASKPASS|XDG_CONFIG_HOME|NETRC")
 _ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
 
 
@@ -41,7 +43,7 @@ def checkout(url: str, ref: str | None, options: Sequence[str] = (), only: Seque
         files.mkdir()
         git = [*options, f"--git-dir={repository}"]
         _run([*git, "init", "--bare", "--quiet", "--template="], url)
-        fetch = ["fetch", "--quiet", "--depth=1", "--no-tags"]
+        fetch = list(_FETCH)
         if only:
             (repository / "info").mkdir(exist_ok=True)
             (repository / "info/sparse-checkout").write_text("\n".join(only), encoding="utf-8")
@@ -67,19 +69,37 @@ def browse_url(url: str, ref: str | None) -> str:
     return f"{page.rstrip('/').removesuffix('.git')}/blob/{quote(ref or 'HEAD')}"
 
 
-def _run(arguments: list[str], url: str, seconds: int = TIMEOUT_SECONDS) -> str:
+def is_public(url: str) -> bool:
+    """Whether a repository can be read with none of the user's keys, helpers, headers or .netrc."""
+    if url.startswith(("/", "file://", "git://")) or Path(url).is_absolute():
+        return True
+    if not url.startswith(("http://", "https://")):
+        return False
+    with suppress(Unavailable):
+        _run(["ls-remote", "--", url, "HEAD"], url, LISTING_SECONDS, as_stranger=True)
+        return True
+    return False
+
+
+def _run(arguments: list[str], url: str, seconds: int = TIMEOUT_SECONDS, *, as_stranger: bool = False) -> str:
     inherited = {name: value for name, value in os.environ.items() if name not in _OUTER_REPOSITORY}
     try:
-        return subprocess.run(
-            ["git", *arguments],
-            env=inherited | _ENVIRONMENT,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=seconds,
-            check=True,
-        ).stdout
+        # In an empty folder, since git would obey the configuration of a repository around the working one.
+        with TemporaryDirectory(prefix="redisnav-") as empty:
+            if as_stranger:
+                inherited = {name: value for name, value in inherited.items() if not _PERSONAL.match(name)}
+                inherited |= {"HOME": empty, "GIT_CONFIG_NOSYSTEM": "1"}
+            return subprocess.run(
+                ["git", *arguments],
+                cwd=empty,
+                env=inherited | _ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(Path(empty).parent)},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=seconds,
+                check=True,
+            ).stdout
     except FileNotFoundError:
         raise Unavailable("A git source needs the git program; install it.") from None
     except subprocess.TimeoutExpired:

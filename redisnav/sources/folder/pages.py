@@ -83,9 +83,6 @@ class Folder:
     def format_of(self, file: str) -> FileFormat:
         return FORMATS[suffix_of(file)]
 
-    def knows(self, kind: FileFormat) -> bool:
-        return self.spec.knows(kind.name)
-
     def commands(self, document: Document) -> tuple[Command, ...]:
         return document.front.commands()
 
@@ -185,8 +182,6 @@ class Folder:
 
     def _read_if_published(self, file: str) -> Document | None:
         reason = self.reason_to_skip_file(file)
-        if not reason and not self.knows(self.format_of(file)):
-            reason = f"{suffix_of(file)} file, which --new-formats would add"
         if not reason:
             document = self.read(file)
             if document.front.flag("draft") and not self.spec.drafts:
@@ -206,6 +201,8 @@ class Folder:
 
     def _policy_of(self, file: str) -> Policy:
         """The rights of a file that a page includes."""
+        if self.tree.is_private(file):
+            return Policy(own=Access(labels=(NO_AI,)))
         own = [self._own_access(name) for name in sorted({file, self.tree.real_name_of(file)})]
         policy = policy_of(own[0], self._paths_of(file), self.tree)
         return policy.model_copy(update={"rules": (*policy.rules, *own[1:])})

@@ -39,16 +39,15 @@ def read_folder(path: Path, spec: SourceSpec, max_file_bytes: int, root_url: str
 
     `path` may also be a single file, which is read as a folder that holds nothing else.
     """
-    tree = FileTree(path, spec, max_file_bytes, root_url, rules)
+    is_users = Path(spec.origin).is_absolute() and spec.ref is None
+    tree = FileTree(path, spec, max_file_bytes, root_url, rules, is_users=is_users)
     found = None if spec.format or path.is_file() else _generator(tree)
-    name = spec.format or (found if found and spec.knows(found) else _commonest_kind(tree, spec))
+    name = spec.format or found or _commonest_kind(tree)
     if name not in _READERS:
         raise InvalidInput(f"A folder cannot be read as {name}; its formats are {', '.join(_READERS)}.")
     reader = _READERS[name](tree, spec)
     if path.is_file() and suffix_of(path.name) not in reader.suffixes:
         raise InvalidInput(f"{path.name} cannot be read as {name}, which takes {', '.join(reader.suffixes)}.")
-    if found and found != name:
-        reader.notices.append(f"site that --new-formats would read as {found}, which may change its ids")
     return reader
 
 
@@ -64,7 +63,7 @@ def _generator(tree: FileTree) -> str | None:
     return next((name for name, site in GENERATORS.items() if site.recognises(tree)), None)
 
 
-def _commonest_kind(tree: FileTree, spec: SourceSpec) -> str:
+def _commonest_kind(tree: FileTree) -> str:
     """Return "html" if most of the documents are HTML, and else "markdown".
 
     The copies of sources and downloads that a built site keeps are not counted.
@@ -74,6 +73,5 @@ def _commonest_kind(tree: FileTree, spec: SourceSpec) -> str:
         name
         for name, file in named
         if name in ("html_page", "markdown", "mdx") or (name != "text" and not GENERATED_FOLDER.search(file))
-        if spec.knows(name)
     )
     return "html" if 2 * kinds["html_page"] > kinds.total() else "markdown"

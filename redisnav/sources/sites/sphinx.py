@@ -55,9 +55,6 @@ class SphinxSite(Folder):
     def format_of(self, file: str) -> FileFormat:
         return FORMATS[".rst"] if suffix_of(file) == ".txt" else super().format_of(file)
 
-    def knows(self, kind: FileFormat) -> bool:
-        return kind.name == "rst" or super().knows(kind)
-
     def url(self, path: str) -> str:
         return f"{super().url('')}{quote(path)}{'.html' if path else ''}"
 

@@ -14,10 +14,11 @@ from w3lib.encoding import html_to_unicode
 
 from redisnav import ids
 from redisnav.config.settings import Settings
-from redisnav.errors import InvalidInput, RedisnavError, Unavailable
+from redisnav.errors import Forbidden, InvalidInput, RedisnavError, Unavailable
 from redisnav.records import SourceSpec
 from redisnav.retrying import TryAgain, with_retries
 from redisnav.sources.web.cache import Headers, WebCache
+from redisnav.sources.web.sign_in import is_sign_in_address
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 USER_AGENT = "redisnav"
@@ -37,8 +38,12 @@ class Refused(InvalidInput):
     """The site answered with a client error."""
 
 
-class Denied(Refused):
-    """The site answered 401 or 403: the page is not public."""
+class Denied(Refused, Forbidden):
+    """The page is not public, or not open to this credential."""
+
+
+class SignInNeeded(Denied):
+    """The site asks who the reader is, so the credential is missing or has expired."""
 
 
 class StopCrawl(Unavailable):
@@ -67,6 +72,7 @@ class WebClient:
     def __init__(self, http: httpx.Client, origin: httpx.URL, cache: WebCache, max_site_bytes: int) -> None:
         self.cache = cache
         self.robots = Protego.parse("")
+        self.has_credential = "authorization" in http.headers
         self._http = http
         self._origin = origin
         self._max_site_bytes = max_site_bytes
@@ -90,6 +96,7 @@ class WebClient:
     def get(self, url: httpx.URL, max_bytes: int) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             if not self.is_on_origin(url):
+                refuse_sign_in_address(url)
                 raise NoPage(f"redirect to another origin, {url.scheme}://{url.netloc.decode()}")
             if not self.robots.can_fetch(str(url), USER_AGENT):
                 raise NoPage("disallowed by robots.txt")
@@ -123,7 +130,7 @@ class WebClient:
         answer = f"the site answered {status} {response.reason_phrase}"
         if status == 429 or status >= 500:
             raise TryAgain(answer, response)
-        raise Denied(answer) if status in (401, 403) else Refused(answer)
+        raise {401: SignInNeeded, 403: Denied}.get(status, Refused)(answer)
 
     def _download(self, response: httpx.Response, max_bytes: int) -> Fetched:
         body = bytearray()
@@ -169,6 +176,12 @@ class WebClient:
                     self._next_request = now + min(self.robots.crawl_delay(USER_AGENT) or 0, MAX_WAIT_SECONDS)
                     return
             time.sleep(wait)
+
+
+def refuse_sign_in_address(url: httpx.URL) -> None:
+    """For the address outside the source to which a page redirects."""
+    if is_sign_in_address(url):
+        raise SignInNeeded(f"it redirects to a sign-in page at {url.host}")
 
 
 def authorization_for(address: str, settings: Settings) -> str | None:

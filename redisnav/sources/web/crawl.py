@@ -9,15 +9,27 @@ import httpx
 
 from redisnav import ids
 from redisnav.config.settings import Limits
-from redisnav.errors import InvalidInput, MalformedAccess, RedisnavError
+from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.formats.html_page import redirect_target
 from redisnav.listing import Listing
-from redisnav.sources.web.client import HTML_TYPES, MAX_REDIRECTS, Denied, Fetched, NoPage, StopCrawl, WebClient
+from redisnav.sources.web.client import (
+    HTML_TYPES,
+    MAX_REDIRECTS,
+    Denied,
+    Fetched,
+    NoPage,
+    SignInNeeded,
+    StopCrawl,
+    WebClient,
+    refuse_sign_in_address,
+)
 from redisnav.sources.web.scope import Scope, resolve
+from redisnav.sources.web.sign_in import is_sign_in_address, is_sign_in_page
 from redisnav.text.markdown.html_tree import attribute, parse_html
 from redisnav.text.markdown.inline import links
 
 CONCURRENCY = 4
+_PAGES_PROBED = 5
 _MARKDOWN_TYPES = ("text/markdown", "text/x-markdown", "text/plain")
 
 
@@ -40,6 +52,7 @@ class Crawl:
         self._client = client
         self._scope = scope
         self._limits = limits
+        self._known = set(client.cache.known_pages())
         self._seen: set[httpx.URL] = set()
         self._allowed = limits.site_pages
 
@@ -69,6 +82,16 @@ class Crawl:
             self._cut_short(InvalidInput(f"the site is over the limit of {limit}"))
         return None
 
+    def notice_sign_in(self, known: Iterable[httpx.URL]) -> None:
+        """A site may stop linking to its private pages once a token has expired, so ask for a few that are gone."""
+        for url in [url for url in known if url not in self._seen][:_PAGES_PROBED]:
+            try:
+                self._fetch(url)
+            except SignInNeeded:
+                self.was_denied, self.listing.complete = True, False
+            except RedisnavError:
+                continue
+
     def _keep(self, requested: httpx.URL, fetched: Fetched) -> None:
         if self._admit(fetched.url):
             path = self._scope.path(fetched.url)
@@ -81,8 +104,16 @@ class Crawl:
         if isinstance(error, NoPage):
             self.listing.skipped[str(url)] = str(error)
             return
+        is_new_link = follow_links and url != self._scope.start and str(url) not in self._known
+        if isinstance(error, SignInNeeded) and is_new_link and is_sign_in_address(url):
+            self.listing.skipped[str(url)] = "link to the sign-in page"
+            return
         self.was_denied |= isinstance(error, Denied)
-        self.listing.failed[str(url)] = MalformedAccess(str(error)) if isinstance(error, Denied) else error
+        if isinstance(error, SignInNeeded) and self._client.has_credential:
+            # It has expired. That says nothing of the page's rights, and the site may list only its public part.
+            error = InvalidInput(f"{error}; renew site_authorization")
+            self.listing.complete = False
+        self.listing.failed[str(url)] = error
         self.listing.complete &= not follow_links  # other pages may be linked from this one alone
 
     def _cut_short(self, cause: RedisnavError) -> None:
@@ -97,9 +128,12 @@ class Crawl:
     def _fetch(self, url: httpx.URL) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             fetched = self._client.get(url, self._limits.file_bytes)
-            if fetched.url not in self._scope:
-                raise NoPage("redirect out of the prefix")
             kind = fetched.headers.media_type
+            if kind in HTML_TYPES and is_sign_in_page(fetched.text()):
+                raise SignInNeeded("the site answered with a sign-in page")
+            if fetched.url not in self._scope:
+                refuse_sign_in_address(fetched.url)
+                raise NoPage("redirect out of the prefix")
             if kind not in HTML_TYPES + _MARKDOWN_TYPES and not fetched.url.path.endswith((".md", ".mdx")):
                 raise NoPage(f"{kind or 'untyped'} content")
             target = redirect_target(fetched.text()) if kind in HTML_TYPES else None

@@ -6,7 +6,7 @@ import httpx
 
 from redisnav import ids
 from redisnav.config.settings import Limits
-from redisnav.errors import RedisnavError, Unavailable
+from redisnav.errors import Forbidden, RedisnavError, Unavailable
 from redisnav.formats import html_page
 from redisnav.formats.document import Converted
 from redisnav.formats.front_matter import split_front_matter
@@ -38,10 +38,15 @@ class Website:
             if not known:
                 raise
             crawl.was_denied, crawl.listing.complete = True, False
+        if crawl.listing.complete:
+            crawl.notice_sign_in(known)
         if crawl.was_denied and not crawl.listing.complete:
             crawl.visit(known)  # pages that only the closed page linked to may now be closed too
         listing = crawl.listing
-        if not crawl.found and not crawl.was_denied:
+        if not crawl.found and crawl.was_denied:
+            cause = next(iter(listing.failed.values()), "access is denied")
+            raise Forbidden(f"{self._scope.start} gave no page: {cause}. Check site_authorization. Nothing is removed.")
+        if not crawl.found:
             url, cause = next(iter({**listing.failed, **listing.skipped}.items()))
             raise Unavailable(f"{url} gave no page: {cause}.")
         for path, page in crawl.found.items():
