@@ -1,6 +1,6 @@
 """reStructuredText, with what Sphinx adds to it. docutils parses it; no configuration and no other file is read."""
 
-import html
+import copy
 import re
 import textwrap
 import threading
@@ -9,19 +9,20 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from docutils import nodes
-from docutils.core import publish_doctree
+from docutils import frontend, nodes
 from docutils.parsers import rst
 from docutils.parsers.rst import directives as directive_registry
 from docutils.parsers.rst import roles as role_registry
 from docutils.parsers.rst.directives import misc, tables
-from docutils.statemachine import StringList, string2lines
-from docutils.utils import unescape
+from docutils.readers import standalone
+from docutils.statemachine import StateMachine, StringList, string2lines
+from docutils.transforms import references as links
+from docutils.utils import new_document, unescape
 
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.formats.document import Converted, Document
 from redisnav.formats.includes import Includes
-from redisnav.formats.rst_html import MARKDOWN_ELEMENT, anchor_of, doctree_to_markdown
+from redisnav.formats.rst_markdown import ReadyMarkdown, anchor_of, doctree_to_markdown
 from redisnav.formats.sphinx import directives, references, roles
 from redisnav.formats.sphinx.page import SphinxPage, SphinxProject
 from redisnav.text.markdown.html_tree import check_tag_count
@@ -30,15 +31,11 @@ MAX_LINES = 50_000
 MAX_LINE_LENGTH = 20_000
 MAX_SUBSTITUTIONS = 20_000
 _SETTINGS = {
-    "_disable_config": True,
     "file_insertion_enabled": False,
     "raw_enabled": False,
     "report_level": 5,
     "halt_level": 5,
     "warning_stream": False,
-    "traceback": True,
-    "doctitle_xform": False,
-    "docinfo_xform": False,
     "auto_id_prefix": "id",
     "line_length_limit": MAX_LINE_LENGTH,
 }
@@ -69,7 +66,7 @@ def to_markdown(text: str, page: SphinxPage, *, has_prologue: bool = True) -> st
         source += f".. |{name}| replace:: {value}\n" if f".. |{name}|" not in source else ""
     try:
         with _sphinx_markup():
-            doctree = publish_doctree(source, parser=_BoundedParser(), settings_overrides={**_SETTINGS, "page": page})
+            doctree = _parse(source, page)
         _define_labels(doctree, page)
         return doctree_to_markdown(doctree, page.language)
     except RecursionError:
@@ -80,21 +77,55 @@ def to_markdown(text: str, page: SphinxPage, *, has_prologue: bool = True) -> st
         raise InvalidInput(f"docutils cannot read it ({type(error).__name__}: {error})") from None
 
 
-class _BoundedParser(rst.Parser):
-    """Refuses an outsize document before docutils expands its substitutions, which may stand for each other."""
+def _parse(source: str, page: SphinxPage) -> nodes.document:
+    """As `publish_doctree`, which spends more on its settings than a docstring takes to parse."""
+    settings = copy.copy(_default_settings())
+    settings.page = page
+    doctree = new_document("<string>", settings)
+    reader = standalone.Reader()
+    rst.Parser().parse(source, doctree)
+    _check_size(doctree)
+    doctree.transformer.add_transforms([one for one in reader.get_transforms() if one.__module__ == links.__name__])
+    doctree.transformer.apply_transforms()
+    return doctree
 
-    def parse(self, inputstring: str, document: nodes.document) -> None:
-        super().parse(inputstring, document)
-        check_tag_count(2 * sum(1 for _ in document.findall(nodes.Element)))
-        definitions = {name.lower(): node for name, node in document.substitution_defs.items()}
 
-        @cache
-        def uses_in(node: nodes.Element | None) -> int:
-            used = node.findall(nodes.substitution_reference) if node is not None else ()
-            return sum(1 + uses_in(definitions.get(use["refname"].lower())) for use in used)
+@cache
+def _default_settings() -> Any:
+    settings = frontend.get_default_settings(rst.Parser, standalone.Reader)
+    vars(settings).update(_SETTINGS)
+    return settings
 
-        if uses_in(document) > MAX_SUBSTITUTIONS:
-            raise InvalidInput(f"it is over the limit of {MAX_SUBSTITUTIONS:,} substitutions")
+
+def _check_size(doctree: nodes.document) -> None:
+    """Refuse an outsize document before docutils expands its substitutions, which may stand for each other."""
+    check_tag_count(2 * sum(1 for _ in doctree.findall(nodes.Element)))
+    definitions = {name.lower(): node for name, node in doctree.substitution_defs.items()}
+
+    @cache
+    def uses_in(node: nodes.Element | None) -> int:
+        used = node.findall(nodes.substitution_reference) if node is not None else ()
+        return sum(1 + uses_in(definitions.get(use["refname"].lower())) for use in used)
+
+    if uses_in(doctree) > MAX_SUBSTITUTIONS:
+        raise InvalidInput(f"it is over the limit of {MAX_SUBSTITUTIONS:,} substitutions")
+
+
+class _StatesOnDemand(dict[str, Any]):
+    def __init__(self, machine: Any, state_classes: list[type]) -> None:
+        self._machine = machine
+        self._classes = {state_class.__name__: state_class for state_class in state_classes}
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = self._classes[name](self._machine)
+        if self._machine.input_lines is not None:  # it is running, and has set up its other states
+            self[name].runtime_init()
+        return self[name]
+
+
+def _add_states_on_demand(machine: Any, state_classes: list[type]) -> None:
+    """docutils builds all its fifteen states for each list and directive, which is a third of its work."""
+    machine.states = _StatesOnDemand(machine, state_classes)
 
 
 @contextmanager
@@ -107,9 +138,12 @@ def _sphinx_markup() -> Iterator[None]:
         usual = directive_registry.directive, role_registry.role
         directive_registry.directive = lambda name, *_: (_OWN_DIRECTIVES.get(name.lower(), _AnyDirective), [])
         role_registry.role = lambda *_: (_any_role, [])  # type: ignore[assignment]
+        usual_states = StateMachine.add_states
+        StateMachine.add_states = _add_states_on_demand  # type: ignore[method-assign,assignment]
         try:
             yield
         finally:
+            StateMachine.add_states = usual_states  # type: ignore[method-assign]
             directive_registry.directive, role_registry.role = usual
 
 
@@ -139,8 +173,7 @@ class _AnyDirective(rst.Directive):
         if shown.label:
             holder += nodes.rubric("", "", *self.state.inline_text(shown.label, self.lineno)[0])
         if shown.markdown:
-            markup = f"<{MARKDOWN_ELEMENT}>{html.escape(shown.markdown)}</{MARKDOWN_ELEMENT}>"
-            holder += nodes.raw("", markup, format="html")
+            holder += ReadyMarkdown(shown.markdown)
         lines = string2lines(shown.body, convert_whitespace=True)
         if shown.has_sections:
             self.state_machine.insert_input(lines, directive.argument)

@@ -11,6 +11,7 @@ from redisnav.formats.line_ranges import numbered_lines
 from redisnav.formats.plain_markdown import plain_markdown
 from redisnav.formats.sphinx import objects
 from redisnav.formats.sphinx.page import Directive, Reference, Rendered, SphinxPage
+from redisnav.formats.unmarked_code import is_code
 from redisnav.text.markdown.code import code_span, fence
 
 _CALLOUTS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning"}
@@ -29,6 +30,7 @@ _UNSEEN = {
     *("role", "target-notes", "default-domain", "sectionauthor", "moduleauthor", "codeauthor", "spelling", "setting"),
     *("header", "footer", "highlightlang", "title", "todo", "todolist"),
 }
+_PROSE = {"rubric", "admonition", "topic", "sidebar"}
 _OPTION = re.compile(r":([\w-]+):(?: +(.*)|$)")
 
 
@@ -47,17 +49,17 @@ def split(name: str, first_line: str, rest: str) -> Directive:
             break
         lines.pop(0)
     written, body = "\n".join(argument).strip("\n "), "\n".join(lines)
+    below = "\n".join([*argument[1:], *lines]).strip("\n")
     if not written.endswith("::"):  # or the body starts with a literal block, which its indentation marks
         body = textwrap.dedent(body)
     elif body.lstrip("\n")[:1].strip():
         body = textwrap.indent(body, " ")
-    return Directive(name, written, options, body.strip("\n"))
+    return Directive(name, written, options, body.strip("\n"), first_line, below)
 
 
 def render(directive: Directive, page: SphinxPage) -> Rendered:
-    """Return what a directive shows. An unknown one shows its argument and its body."""
-    name, argument, options, body = directive
-    first_line, _, more = argument.partition("\n")
+    """Return what a directive shows. An unknown one shows its argument and its body, as code if that is code."""
+    name, argument, options, body, first_line, below = directive
     whole = f"{argument}\n\n{body}".strip("\n")
     match name.removeprefix("py:").removeprefix("std:").replace("version-", "version"):
         case kind if kind in _CALLOUTS:
@@ -69,14 +71,14 @@ def render(directive: Directive, page: SphinxPage) -> Rendered:
             text = f"{text}\n\n{body}".strip("\n")
             return Rendered(f"{_VERSION_NOTES[kind]} {version}{':' if text else '.'}", body=text)
         case kind if kind in _CODE:
-            return _code(f"{more}\n{body}", first_line or page.language, options.get("caption", ""))
+            return _code(below, first_line or page.language, options.get("caption", ""))
         case "code-tab":
             language, _, label = first_line.partition(" ")
-            return _code(body, language, label or language)
+            return _code(below, language, label or language)
         case "parsed-literal":
             return _code(_without_inline_markup(whole, page), "")
         case kind if kind in _VERBATIM:
-            return Rendered() if "hide" in options else _code(body if kind != "math" else whole, "")
+            return Rendered() if "hide" in options else _code(below if kind != "math" else whole, "")
         case "literalinclude":
             return _literal_include(directive, page)
         case "include":
@@ -95,6 +97,10 @@ def render(directive: Directive, page: SphinxPage) -> Rendered:
         case "autosummary":
             entries = re.findall(r"(?m)^~?([\w.]+)$", whole)
             return Rendered(markdown="\n".join(f"- {code_span(entry)}" for entry in entries))
+        case "changelog" if "version" in options:
+            heading = f"{'#' * min(page.level + 1, 6)} {options['version']}"
+            date = f" ({options['released']})" if options.get("released") else ""
+            return Rendered(markdown=heading + date, body=body)
         case "describe" | "object":
             return Rendered(markdown=fence(argument), body=body)
         case "epigraph" | "highlights" | "pull-quote" | "compound" | "centered":
@@ -107,6 +113,8 @@ def render(directive: Directive, page: SphinxPage) -> Rendered:
         return described
     if name in _UNSEEN:
         return Rendered()
+    if name not in _PROSE and is_code(below):
+        return _code(below, "", first_line)
     is_title = body and "\n" not in argument
     return Rendered(argument, body=body) if is_title or name in ("rubric", "admonition") else Rendered(body=whole)
 

@@ -17,6 +17,10 @@ class Directive(NamedTuple):
     argument: str
     options: dict[str, str]
     body: str
+    first_line: str
+    """What follows the name on its own line."""
+    below: str
+    """The lines under that, without the options. Code may start there with no blank line before it."""
 
 
 class Rendered(NamedTuple):

@@ -17,6 +17,18 @@ _LAYOUTS = {
     "mroot": "{}^(1/{})",
 }
 _SEPARATORS = {"mtable": "; ", "mtr": ", "}
+_NOT_A_POWER = re.compile(r"st|nd|rd|th|er|re|e|TM|SM|[®™©℠°*†‡\\]+")
+
+
+def script(text: str, before: str, after: str, *, is_raised: bool) -> str:
+    """Write a power or an index as `2^32` or `log_2`, given the text around it. A badge goes in parentheses."""
+    words = text.strip()
+    if not words or (is_raised and _NOT_A_POWER.fullmatch(words)):
+        return text
+    touches = bool(before[-1:].strip())
+    if not touches or "](" in words or re.search(r"[^\W\d]{4}", words):
+        return f" ({words})" if touches else words
+    return f"{'^' if is_raised else '_'}{grouped(words)}{' ' if after[:1].isalnum() else ''}"
 
 
 def grouped(text: str) -> str:

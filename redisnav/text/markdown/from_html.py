@@ -13,7 +13,7 @@ from markdownify import MarkdownConverter
 
 from redisnav.errors import InvalidInput
 from redisnav.text.markdown.code import code_span, fence, single_spaced
-from redisnav.text.markdown.formulas import formula, grouped
+from redisnav.text.markdown.formulas import formula, script
 from redisnav.text.markdown.html_code import code_language, code_text, is_code_block
 from redisnav.text.markdown.html_tree import attribute, classes, one_line, parse_html
 from redisnav.text.markdown.tables import Cell, markdown_table
@@ -24,7 +24,6 @@ _BLOCK_MARKUP = re.compile(r"^(\s*(?:\d{1,9}(?=[.)](?:\s|$)))?)((?<=\d)[.)]|[-+#
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~", "strike": "~~"}
 _LINKS = {"a", "ac:link"}
 _LINK_SCHEMES = {"http", "https", "mailto", "ftp", "tel"}
-_NOT_A_POWER = re.compile(r"st|nd|rd|th|er|re|e|TM|SM|[®™©℠°*†‡\\]+")
 _TO_THE_END = 1_000_000
 
 
@@ -150,20 +149,14 @@ class HtmlConverter(MarkdownConverter):
         return self.convert_code(el, el.get_text(), parent_tags)
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """Write a power or an index as `2^32` or `log_2`.
-
-        A footnote's mark or a badge goes in parentheses instead, so that it is not read as part of a number.
-        """
+        """A footnote's mark goes in parentheses, so that it is not read as part of a number."""
         words = text.strip()
-        if not words or (el.name == "sup" and _NOT_A_POWER.fullmatch(words)):
-            return text
-        touches = bool(el.previous_sibling and el.previous_sibling.get_text()[-1:].strip())
-        if re.fullmatch(r"\[\W*\w{1,3}\W*\]\(\S*\)", words) or "#" in attribute(el.find_parent("a"), "href"):
-            return f"{' ' * touches}(note {words})"
-        if not touches or "](" in words or re.search(r"[^\W\d]{4}", words):
-            return f" ({words})" if touches else words
-        runs_on = el.next_sibling and el.next_sibling.get_text()[:1].isalnum() and not isinstance(el.next_sibling, Tag)
-        return f"{'^' if el.name == 'sup' else '_'}{grouped(words)}{' ' if runs_on else ''}"
+        before = el.previous_sibling.get_text() if el.previous_sibling else ""
+        is_note = re.fullmatch(r"\[\W*\w{1,3}\W*\]\(\S*\)", words) or "#" in attribute(el.find_parent("a"), "href")
+        if words and is_note:
+            return f"{' ' if before[-1:].strip() else ''}(note {words})"
+        after = el.next_sibling.get_text() if el.next_sibling and not isinstance(el.next_sibling, Tag) else ""
+        return script(text, before, after, is_raised=el.name == "sup")
 
     convert_sub = convert_sup
 
