@@ -63,7 +63,7 @@ def read(soup: BeautifulSoup) -> Converted:
     window_title = one_line(soup.head and soup.head.title)
     canonical_url = attribute(soup.select_one("link[rel=canonical][href^=http]"), "href")
     link_base = attribute(soup.find("base", href=True), "href")
-    content = next((found[0] for selector in _CONTENT if len(found := soup.select(selector)) == 1), soup)
+    content = _content(soup)
     is_filled_later = _is_filled_later(soup, content)
     for heading in content.find_all(HEADING):
         settle_anchor(heading)
@@ -81,6 +81,26 @@ def read(soup: BeautifulSoup) -> Converted:
     if had_text and not markdown:
         raise InvalidInput("it has no text but what looks like navigation; put its content in <main>")
     return Converted(markdown, FrontMatter(title=title), commands, canonical_url, link_base)
+
+
+def _content(soup: BeautifulSoup) -> Tag:
+    for selector in _CONTENT:
+        found = soup.select(selector)
+        if len(found) == 1 and not (selector.endswith("article") and _is_card(found[0], soup)):
+            return found[0]
+    return soup
+
+
+def _is_card(article: Tag, soup: BeautifulSoup) -> bool:
+    """Whether an `<article>` is only a part of the page, which has its own heading or most of its text outside it."""
+    page = article.find_parent("main") or soup
+    inside = {id(element) for element in article.find_all(True)}
+    chrome = page.select(f"nav, {_LIKELY_CHROME}, {_LIKELY_OUTER_CHROME}")
+    in_chrome = {id(inner) for element in chrome if not _is_content(element) for inner in element.find_all(True)}
+    blocks = (block for block in page.find_all(["p", "pre", "li", "td"]) if id(block) not in inside)
+    outside = sum(_prose(block) for block in blocks if id(block) not in in_chrome and not block.article)
+    has_own_heading = any(id(heading) not in inside and id(heading) not in in_chrome for heading in page.find_all("h1"))
+    return outside > 0 and (has_own_heading or not article.h1 or outside > len(one_line(article)))
 
 
 def settle_anchor(heading: Tag) -> None:

@@ -11,6 +11,8 @@ from redisnav.errors import InvalidInput
 from redisnav.formats.document import Converted, Document
 from redisnav.formats.html_prose import ProseConverter
 from redisnav.formats.includes import Includes
+from redisnav.formats.word_styles import CODE_STYLE, restyled
+from redisnav.text.markdown.html_code import code_text
 from redisnav.text.markdown.html_tree import HEADING, attribute, parse_html
 
 MAX_XML_BYTES = 20_000_000
@@ -19,6 +21,8 @@ _CODE_PARAGRAPHS = ("Code", "Source Code", "Code Block", "HTML Preformatted", "P
 _STYLE_MAP = "\n".join(
     [
         "p[style-name='Title'] => h1:fresh",
+        f"p.{CODE_STYLE} => pre:separator('\\n')",
+        f"r.{CODE_STYLE} => code",
         *(f"p[style-name='{name}'] => pre:separator('\\n')" for name in _CODE_PARAGRAPHS),
         *(f"r[style-name='{name}'] => code" for name in ("Verbatim Char", "HTML Code", "Source Text", "Code Char")),
         *(f"p[style-name='{name}'] => blockquote > p:fresh" for name in ("Quote", "Intense Quote", "Block Text")),
@@ -38,6 +42,8 @@ def convert(document: Document, includes: Includes) -> Converted:
     _settle_links(soup)
     for bold in (bold for heading in soup.find_all(HEADING) for bold in heading.find_all("strong")):
         bold.unwrap()
+    for code in soup.find_all("pre"):
+        code.string = re.sub(r"(?m)^ $", "", code_text(code))
     markdown = ProseConverter().tree_to_markdown(soup)
     if not markdown and soup.img:
         raise InvalidInput("it has pictures, but no text")
@@ -69,9 +75,13 @@ def _text_parts(data: bytes) -> io.BytesIO:
         parts = {part.filename: part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))}
         if sum(part.file_size for part in parts.values()) > MAX_XML_BYTES:
             raise InvalidInput(f"its text unpacks to over the limit of {MAX_XML_BYTES:,} bytes")
+        contents = {}
         for name, part in parts.items():
             with archive.open(part) as content:
-                copy.writestr(name, content.read(part.file_size))
+                contents[name] = content.read(part.file_size)
+        for name, xml in contents.items():
+            is_body = re.fullmatch(r"word/document\d*\.xml", name)
+            copy.writestr(name, restyled(xml, contents.get("word/styles.xml")) if is_body else xml)
     return text_only
 
 

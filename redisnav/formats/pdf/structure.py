@@ -12,6 +12,7 @@ from redisnav.formats.document import Converted, Document
 from redisnav.formats.front_matter import FrontMatter
 from redisnav.formats.html_prose import ProseConverter
 from redisnav.formats.includes import Includes
+from redisnav.formats.pdf.hyphens import LineJoiner
 from redisnav.formats.pdf.layout import Line, body_size, reading_order
 from redisnav.formats.pdf.reading import Bookmark, read_pdf
 from redisnav.text.markdown.html_tree import parse_html
@@ -49,7 +50,7 @@ def convert(document: Document, includes: Includes) -> Converted:
     if levels:  # the title is seldom in the outline
         by_size = {key: 1 for key, level in by_size.items() if level == 1 and lines[key].page == 0}
     blocks = _blocks(lines, by_size | levels, unplaced)
-    markup = "".join(_html(blocks, {word.lower() for line in lines for word in re.findall(r"\w+-\w+", line.text)}))
+    markup = "".join(_html(blocks, LineJoiner([line.text for line in lines])))
     title = "" if _NO_TITLE.search(pdf.title) else pdf.title
     return Converted(ProseConverter().tree_to_markdown(parse_html(markup)), FrontMatter(title=title))
 
@@ -148,7 +149,7 @@ def _continues(block: _Block, line: Line, kind: str, spacing: float) -> bool:
     return is_next and not is_item and not (ends_sentence and is_indented)
 
 
-def _html(blocks: list[_Block], compounds: set[str]) -> Iterator[str]:
+def _html(blocks: list[_Block], joiner: LineJoiner) -> Iterator[str]:
     """Yield the HTML.
 
     Where a section runs on to another page, a "Page N" heading is added, so that links stay exact.
@@ -162,7 +163,7 @@ def _html(blocks: list[_Block], compounds: set[str]) -> Iterator[str]:
         for block in group:
             anchor = f' id="page={page + 1}"' if kind.startswith("h") else ""
             tag = "table" if kind == "tr" else kind
-            content = _content(block, compounds)
+            content = _content(block, joiner)
             if kind == "p" and (item := re.match(r"([1-9]\d{0,2})[.)] ", content)):
                 yield f'<ol start="{item[1]}"><li>{content[item.end() :]}</li></ol>'
             else:
@@ -170,7 +171,7 @@ def _html(blocks: list[_Block], compounds: set[str]) -> Iterator[str]:
         yield "</ul>" * (kind == "li")
 
 
-def _content(block: _Block, compounds: set[str]) -> str:
+def _content(block: _Block, joiner: LineJoiner) -> str:
     if block.kind == "tr":
         rows = ("".join(f"<td>{html.escape(run.text)}" for run in line.runs) for line in block.lines)
         return "".join(f"<tr>{row}" for row in rows)
@@ -178,7 +179,7 @@ def _content(block: _Block, compounds: set[str]) -> str:
         return html.escape(_code(block.lines))
     text = block.title
     for line in block.lines:
-        text = _joined(text, _LEADER.sub(" … ", line.text), compounds)
+        text = joiner.joined(text, _LEADER.sub(" … ", line.text))
     return html.escape(_BULLET.sub("", text, count=1) if block.kind == "li" else text)
 
 
@@ -194,15 +195,3 @@ def _code(lines: list[Line]) -> str:
             column = min(round((run.left - margin) / pitch), 200)
             written[-1] = (written[-1] and f"{written[-1]} ").ljust(column) + run.text
     return "\n".join(written)
-
-
-def _joined(text: str, line: str, compounds: set[str]) -> str:
-    """Append a line to a paragraph.
-
-    A word that was broken across the two loses its hyphen, unless the file also has it hyphenated elsewhere.
-    """
-    broken, rest = re.search(r"([\w-]*[^\W\d])-$", text[-60:]), re.match(r"\w+", line)
-    if not broken or not rest:
-        return f"{text} {line}".strip()
-    is_compound = "-" in broken[1] or not rest[0].islower() or f"{broken[1]}-{rest[0]}".lower() in compounds
-    return (text if is_compound else text[:-1]) + line
