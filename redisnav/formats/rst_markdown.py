@@ -8,7 +8,7 @@ from typing import Any
 from docutils import nodes
 
 from redisnav.formats.html_prose import ProseConverter
-from redisnav.formats.unmarked_code import is_code, opens_block
+from redisnav.formats.unmarked_code import is_code, is_code_paragraph, opens_block
 from redisnav.text.markdown.code import code_span, fence
 from redisnav.text.markdown.formulas import script
 from redisnav.text.markdown.tables import Cell, markdown_table
@@ -64,7 +64,7 @@ class _Writer:
         return f"{'#' * level} {title} {{#{anchor_of(node.parent)}}}"
 
     def _paragraph(self, node: Any) -> str:
-        return fence(node.rawsource) if "\n" in node.rawsource and is_code(node.rawsource) else _line([node])
+        return fence(node.rawsource) if is_code_paragraph(node.rawsource) else _line([node])
 
     def _literal_block(self, node: Any) -> str:
         return fence(node.astext().rstrip(), self._language) if node.astext().strip() else ""

@@ -32,6 +32,11 @@ def is_code(text: str) -> bool:
     return statements > 1 and 2 * statements > len(lines)
 
 
+def is_code_paragraph(text: str) -> bool:
+    """One line that is only a call, such as `list(int)`, is more often a type or a remark."""
+    return ("\n" in text or " = " in text or "import " in text) and is_code(text)
+
+
 def opens_block(line: str) -> bool:
     """Whether a line is a statement that goes on in the indented lines below it."""
     return line.endswith((":", "(", "[", "{")) and bool(_STATEMENT.match(line[:200]) or " = " in line)

@@ -65,6 +65,11 @@ def test_a_docstrings_example_is_a_code_block(opening):
     assert f"\n{CODE}\n```" in from_docstring(f"{opening}\n{indented(CODE)}\n")
 
 
+def test_code_that_stands_as_a_paragraph_of_a_docstring_is_a_code_block():
+    code = "def fly():\n    # higher\n\n    return 2"
+    assert from_docstring(f"Write this:\n\n{code}\n\nDone.") == f"Write this:\n\n```python\n{code}\n```\n\nDone."
+
+
 def test_code_in_the_description_of_an_argument_keeps_its_indentation():
     markdown = from_docstring(f"Args:\n    plan: As in::\n\n{indented(CODE, 12)}\n    wind: A :class:`Wind`.")
     assert f"\n{indented(CODE, 2)}\n  ```\n\n- `wind`: A `Wind`." in markdown

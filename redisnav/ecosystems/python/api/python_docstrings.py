@@ -11,10 +11,10 @@ from redisnav.formats.includes import Includes
 from redisnav.formats.sphinx import references
 from redisnav.formats.sphinx.page import SphinxPage, SphinxProject
 from redisnav.formats.tree import FileTree
-from redisnav.formats.unmarked_code import is_code
+from redisnav.formats.unmarked_code import is_code, is_code_paragraph
 from redisnav.records import Policy
 from redisnav.sources.sites import mkdocs_markup
-from redisnav.text.markdown.code import fence, outside_code
+from redisnav.text.markdown.code import fence, mask, outside_code, unmask
 
 _SECTION = re.compile(
     r"(?m)^(?P<title>Args|Arguments|Keyword Arg\w+|Parameters|Attributes|Raises|Returns?|Yields?|Examples?|Usage|Notes?"
@@ -24,6 +24,8 @@ _LISTS = ("Args", "Arguments", "Keyword", "Parameters", "Attributes", "Raises")
 _ITEM = re.compile(r"(?m)^(\*{0,2}[\w.]+)( \(.*?\))?:\s*")
 _DOCTEST = re.compile(r"(?m)^ *>>> .*\n?(?:^ *\S.*\n?)*")
 _SENTENCE_BEFORE_DOCTEST = re.compile(r"(?:\A|(?<=\n\n))(?: *+(?!>>> |\.\. )\S.*\n)++(?= *>>> )")
+_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))\S.*(?:\n.+|\n\n+ .*)*")
+"""With the indented lines that follow it."""
 _RST = re.compile(r"(?m):\w+:`|^ *\.\. [\w:-]+::|::$|^ *:\w[^:\n]*:(?: |$)|^\w.*\n-{3,}$|`_")
 
 
@@ -36,7 +38,7 @@ def docstring_markdown(docstring: str, tree: FileTree) -> str:
             markdown = rst.to_markdown(_with_doctests_apart(_SECTION.sub(_rst_section, docstring)), page)
             return references.finished(markdown, page, {}, lambda _: "").markdown
     markdown = mkdocs_markup.to_markdown(_SECTION.sub(_markdown_section, docstring))
-    return outside_code(markdown, lambda prose: _DOCTEST.sub(_fenced, prose))
+    return outside_code(markdown, _with_code_fenced)
 
 
 def _rst_section(section: re.Match[str]) -> str:
@@ -73,6 +75,14 @@ def _list_item(item: str, code_mark: str) -> str:
 def _with_doctests_apart(text: str) -> str:
     """docutils takes a doctest that follows a sentence without a blank line for more of that sentence."""
     return _SENTENCE_BEFORE_DOCTEST.sub(r"\g<0>\n", text)
+
+
+def _with_code_fenced(prose: str) -> str:
+    def fenced_if_code(paragraph: re.Match[str]) -> str:
+        code = unmask(paragraph[0])
+        return mask(fence(code, "python")) if "```" not in code and is_code_paragraph(code) else paragraph[0]
+
+    return _DOCTEST.sub(_fenced, _PARAGRAPH.sub(fenced_if_code, prose))
 
 
 def _fenced(doctest: re.Match[str]) -> str:
