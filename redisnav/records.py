@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, S
 NAME_PATTERN = r"[a-z0-9@][a-z0-9._@/+!-]{0,199}"
 SCOPE_PREFIX = "redisnav:"
 CODE = "code"  # the tag and the kind of a page of source code
+LEGACY = "legacy"  # the tag of a page about a copy of an API that is kept for old callers
 REFERENCE = "reference"  # the kind of a page of an API reference
 NO_AI = "no-ai"
 NOBODY = "nobody"  # the reader of a record that is closed to everyone
@@ -90,6 +91,11 @@ class Command(Record):
     acl_categories: Names = ()
     deprecated_since: str = ""
     replaced_by: str = ""
+    deprecated: str = ""
+    """What the maintainers say of it, if it is."""
+    file: str = ""
+    """Of an object in a package's code, as is `line`."""
+    line: int = 0
 
 
 class Page(Record):

@@ -25,9 +25,8 @@ class ApiRequest(NamedTuple):
 
 def api_reference(request: ApiRequest, includes: Includes) -> Converted:
     """The Markdown and the commands that stand for the object on its page."""
-    from redisnav.ecosystems.python.api.autodoc import from_code
-
-    if converted := from_code(*request, includes):
+    from_code = includes.tree.api_objects
+    if from_code and (converted := from_code(request, includes)):
         return converted
     includes.notes[FROM_SOURCE_CODE] += 1
     return Converted(code_span(request.name))

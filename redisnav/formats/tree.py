@@ -3,10 +3,11 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from pathspec import GitIgnoreSpec
@@ -21,6 +22,11 @@ from redisnav.records import SourceSpec
 from redisnav.text.files import parse_toml, parse_yaml, read_bytes, read_text
 
 _SECRET_FILE = re.compile(r"(^|/)(\.git/|\.env(\.(?!example|sample|template)[^/]*)?$|\.(npmrc|netrc|pypirc)$)")
+
+if TYPE_CHECKING:
+    from redisnav.formats.api_objects import ApiRequest
+    from redisnav.formats.document import Converted
+    from redisnav.formats.includes import Includes
 
 
 class Selection:
@@ -67,6 +73,8 @@ class FileTree:
         self.max_file_bytes = max_file_bytes
         self.rules = [rule for rule in rules if rule.covers(spec.name)]
         self._selection = Selection(spec)
+        self.api_objects: Callable[[ApiRequest, Includes], Converted | None] | None = None
+        """What gives a page the reference of an object in the source's code."""
         self.left_out: dict[str, str] = {}
         """Files that are no pages, each with the reason. Pages may still include them."""
         self._ignores = GitIgnores(self.root, look_outside=is_users)

@@ -9,14 +9,12 @@ from functools import partial
 
 from redisnav import ids
 from redisnav.listing import Entry
-from redisnav.records import Command, Page
+from redisnav.records import LEGACY, Command, Page
 from redisnav.reference.objects import Api, ApiObject
 from redisnav.reference.sections import DocToMarkdown, code_of, command_of, doc_of
 from redisnav.text.markdown.code import code_span
 
 FOLDER = ids.API_FOLDER
-LEGACY = "legacy"
-"""The tag of a page that describes a copy which is kept for old callers."""
 _UNDOCUMENTED = "signatures"
 _MAX_LISTED_NAMES = 60
 

@@ -1,10 +1,11 @@
 """An API object as the parts of a section, and as a command."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from redisnav.records import Command
-from redisnav.reference.objects import ApiObject, Parameter, ParameterKind
+from redisnav.reference.objects import ApiObject, Deprecation, Parameter, ParameterKind
 from redisnav.text.markdown.blocks import blocks
 from redisnav.text.markdown.code import fence
 from redisnav.text.markdown.inline import plain_text
@@ -16,6 +17,8 @@ DocToMarkdown = Callable[[str], str]
 _MAX_PAGE_SIGNATURES = 700
 _MAX_COMMAND_SIGNATURES = 4000
 _MAX_SUMMARY = 300
+_MAX_DESCRIPTION = 200
+_DESCRIBED = re.compile(r"(?m)^- `\*{0,2}([\w$]+)`(?: \(.*?\))?: (.+(?:\n  +[^-\s].*)*)")
 _VARIADIC_MARKS = {
     ("python", ParameterKind.MORE_POSITIONAL): "*",
     ("python", ParameterKind.MORE_KEYWORDS): "**",
@@ -41,29 +44,38 @@ def command_of(found: ApiObject, aliases: Iterable[str], anchor: str, doc: str, 
     paragraphs = (block.text for block in blocks(doc[: _MAX_SUMMARY * 10]) if block.kind == "paragraph")
     summary = shorten(plain_text(next(paragraphs, "").replace("`", "")), _MAX_SUMMARY)
     is_said = summary.startswith("Deprecated") or not found.deprecation
+    descriptions = dict(reversed(_DESCRIBED.findall(doc))) if found.parameters else {}
     return Command(
         name=found.name,
         aliases=tuple(alias for alias in dict.fromkeys(aliases) if alias != found.name),
         anchor=anchor,
         syntax=_signatures(found, _MAX_COMMAND_SIGNATURES),
         summary=summary if is_said else f"Deprecated. {summary}",
-        arguments=tuple(_argument(parameter, language) for parameter in found.parameters),
+        arguments=tuple(_argument(one, descriptions.get(one.name, ""), language) for one in found.parameters),
         group=found.kind,
         deprecated_since=found.deprecation.since if found.deprecation else "",
         replaced_by=found.deprecation.replacement if found.deprecation else "",
+        deprecated=_deprecated(found.deprecation),
+        file=found.location.file if found.location else "",
+        line=found.location.line if found.location else 0,
     )
 
 
-def _argument(parameter: Parameter, language: str) -> dict[str, Any]:
+def _argument(parameter: Parameter, description: str, language: str) -> dict[str, Any]:
     facts = {
         "name": _VARIADIC_MARKS.get((language, parameter.kind), "") + parameter.name,
         "type": parameter.type,
         "optional": parameter.optional and not parameter.default,
         "default": parameter.default,
         "default_value": parameter.default_value,
-        "description": parameter.description,
+        "description": shorten(" ".join(description.split()), _MAX_DESCRIPTION),
+        "deprecated": _deprecated(parameter.deprecation),
     }
     return {name: value for name, value in facts.items() if value}
+
+
+def _deprecated(deprecation: Deprecation | None) -> str:
+    return shorten(deprecation.message, _MAX_SUMMARY) or "Deprecated." if deprecation else ""
 
 
 def _signatures(found: ApiObject, room: int) -> str:

@@ -1,17 +1,18 @@
 """Exact lookup of a command."""
 
-import difflib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
 from redisnav import ids
 from redisnav.errors import NotFound, Unavailable
+from redisnav.records import LEGACY
 from redisnav.retrieval.quoting import shown_text
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
+from redisnav.retrieval.similar_names import similar_names
 from redisnav.store.entities import CHUNKS, COMMANDS
 from redisnav.store.query import Filter, tag
 from redisnav.store.reads import Reads
@@ -21,7 +22,6 @@ from redisnav.text.markdown.split import shorten
 
 _NAMESAKES_A_SOURCE = 20
 _MAX_NAMESAKES = 5000
-_MAX_COMPARED = 10_000
 _SUMMARY_CHARACTERS = 500
 
 
@@ -39,17 +39,32 @@ class CommandRecord(Part):
     acl_categories: Omittable[list[str]] = []
     deprecated_since: Omittable[str] = ""
     replaced_by: Omittable[str] = ""
+    deprecated: Omittable[str] = ""
+    """What the maintainers say of it, if it is."""
+    legacy: Omittable[bool] = False
+    """Whether it is in a copy that its package keeps for old callers."""
+    file: Omittable[str] = ""
+    """Where an object of a package is defined, from site-packages or node_modules."""
+    line: Omittable[int] = 0
     guides: Omittable[list[str]] = []
     """Ids of pages that use the command."""
     truncated: Omittable[bool] = False
 
     def lengths(self) -> list[int]:
-        return [len(self.syntax), len(self.summary), len(self.complexity), len(str(self.arguments or ""))]
+        return [
+            len(self.syntax),
+            len(self.summary),
+            len(self.complexity),
+            len(self.deprecated),
+            len(str(self.arguments or "")),
+        ]
 
     def shortened(self, characters: int) -> "CommandRecord":
         if not characters:
             return CommandRecord(id=self.id, name=self.name, page_id=self.page_id, url=self.url, truncated=True)
-        texts = {name: shorten(getattr(self, name), characters) for name in ("syntax", "summary", "complexity")}
+        texts = {
+            name: shorten(getattr(self, name), characters) for name in ("syntax", "summary", "complexity", "deprecated")
+        }
         arguments = self.arguments if len(str(self.arguments)) <= characters else []
         return self.model_copy(update={**texts, "arguments": arguments, "truncated": True})
 
@@ -87,7 +102,7 @@ class Namesake(NamedTuple):
 
 
 def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Callable[[], list[Namesake]]:
-    """Queue a lookup. Call the result once the reads are sent: it puts the exact letter case first."""
+    """Queue a lookup. Call the result once the reads are sent: it puts the likeliest first."""
     name, written = ids.command_name(typed), ids.written_name(typed)
     named = where & Filter.any_of("names", [name])
     limit = min(_NAMESAKES_A_SOURCE * len(reader.catalog.sources), _MAX_NAMESAKES)
@@ -106,16 +121,18 @@ def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Calla
         )
         return sorted(found, key=order)
 
-    def order(one: Namesake) -> tuple[bool, bool, str, str]:
-        aliases = one.record.aliases if isinstance(one.record, WholeCommand) else ()
-        is_exact = written in map(ids.written_name, (one.name, *aliases))
-        return not is_exact, isinstance(one.record, Definition), ids.source_of(one.record.page_id), one.record.id
+    def order(one: Namesake) -> tuple[Any, ...]:
+        command = one.record if isinstance(one.record, WholeCommand) else None
+        is_legacy = bool(command and LEGACY in command.tags)
+        is_exact = written in map(ids.written_name, (one.name, *(command.aliases if command else ())))
+        depth = one.name.count(".") + one.name.count("/") if command and command.file else 0
+        return is_legacy, not is_exact, not command, depth, ids.source_of(one.record.page_id), one.record.id
 
     return namesakes
 
 
 def facts_of(command: CommandFacts) -> dict[str, str]:
-    names = ("syntax", "summary", "complexity", "since", "group", "deprecated_since", "replaced_by")
+    names = ("syntax", "summary", "complexity", "since", "group", "deprecated_since", "replaced_by", "deprecated")
     return {name: getattr(command, name) for name in names}
 
 
@@ -145,7 +162,7 @@ def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
         return CommandReply(results=[_record(one, cases, guides) for one in namesakes], notices=reader.notices)
     if reader.gate.unchecked:
         raise Unavailable(COULD_NOT_CHECK)
-    return _explain_absence(reader, name, where)
+    return _explain_absence(reader, typed, where)
 
 
 def _without_mentions(namesakes: list[Namesake]) -> list[Namesake]:
@@ -166,30 +183,27 @@ def _record(found: Namesake, cases: Mapping[tuple[str, str], int], guides: Mappi
     if isinstance(record, Definition):
         summary = shorten(text := shown_text(record), _SUMMARY_CHARACTERS)
         return CommandRecord.model_validate({**place, "summary": summary, "truncated": summary != text})
-    details = {"arguments": record.arguments, "acl_categories": record.acl_categories}
+    details = {name: getattr(record, name) for name in ("arguments", "acl_categories", "file", "line")}
+    details["legacy"] = LEGACY in record.tags
     return CommandRecord.model_validate(
         {**place, **facts_of(record), **details, "guides": guides.get(record.page_id, [])}
     )
 
 
-def _explain_absence(reader: Reader, name: str, where: Filter) -> CommandReply:
-    with reader.reads() as reads:
-        known = reads.matching(COMMANDS, where, _MAX_COMPARED, Stored)
+def _explain_absence(reader: Reader, typed: str, where: Filter) -> CommandReply:
+    name = ids.command_name(typed)
     for source in reader.catalog.sources.values():
-        if name in map(ids.command_name, source.undocumented):
-            # The list belongs to no page, so it is told only to those who may read one of the source's commands.
-            siblings = [match for match in known.value if ids.source_of(match.page_id) == source.spec.name]
-            if _readable(reader, siblings[:3]):
-                notice = f"{name} is a command, but it is undocumented: this documentation has no page for it."
-                return CommandReply(results=[], notices={"undocumented": notice})
-    by_name = {match.suffix: match for match in known.value}
-    close = difflib.get_close_matches(name, by_name, n=5)
-    similar = [match.suffix for match in _readable(reader, [by_name[other] for other in close])]
+        if name in map(ids.command_name, source.undocumented) and _reads_a_command(reader, source.spec.name, where):
+            notice = f"{name} is a command, but it is undocumented: this documentation has no page for it."
+            return CommandReply(results=[], notices={"undocumented": notice})
+    similar = similar_names(reader, name, where)
     advice = f"Did you mean {', '.join(similar)}?" if similar else "Use search to find one by what it does."
     stale = (f" {text}" for code, text in reader.notices.items() if code in ("versions_differ", "not_synced"))
-    raise NotFound(f"No command is named {name!r}. {advice}{''.join(stale)}")
+    raise NotFound(f"No command is named {ids.written_name(typed)!r}. {advice}{''.join(stale)}")
 
 
-def _readable(reader: Reader, commands: Sequence[Stored]) -> list[Stored]:
-    open_pages = reader.pages((command.page_id for command in commands), Guarded)
-    return [command for command in commands if command.page_id in open_pages]
+def _reads_a_command(reader: Reader, source: str, where: Filter) -> bool:
+    """A source's list of undocumented commands belongs to no page, so it is told only to such a caller."""
+    with reader.reads() as reads:
+        some = reads.matching(COMMANDS, where & Filter.any_of("source", [source]), 3, Stored)
+    return bool(reader.pages((command.page_id for command in some.value), Guarded))

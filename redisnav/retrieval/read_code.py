@@ -104,7 +104,7 @@ def _declared_id(reader: Reader, command: WholeCommand, where: Filter) -> str | 
     places = _defining(reader, command.name, where)
     if not places:
         return None
-    declared = set(_parts(getattr(command, "file", "")))
+    declared = set(_parts(command.file))
     return _section_id(
         max(places, key=lambda place: (_shared_parts(command.name, place), len(declared & set(_parts(place.file)))))
     )

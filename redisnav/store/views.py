@@ -143,9 +143,13 @@ class Definition(Defining, ChunkText):
 
 
 @dataclass(kw_only=True)
-class CommandFacts(Named):
+class CommandNames(Stored):
     name: str
     aliases: Strings = ()
+
+
+@dataclass(kw_only=True)
+class CommandFacts(Named, CommandNames):
     opening: str
     syntax: str
     summary: str
@@ -154,6 +158,7 @@ class CommandFacts(Named):
     group: str
     deprecated_since: str
     replaced_by: str
+    deprecated: str = ""
 
 
 @dataclass(kw_only=True)
@@ -161,6 +166,9 @@ class WholeCommand(CommandFacts):
     url: str
     arguments: Objects
     acl_categories: Tags
+    tags: Tags = ()
+    file: str = ""
+    line: Number = 0
 
 
 @dataclass(kw_only=True)

@@ -101,6 +101,14 @@ class StoredCommand(Stored):
     acl_categories: Tags
     deprecated_since: str
     replaced_by: str
+    deprecated: str
+    file: str
+    line: Number
+
+    def encode(self) -> dict[str, str]:
+        """Without the empty ones of the fields that only code has, so that other pages' digests do not change."""
+        absent = [name for name in ("deprecated", "file", "line") if not getattr(self, name)]
+        return {name: value for name, value in super().encode().items() if name not in absent}
 
 
 class ReadyPage(NamedTuple):

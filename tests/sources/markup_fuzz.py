@@ -6,9 +6,10 @@ import sys
 import time
 from itertools import count
 
+from redisnav.formats import mkdocs_markup
 from redisnav.formats.mdx import Mdx
 from redisnav.formats.plain_markdown import plain_markdown
-from redisnav.sources.sites import hugo_markup, mkdocs_markup, shortcodes
+from redisnav.sources.sites import hugo_markup, shortcodes
 from redisnav.text.markdown.sections import sections
 from redisnav.text.markdown.split import split_blocks
 

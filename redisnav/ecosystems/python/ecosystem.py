@@ -38,7 +38,7 @@ class Python(Ecosystem):
         return partial(docstring_markdown, tree=code_tree(folder))
 
     def share_api(self, api: "Api", folder: Path, guides: "FileTree") -> None:
-        from redisnav.ecosystems.python.api.autodoc import use_package_code
+        from redisnav.ecosystems.python.api.autodoc import Autodoc
         from redisnav.ecosystems.python.api.reading import code_of
 
-        use_package_code(guides, code_of(folder), api)
+        guides.api_objects = Autodoc(guides, (code_of(folder), api))

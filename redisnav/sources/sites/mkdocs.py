@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from redisnav import ids
+from redisnav.formats import mkdocs_markup
 from redisnav.formats.document import Converted, Document
 from redisnav.formats.front_matter import FrontMatter
 from redisnav.formats.includes import Includes
@@ -14,7 +15,7 @@ from redisnav.formats.tree import FileTree, patterns
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.page_building import PAGE_SUFFIX, first_heading
-from redisnav.sources.sites import code_includes, mkdocs_markup, mkdocstrings, snippets
+from redisnav.sources.sites import code_includes, mkdocstrings, snippets
 
 CONFIG_FILES = ("mkdocs.yml", "mkdocs.yaml")
 _README = re.compile(r"(?<![^/])README$")

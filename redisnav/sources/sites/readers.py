@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from redisnav.config.settings import Rule
+from redisnav.ecosystems.python.api.autodoc import Autodoc
 from redisnav.errors import InvalidInput
 from redisnav.formats.by_suffix import FORMATS, suffix_of
 from redisnav.formats.html_page import GENERATED_FOLDER
@@ -41,6 +42,7 @@ def read_folder(path: Path, spec: SourceSpec, max_file_bytes: int, root_url: str
     """
     is_users = Path(spec.origin).is_absolute() and spec.ref is None
     tree = FileTree(path, spec, max_file_bytes, root_url, rules, is_users=is_users)
+    tree.api_objects = Autodoc(tree)
     found = None if spec.format or path.is_file() else _generator(tree)
     name = spec.format or found or _commonest_kind(tree)
     if name not in _READERS:

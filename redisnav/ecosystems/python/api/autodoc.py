@@ -1,16 +1,15 @@
 """The text that stands for a Sphinx `auto…` directive or a mkdocstrings block, from the code in the same source."""
 
 import re
-import weakref
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from griffe import Class, Module, Object
 
 from redisnav.ecosystems.python.api.python_code import PythonCode
 from redisnav.ecosystems.python.api.python_docstrings import docstring_markdown
 from redisnav.ecosystems.python.api.python_objects import describe
+from redisnav.formats.api_objects import ApiRequest
 from redisnav.formats.document import Converted
 from redisnav.formats.includes import Includes
 from redisnav.formats.tree import FileTree
@@ -21,45 +20,41 @@ from redisnav.text.markdown.code import code_span
 _MAX_NESTING = 3
 
 
-@dataclass
-class _TreeCode:
-    code: PythonCode
-    tree: FileTree
-    on_own_pages: Mapping[str, ApiObject] = field(default_factory=dict)
-    """By each of their names, the objects that the source's API reference has."""
+class Autodoc:
+    """What a tree's pages get for an object. The code is parsed when the first of them asks."""
 
-    def __post_init__(self) -> None:
-        self.to_markdown = cache(partial(docstring_markdown, tree=self.tree))
+    def __init__(self, tree: FileTree, release: tuple[PythonCode, Api] | None = None) -> None:
+        """A release's guides only name what its reference has, so that no docstring is indexed twice."""
+        self._tree, self._release = tree, release
+        self._to_markdown = cache(partial(docstring_markdown, tree=tree))
 
+    @cached_property
+    def _code(self) -> PythonCode:
+        return self._release[0] if self._release else PythonCode(self._tree)
 
-_CODE_BY_TREE: weakref.WeakKeyDictionary[FileTree, _TreeCode] = weakref.WeakKeyDictionary()
+    @cached_property
+    def _in_reference(self) -> dict[str, ApiObject]:
+        return dict(self._release[1].names(short=True)) | self._release[1].by_name() if self._release else {}
 
-
-def use_package_code(tree: FileTree, code: PythonCode, api: Api) -> None:
-    """The pages of `tree` then only name what `api` has, so that no docstring is indexed twice."""
-    _CODE_BY_TREE[tree] = _TreeCode(code, weakref.proxy(tree), dict(api.names(short=True)) | api.by_name())
-
-
-def from_code(name: str, options: Mapping[str, str], level: int, includes: Includes) -> Converted | None:
-    """None if the source has no such object, or none that the page may show."""
-    if includes.tree not in _CODE_BY_TREE:
-        _CODE_BY_TREE[includes.tree] = _TreeCode(PythonCode(weakref.proxy(includes.tree)), weakref.proxy(includes.tree))
-    known = _CODE_BY_TREE[includes.tree]
-    if name in known.on_own_pages:
-        return Converted(f"See {code_span(known.on_own_pages[name].name)} in the API reference.")
-    if not (definition := known.code.resolve(name)):
-        return None
-    parts, commands = [], []
-    for found, depth, files in _with_members(definition, name, options, known.code):
-        # A package's code is in a tree of its own, and is as open as the package.
-        if closed := [file for file in files if not known.on_own_pages and not includes.may_show(file)]:
-            includes.closed.update(closed)
-            continue
-        doc = doc_of(found, known.to_markdown)
-        heading = f"{'#' * min(6, level + depth)} {code_span(found.name)} {{#{found.name}}}"
-        parts += [heading, code_of([found] * bool(found.signatures), "python"), doc]
-        commands.append(command_of(found, found.short_names, found.name, doc, "python"))
-    return Converted("\n\n".join(filter(None, parts)), commands=tuple(commands)) if commands else None
+    def __call__(self, request: ApiRequest, includes: Includes) -> Converted | None:
+        """None if the source has no such object, or none that the page may show."""
+        if request.name in self._in_reference:
+            return Converted(f"See {code_span(self._in_reference[request.name].name)} in the API reference.")
+        definition = self._code.resolve(request.name)
+        if not definition:
+            return None
+        parts, commands = [], []
+        for found, depth, files in _with_members(definition, request.name, request.options, self._code):
+            # A release's code is outside the tree, and is as open as the package.
+            closed = [] if self._release else [file for file in files if not includes.may_show(file)]
+            if closed:
+                includes.closed.update(closed)
+                continue
+            doc = doc_of(found, self._to_markdown)
+            heading = f"{'#' * min(6, request.level + depth)} {code_span(found.name)} {{#{found.name}}}"
+            parts += [heading, code_of([found] if found.signatures else [], "python"), doc]
+            commands.append(command_of(found, found.short_names, found.name, doc, "python"))
+        return Converted("\n\n".join(filter(None, parts)), commands=tuple(commands)) if commands else None
 
 
 def _with_members(

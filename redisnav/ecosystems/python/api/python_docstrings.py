@@ -6,14 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from redisnav.errors import InvalidInput, MalformedAccess
-from redisnav.formats import rst
+from redisnav.formats import mkdocs_markup, rst
 from redisnav.formats.includes import Includes
 from redisnav.formats.sphinx import references
 from redisnav.formats.sphinx.page import SphinxPage, SphinxProject
 from redisnav.formats.tree import FileTree
 from redisnav.formats.unmarked_code import is_code, is_code_paragraph
 from redisnav.records import Policy
-from redisnav.sources.sites import mkdocs_markup
 from redisnav.text.markdown.code import fence, mask, outside_code, unmask
 
 _SECTION = re.compile(

@@ -1,0 +1,87 @@
+"""What `get_command` says of a package's objects."""
+
+import pytest
+from package_kit import api_of, pages_of
+
+from redisnav import Navigator, NotFound, Settings
+
+APP = '''
+TIMEOUT = 5
+
+class Scaffold:
+    def route(self, rule, strict=None):
+        """Adds a route.
+
+        :param rule: The URL
+            rule.
+        """
+        if strict is not None:
+            warn("It is always strict.", DeprecationWarning)
+
+    @deprecated("Use `route` instead.")
+    def expose(self): ...
+
+class Flask(Scaffold): ...
+class Model: ...
+def render_template(): ...
+'''
+FILES = {
+    "tide-2.dist-info/METADATA": "Version: 2.0",
+    "tide/__init__.py": "from .app import *",
+    "tide/app.py": APP,
+    "tide/v1.py": "class Model: ...\nclass Flask: ...",
+    "tide/web/model.py": "def model(): ...",
+}
+
+
+@pytest.fixture(scope="module")
+def tide(redis_url, tmp_path_factory):
+    pages = pages_of(api_of("pypi", tmp_path_factory.mktemp("tide"), FILES)).pages.values()
+    with Navigator(settings=Settings(redis_url=redis_url, namespace="lookups")) as navigator:
+        assert navigator.put_pages(pages, name="tide@2.0").ok
+        yield navigator
+
+
+def test_an_object_has_its_place_its_arguments_and_its_deprecation(tide):
+    [constant], [route], [expose] = (
+        tide.get_command(name).results for name in ("TIMEOUT", "Flask.route", "Flask.expose")
+    )
+    assert (constant.syntax, constant.file, constant.line) == ("TIMEOUT = 5", "tide/app.py", 2)
+    assert (expose.deprecated, expose.replaced_by, "deprecated" in route.model_dump()) == (
+        "Use `route` instead.",
+        "route",
+        False,
+    )
+    assert route.arguments == [
+        {"name": "rule", "description": "The URL rule."},
+        {"name": "strict", "default": "None", "deprecated": "It is always strict."},
+    ]
+
+
+def test_a_copy_for_old_callers_comes_last_unless_it_is_asked_for(tide):
+    found = [(one.name, one.legacy) for one in tide.get_command("Model").results]
+    assert found == [("tide.Model", False), ("tide.web.model.model", False), ("tide.v1.Model", True)]
+    assert [one.name for one in tide.get_command("v1.Model").results] == ["tide.v1.Model"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Flask.rotue", "Flask.route"),
+        ("flask.rout", "Flask.route"),
+        ("Flsk.rooute", "Flask.route"),
+        ("tide.Flask.routes", "tide.Flask.route"),
+        ("render_tempalte", "render_template"),
+        ("rendertemplates", "render_template"),
+        ("tide.templating.render_template", "tide.app.render_template"),
+        ("Falsk", "Flask"),
+    ],
+)
+def test_a_misspelt_name_or_alias_gets_the_right_one_first(tide, typed, meant):
+    with pytest.raises(NotFound, match=rf"named '{typed}'\. Did you mean {meant}[,?]"):
+        tide.get_command(typed)
+
+
+def test_an_unrelated_name_gets_no_suggestion(tide):
+    with pytest.raises(NotFound, match="Use search"):
+        tide.get_command("tide.Harbour")
