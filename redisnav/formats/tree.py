@@ -77,6 +77,8 @@ class FileTree:
         """What gives a page the reference of an object in the source's code."""
         self.left_out: dict[str, str] = {}
         """Files that are no pages, each with the reason. Pages may still include them."""
+        self.edition = ""
+        """Names the files if they can never change, as a release's cannot. A sync then need not convert them to see."""
         self._ignores = GitIgnores(self.root, look_outside=is_users)
 
     @cached_property

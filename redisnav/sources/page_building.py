@@ -13,6 +13,7 @@ from redisnav.text.markdown.inline import links
 from redisnav.text.markdown.sections import heading_text
 
 PAGE_SUFFIX = re.compile(r"\.(md|mdx|markdown|txt|html?|rst|ipynb|pdf|docx)$", re.IGNORECASE)
+_OPENING_TITLE = re.compile(r"# +(\S.{0,300}[^#\s])\n")
 
 
 def build_page(
@@ -44,6 +45,9 @@ def build_page(
 
 
 def first_heading(markdown: str) -> str:
+    opening = _OPENING_TITLE.match(markdown)
+    if opening:  # as most pages start, which saves parsing them
+        return heading_text(opening[1])
     return next((heading_text(block.text) for block in blocks(markdown[:5000]) if block.level == 1), "")
 
 

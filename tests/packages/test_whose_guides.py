@@ -15,6 +15,7 @@ from starlette.routing import Route
 from redisnav import InvalidInput, Settings, Unavailable
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.release import Release
+from redisnav.formats import rst
 from redisnav.records import SourceSpec
 from redisnav.sources.packages.guides import Guides, release_notes
 from redisnav.sources.packages.reaching import Reachability
@@ -126,6 +127,14 @@ def test_a_manual_whose_first_page_is_a_template_is_read_as_sphinx(shelf):
     source = {"conf.py": "", "index.rst.template": "", "a.rst": "{{ header }}\n\nSee :doc:`b`.", "b.rst": "Bay\n==="}
     shelf.commit(under("doc/source", source))
     assert shelf.read("tide").pages["a"].markdown == "See [Bay](b.html)."
+
+
+def test_a_manual_is_listed_without_being_converted(shelf, monkeypatch):
+    monkeypatch.setattr(rst, "to_markdown", lambda *_: pytest.fail("a page was converted"))
+    files = under("archive/docs", {"conf.py": "", "index.rst": "See :doc:`b`.", "b.rst": "Bay\n==="})
+    release, spec = shelf.release("tide", files), SourceSpec(origin="npm:tide")
+    listing = Guides(*release, spec, shelf.settings, shelf.guard, ExitStack(), lambda _: None).list_pages()
+    assert [bool(entry.stamp) for entry in listing.entries] == [True, True]
 
 
 def test_each_package_of_a_monorepo_has_only_its_part_of_the_manual(shelf):

@@ -45,6 +45,7 @@ class Folder:
         self.notices: list[str] = []
         """For the report of every sync."""
         self._listing = Listing()
+        self._fixed_policies: dict[str, Policy] = {}
 
     @classmethod
     def recognises(cls, tree: FileTree) -> bool:
@@ -201,6 +202,13 @@ class Folder:
 
     def _policy_of(self, file: str) -> Policy:
         """The rights of a file that a page includes."""
+        if not self.tree.edition:
+            return self._read_policy(file)
+        if file not in self._fixed_policies:
+            self._fixed_policies[file] = self._read_policy(file)
+        return self._fixed_policies[file]
+
+    def _read_policy(self, file: str) -> Policy:
         if self.tree.is_private(file):
             return Policy(own=Access(labels=(NO_AI,)))
         own = [self._own_access(name) for name in sorted({file, self.tree.real_name_of(file)})]
@@ -245,6 +253,8 @@ class Folder:
         return MalformedAccess(str(error)) if has_rights else error
 
     def _stamp_with_includes(self, file: str) -> str | None:
+        if self.tree.edition and not self.tree.rules:
+            return self.tree.edition
         try:
             includes = self.includes_of(document := self.read(file))
             text = self.text_with_includes(document, includes)

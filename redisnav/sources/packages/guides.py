@@ -210,6 +210,7 @@ class Guides:
     def _open(self, files: Files) -> Folder:
         reader = read_folder(files.root, self.spec, self.settings.limits.file_bytes, files.url, self.settings.rules)
         assert isinstance(reader, Folder)
+        reader.tree.edition = f"{self.origin} {files.url}"
         return reader
 
 

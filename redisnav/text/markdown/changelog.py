@@ -3,11 +3,13 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from redisnav.records import AnchorStyle
 from redisnav.text.markdown.blocks import Block, blocks
+from redisnav.text.markdown.code import fenced_lines
 from redisnav.text.markdown.sections import heading_text, sections
 
 CHANGELOG = "changelog"
@@ -24,9 +26,11 @@ _UNRELEASED = re.compile(r"\W*(?:unreleased|upcoming|in development|latest chang
 _GUIDE = re.compile(r"(?i)\W*(?:\S+ )?(?:migrat|upgrad)")
 _PLAIN_PREFIXES = ("", "version", "release", "release version", "changes in", "changes in version", "new in")
 _TITLE_LINE = re.compile(r"(?i)[*_\[]*(?:version |release )?v?\d+\.\d[\w.+-]*[*_\]:]*(?: +[-–(/,].{0,40}| +\d.{0,20})?")
+_HEADING = re.compile(r"(#{1,6}) (.*)")
 _LABEL = re.compile(r"\*\*([^*\n]{1,40}?):?\*\*:?|(\w+(?: \w+){0,2}):")
 _ITEM_MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])")
 _MAX_NESTING = 4
+_title = lru_cache(maxsize=4096)(heading_text)
 
 
 class ChangelogEntry(NamedTuple):
@@ -66,8 +70,9 @@ def changelog_entries(markdown: str, style: AnchorStyle = "github") -> list[Chan
 
 
 def releases(markdown: str) -> list[str]:
-    """The versions that have a heading, in the page's order."""
-    return _releases(blocks(markdown))
+    """The versions in a text from `with_release_headings`, in its order. That needs no second parsing."""
+    marked = (_HEADING.fullmatch(line) for line, is_code in fenced_lines(markdown) if not is_code)
+    return _releases([Block("heading", heading[2], len(heading[1])) for heading in marked if heading])
 
 
 def with_release_headings(markdown: str) -> str:
@@ -92,7 +97,7 @@ def _releases(found: list[Block]) -> list[str]:
 
 
 def _headings(found: list[Block]) -> list[_Heading]:
-    return [_Heading(heading_text(block.text), block.level) for block in found if block.level]
+    return [_Heading(_title(block.text), block.level) for block in found if block.level]
 
 
 def _versions(headings: list[_Heading]) -> list[str]:
