@@ -11,14 +11,12 @@ from redisnav.text.markdown.code import fence
 
 def code_records(page: CodePage, page_id: str) -> tuple[StoredPage, list[StoredCode]]:
     """Each function, and each stretch of statements between them, is a section. The text is in the chunks alone."""
-    outline: dict[str, OutlineEntry] = {}
+    outline: list[OutlineEntry] = []
     chunks: list[StoredCode] = []
-    for name, run in groupby(page.passages, lambda passage: passage.name):
+    for (name, anchor), run in groupby(page.passages, lambda passage: (passage.name, passage.anchor)):
         passages = list(run)
-        is_first = bool(name) and name not in outline
-        anchor = name if is_first else f"line-{passages[0].line}"
-        outline[anchor] = OutlineEntry(anchor, name, name.count(".") + 1 if is_first else 0, len(passages))
-        for chunk_id, passage in zip(outline[anchor].chunk_ids(page_id), passages, strict=True):
+        outline.append(OutlineEntry(anchor, name, name.count(".") + 1 if anchor == name else 0, len(passages)))
+        for chunk_id, passage in zip(outline[-1].chunk_ids(page_id), passages, strict=True):
             bare_names = [symbol.rpartition(".")[2] for symbol in passage.symbols]
             chunks.append(
                 StoredCode(
@@ -40,7 +38,7 @@ def code_records(page: CodePage, page_id: str) -> tuple[StoredPage, list[StoredC
         summary=f"The source code of {page.module or page.title}",
         url=page.url,
         text="",
-        outline=list(outline.values()),
+        outline=outline,
         commands=(),
         links=(),
         sketch="",

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from redisnav import ids
 from redisnav.access import labels
@@ -15,7 +15,16 @@ from redisnav.store.entities import CHUNKS
 from redisnav.store.query import tag, tags
 from redisnav.store.records import OutlineEntry, to_json
 from redisnav.store.rows import text_to_embed
-from redisnav.store.written import Inherited, Rights, StoredChunk, StoredCommand, StoredOpening, StoredPage, WholePage
+from redisnav.store.written import (
+    Inherited,
+    Rights,
+    StoredChunk,
+    StoredCode,
+    StoredCommand,
+    StoredOpening,
+    StoredPage,
+    WholePage,
+)
 from redisnav.text.markdown.changelog import CHANGELOG
 from redisnav.text.markdown.compact import without_padding
 from redisnav.text.markdown.inline import links, plain_text
@@ -38,8 +47,7 @@ def whole_page(
     if len(page_id.encode()) > MAX_ID_BYTES:
         raise InvalidInput(f"its path is over the limit of {MAX_ID_BYTES:,} bytes")
     if isinstance(page, CodePage):
-        inherited = _inherited(page, page_id, source, policy)
-        return WholePage(inherited, *code_records(page, page_id), kind=CODE, keywords_only=True)
+        return _code_page(page, page_id, policy)
     to_json(page.model_dump()).encode()  # text that is not valid Unicode fails here, before anything is written
     text = re.sub(r"\r\n?", "\n", page.markdown).replace("\0", "\ufffd")
     title = " ".join(page.title.split())[:_MAX_TITLE]
@@ -63,6 +71,14 @@ def whole_page(
         includes=page.includes if isinstance(page, FilePage) else {},
     )
     return WholePage(_inherited(page, page_id, source, policy), own, chunks, commands, _kind(page), keywords_only)
+
+
+def _code_page(page: CodePage, page_id: str, policy: Policy) -> WholePage:
+    own, chunks = code_records(page, page_id)
+    commands = list(_commands(page, page_id, chunks))
+    own.commands = tuple(command.suffix for command in commands)
+    inherited = _inherited(page, page_id, ids.source_of(page_id), policy)
+    return WholePage(inherited, own, chunks, commands, CODE, keywords_only=True)
 
 
 def _kind(page: Page) -> str:
@@ -138,7 +154,7 @@ def _inherited(page: Page, page_id: str, source: str, policy: Policy) -> Inherit
     )
 
 
-def _commands(page: Page, page_id: str, chunks: list[StoredChunk]) -> Iterator[StoredCommand]:
+def _commands(page: Page, page_id: str, chunks: Sequence[StoredChunk | StoredCode]) -> Iterator[StoredCommand]:
     """A command's key has its name in upper case, unless another on the page differs from it only in case."""
     by_name = {ids.written_name(command.name): command for command in page.commands}
     spellings = Counter(map(str.upper, by_name))

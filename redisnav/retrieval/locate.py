@@ -6,12 +6,13 @@ from urllib.parse import unquote
 
 from redisnav import ids
 from redisnav.errors import Forbidden, NotFound, Unavailable
+from redisnav.records import CODE
 from redisnav.retrieval.commands import find_named
 from redisnav.retrieval.question import search_terms
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
 from redisnav.store.entities import PAGES
 from redisnav.store.query import Filter, any_term
-from redisnav.store.views import Guarded, PageHead
+from redisnav.store.views import Guarded, PageHead, WholeCommand
 
 _MAX_COMPARED = 700
 
@@ -50,7 +51,10 @@ def _meanings(reader: Reader, identifier: str) -> Iterator[ids.Address]:
     for page_id in (*tidied, *(target for found in aliases for target in found.value.values())):
         yield address._replace(page_id=page_id)
     for namesake in (one for found in by_name for one in found()):
-        yield ids.Address(namesake.record.page_id, namesake.anchor)
+        record = namesake.record
+        if isinstance(record, WholeCommand) and record.kind == CODE:
+            yield ids.parse(record.opening)._replace(position=None)
+        yield ids.Address(record.page_id, namesake.anchor)
 
 
 def _similar_ids(reader: Reader, identifier: str) -> list[str]:

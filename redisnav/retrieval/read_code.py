@@ -18,6 +18,7 @@ from redisnav.store.views import ChunkText, CodePlace, WholeCommand
 
 _MAX_PLACES = 3000
 _MAX_OFFERED = 8
+_DECLARATIONS = re.compile(r"\.(d\.[cm]?ts|pyi)$")
 _FILE_AND_LINE = re.compile(r"(?:.*/(?:site-packages|node_modules|python3\.\d+)/)?([^:#]+\.\w+)(?::(\d{1,7}))?")
 
 
@@ -101,6 +102,8 @@ def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
 
 def _declared_id(reader: Reader, command: WholeCommand, where: Filter) -> str | None:
     """A declaration file has no code of its own. What it declares is in the file whose path is most like its own."""
+    if command.kind == CODE and not _DECLARATIONS.search(command.page_id):
+        return command.opening.rpartition("~")[0]
     places = _defining(reader, command.name, where)
     if not places:
         return None

@@ -169,6 +169,7 @@ class WholeCommand(CommandFacts):
     tags: Tags = ()
     file: str = ""
     line: Number = 0
+    kind: str = ""
 
 
 @dataclass(kw_only=True)

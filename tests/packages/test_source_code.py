@@ -3,12 +3,14 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from package_kit import GUIDES
 
-from redisnav import NotFound
+from redisnav import NotFound, SourceSpec
 from redisnav.ecosystems.code import passages
 from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.npm.grammar import GRAMMARS
 from redisnav.ecosystems.python.code import PYTHON
+from redisnav.ingest.ingester import SyncOptions
 from support import write_files
 
 BOARD = '''"""Boards."""
@@ -180,3 +182,17 @@ def test_code_is_found_by_its_messages_and_the_parts_of_its_names_and_has_no_vec
         assert found[0].id == f"tide@1.0:code/tide/_board.py#{section}~0"
     assert tide.check().ok
     assert tide.status().pages_awaiting_vectors == 0
+
+
+def test_a_package_of_keywords_only_has_commands_but_no_reference_and_no_vectors_until_it_is_wanted(index, docs):
+    index.add_python("tide", "1.0", TIDE, GUIDES)
+    spec = SourceSpec(origin="pypi:tide@1.0", name="tide@1.0", keywords_only=True)
+    report = docs.core.ingester.sync(spec, SyncOptions())
+    assert (report.embedded_chunks, docs.status().pages_awaiting_vectors, docs.check().ok) == (0, 0, True)
+    assert "tide@1.0:waves" in report.added
+    assert not [page for page in report.added if "api-reference" in page]
+    (command,) = docs.get_command("tide.Board.wax").results
+    assert (command.syntax.endswith("wax(layers)"), command.summary) == (True, "Waxes the deck.")
+    assert docs.read("tide.Longboard.wax", code=True).line == docs.read("tide.Board.wax").line == 11
+    assert docs.core.ingester.sync(spec.model_copy(update={"keywords_only": False}), SyncOptions()).embedded_chunks
+    assert [one.page_id for one in docs.get_command("tide.Board.wax").results] == ["tide@1.0:api-reference/tide.board"]

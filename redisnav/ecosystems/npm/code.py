@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redisnav.ecosystems.code import CodeFile, CodeFiles, read_code, reason_to_skip, walk
 from redisnav.ecosystems.npm.grammar import GRAMMARS
-from redisnav.ecosystems.release import ARCHIVE
+from redisnav.ecosystems.release import ARCHIVE, code_folder
 
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 _TYPESCRIPT = re.compile(r"\.[cm]?tsx?$")
@@ -47,7 +47,15 @@ def code_files(package: str, folder: Path) -> CodeFiles:
         found.files.append(CodeFile(f"{package}/{file}", root / file, "", GRAMMARS[Path(file).suffix]))
     others = {f"{package}/{file}" for file in kept.values()} - {one.name for one in found.files}
     found.skipped |= dict.fromkeys(others, "second build of the same code")
+    found.declarations = _declarations(package, folder)
     return found
+
+
+def _declarations(package: str, folder: Path) -> list[CodeFile]:
+    root = code_folder(folder)
+    owner = package if root.name == ARCHIVE else f"@types/{package.removeprefix('@').replace('/', '__')}"
+    files = walk(root, (".d.ts", ".d.mts", ".d.cts"))
+    return [CodeFile(f"{owner}/{file}", root / file, "", GRAMMARS[".ts"]) for file in files]
 
 
 def module_of(file: str) -> str:

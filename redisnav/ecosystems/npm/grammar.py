@@ -7,19 +7,19 @@ from tree_sitter import Language, Node
 
 from redisnav.ecosystems.code import Definition, Grammar
 
-_CLASSES = {"class", "class_declaration", "abstract_class_declaration"}
+_CLASSES = {"class", "class_declaration", "abstract_class_declaration", "interface_declaration", "internal_module"}
 _FUNCTIONS = {
     *("function_declaration", "generator_function_declaration", "function_signature", "method_definition"),
-    *("function_expression", "generator_function", "arrow_function", "method_signature"),
+    *("function_expression", "generator_function", "arrow_function"),
 }
-_TYPES = {"interface_declaration", "type_alias_declaration", "enum_declaration"}
+_OTHERS = {"type_alias_declaration", "enum_declaration", "method_signature", "property_signature"}
 _NAME_AND_VALUE = {
     "variable_declarator": ("name", "value"),
     "public_field_definition": ("name", "value"),
     "pair": ("key", "value"),
     "assignment_expression": ("left", "right"),
 }
-_WRAPPERS = {"expression_statement", "lexical_declaration", "variable_declaration"}
+_WRAPPERS = {"ambient_declaration", "expression_statement", "lexical_declaration", "variable_declaration"}
 _NOT_PART_OF_A_NAME = re.compile(r"^(this|(module\.)?exports)(\.|$)|(?<=\.)prototype\.")
 _NAME = re.compile(r"[#\w$]+(\.[\w$]+)*")
 
@@ -27,7 +27,7 @@ _NAME = re.compile(r"[#\w$]+(\.[\w$]+)*")
 def _definition(node: Node) -> Definition | None:
     if node.type == "export_statement":
         node = node.child_by_field_name("declaration") or node.child_by_field_name("value") or node
-    if node.type in _WRAPPERS and node.named_child_count == 1:
+    while node.type in _WRAPPERS and node.named_child_count == 1:
         node = node.named_children[0]
     if node.type in _NAME_AND_VALUE:
         name_field, value_field = _NAME_AND_VALUE[node.type]
@@ -36,7 +36,7 @@ def _definition(node: Node) -> Definition | None:
         if _is_import(node):
             return None
         name = name or _text(node, "name")  # module.exports = function parse() {}
-    elif node.type in _CLASSES or node.type in _FUNCTIONS or node.type in _TYPES:
+    elif node.type in _CLASSES or node.type in _FUNCTIONS or node.type in _OTHERS:
         name = _text(node, "name")
     else:
         return None

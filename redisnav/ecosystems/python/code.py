@@ -18,14 +18,14 @@ def code_files(package: str, folder: Path) -> CodeFiles:
     paths = _by_installed_name(package, folder)
     found = CodeFiles()
     for name, path in paths.items():
+        module = name.rpartition(".")[0].replace("/", ".").removesuffix(".__init__")
         if _TEST.search(name):
             found.skipped[name] = "test"
-        elif name.endswith(".pyi") and name.removesuffix("i") in paths:
-            found.skipped[name] = "stub of a module that has source"
         elif reason := reason_to_skip(name.partition("/")[2], path):
             found.skipped[name] = reason
+        elif name.endswith(".pyi") and name.removesuffix("i") in paths:
+            found.declarations.append(CodeFile(name, path, module, PYTHON))
         else:
-            module = name.rpartition(".")[0].replace("/", ".").removesuffix(".__init__")
             found.files.append(CodeFile(name, path, module, PYTHON))
     return found
 

@@ -13,7 +13,7 @@ from redisnav.formats.tree import Selection
 from redisnav.listing import Listing
 from redisnav.records import SourceSpec
 from redisnav.sources.packages.api_reference import ApiReference
-from redisnav.sources.packages.code_pages import add_code
+from redisnav.sources.packages.code_pages import CodePages
 from redisnav.sources.packages.guides import Guides
 from redisnav.sources.packages.reaching import require_reachable
 from redisnav.sources.packages.registries import Registries
@@ -44,8 +44,11 @@ class Package:
         listing = Guides(
             origin, release, folder, self.spec, self._guide_settings(), self.guard, stack, on_tree
         ).list_pages()
-        reference.add_to(listing, Selection(self.spec))
-        add_code(listing, origin, folder, Selection(self.spec))
+        if self.spec.keywords_only:
+            CodePages(origin, folder, reference.api).add_to(listing, Selection(self.spec))
+        else:
+            reference.add_to(listing, Selection(self.spec))
+            CodePages(origin, folder).add_to(listing, Selection(self.spec))
         listing.notes.update(dict.fromkeys(release.notes, 1))
         return listing
 
