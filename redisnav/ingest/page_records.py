@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from redisnav import ids
 from redisnav.access import labels
+from redisnav.ecosystems.origin import PREFIXES
 from redisnav.errors import InvalidInput
 from redisnav.ingest.code_records import code_records
 from redisnav.ingest.sketch import sketch
 from redisnav.models.embedder import TokenWindow
 from redisnav.records import CODE, REFERENCE, CodePage, FilePage, Page, Policy
+from redisnav.reference.pages import LEGACY
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import tag, tags
 from redisnav.store.records import OutlineEntry, to_json
@@ -70,7 +72,9 @@ def whole_page(
         file_paths=page.file_paths if isinstance(page, FilePage) else (),
         includes=page.includes if isinstance(page, FilePage) else {},
     )
-    return WholePage(_inherited(page, page_id, source, policy), own, chunks, commands, _kind(page), keywords_only)
+    inherited, kind = _inherited(page, page_id, source, policy), _kind(page)
+    is_old_copy = kind == REFERENCE and LEGACY in page.tags
+    return WholePage(inherited, own, chunks, commands, kind, keywords_only or is_old_copy)
 
 
 def _code_page(page: CodePage, page_id: str, policy: Policy) -> WholePage:
@@ -84,7 +88,10 @@ def _code_page(page: CodePage, page_id: str, policy: Policy) -> WholePage:
 def _kind(page: Page) -> str:
     if CHANGELOG in page.tags:
         return CHANGELOG
-    return REFERENCE if page.path.startswith(f"{ids.API_FOLDER}/") else ""
+    is_from_code = (
+        page.path.startswith(f"{ids.API_FOLDER}/") and page.url.startswith(PREFIXES) and not isinstance(page, FilePage)
+    )
+    return REFERENCE if is_from_code else ""
 
 
 def rights_of(page_id: str, policy: Policy) -> Rights:

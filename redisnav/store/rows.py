@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.records import CODE
-from redisnav.store.entities import BUILT_IN, KEYWORDS_ONLY, WORDS, Entity
+from redisnav.records import CODE, REFERENCE
+from redisnav.store.entities import BUILT_IN, CHUNKS, KEYWORDS_ONLY, PAGES, WORDS, Entity
 from redisnav.store.keys import Keys
+from redisnav.text.markdown.code import fenced_lines
 from redisnav.text.markdown.inline import plain_text
 from redisnav.text.words import camel_case_parts, code_terms, source_terms, terms
+
+_MAX_DESCRIPTION = 500
 
 
 class ReadyRecord(NamedTuple):
@@ -72,5 +75,15 @@ def stored_terms(markdown: str, language: str) -> list[str]:
     return [*terms(plain, language), *camel_case_parts(plain, language), *code_terms(markdown)]
 
 
+def description(fields: Mapping[str, str]) -> str:
+    """What a page or a chunk of a reference says first in words. Its signatures and examples are found by keywords."""
+    lines = fenced_lines(fields.get("summary") or fields.get("text", ""))
+    return plain_text("\n".join(line for line, is_code in lines if not is_code))[:_MAX_DESCRIPTION]
+
+
 def text_to_embed(entity: Entity, fields: Mapping[str, str]) -> str:
+    """`fields` has those that `entity.embedded_fields` names, and the record's kind."""
+    if fields.get("kind") == REFERENCE and entity in (PAGES, CHUNKS):
+        name = ".".join(filter(None, [fields.get("title"), fields.get("heading")]))
+        return f"{' '.join(name.split('.')[-2:])}. {description(fields)}"
     return ". ".join(filter(None, (plain_text(fields.get(name, "")) for name in entity.embedded_fields))) or "."

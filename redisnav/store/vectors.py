@@ -59,7 +59,7 @@ def rows_without_vector(database: Database, catalog: Catalog, keys: Sequence[str
     replies = database.call_all([("HMGET", key, catalog.vector_field, KEYWORDS_ONLY) for key in keys])
     lacking = [key for key, values in zip(keys, replies, strict=True) if not any(values)]
     return pages.read_rows(
-        database, catalog, lacking, lambda entity: entity.embedded_fields if entity.has_vector else ()
+        database, catalog, lacking, lambda entity: [*entity.embedded_fields, "kind"] if entity.has_vector else ()
     )
 
 

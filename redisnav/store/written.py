@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.store.entities import CHUNKS, COMMANDS, KEYWORDS_ONLY, PAGES
+from redisnav.records import REFERENCE
+from redisnav.store.entities import CHUNKS, COMMANDS, KEYWORDS_ONLY, PAGES, Entity
 from redisnav.store.records import Anchors, Number, Objects, Outline, PathsByFile, Stored, Strings, Tags, to_json
-from redisnav.store.rows import ReadyRecord, Row
+from redisnav.store.rows import ReadyRecord, Row, description
+
+_FEWEST_WORDS = 4
 
 
 @dataclass(kw_only=True)
@@ -148,7 +151,17 @@ class WholePage:
     @cached_property
     def _own(self) -> list[Row]:
         kinds = ((PAGES, [self.page]), (CHUNKS, self.chunks), (COMMANDS, self.commands))
-        marks = ({"kind": self.kind} if self.kind else {}) | ({KEYWORDS_ONLY: "1"} if self.keywords_only else {})
-        return [
-            Row(entity, one.page_id, one.suffix, one.encode() | marks) for entity, records in kinds for one in records
-        ]
+        return [self._row(entity, record) for entity, records in kinds for record in records]
+
+    def _row(self, entity: Entity, record: Stored) -> Row:
+        fields = record.encode()
+        if self.kind:
+            fields["kind"] = self.kind
+        if self.keywords_only or (self.kind == REFERENCE and not _gains_from_a_vector(entity, fields)):
+            fields[KEYWORDS_ONLY] = "1"
+        return Row(entity, record.page_id, record.suffix, fields)
+
+
+def _gains_from_a_vector(entity: Entity, fields: Mapping[str, str]) -> bool:
+    """In a reference, a command is looked up by its name, and a bare signature has no meaning beyond its words."""
+    return entity is not COMMANDS and description(fields).count(" ") >= _FEWEST_WORDS - 1
