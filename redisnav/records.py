@@ -135,8 +135,6 @@ class CodePassage(NamedTuple):
 
     name: str
     """Of the function or class that it is in, such as `Client.send`. Empty at the top level."""
-    anchor: str
-    """Its section's: the name, or the first line's number where the name is empty or has had a section."""
     line: int
     text: str
     symbols: tuple[str, ...]

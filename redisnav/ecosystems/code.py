@@ -104,18 +104,16 @@ def passages(code: str, grammar: Grammar) -> list[CodePassage]:
     cuts = _one_a_line([_Cut(0, ()), *_cuts(tree.root_node.named_children, grammar, (), 0, in_function=False)])
     runs = [list(run) for _, run in groupby(cuts, lambda cut: cut.scope)]
     ends = [*(run[0].row for run in runs[1:]), len(lines)]
-    found, named = [], {""}
+    found = []
     for run, end in zip(runs, ends, strict=True):
         name = ".".join(run[0].scope)
-        anchor = f"line-{run[0].row + 1}" if name in named else name
-        named.add(name)
         for first, last in pairwise(_part_starts([cut.row for cut in run], end, offsets)):
             while first < last and not lines[first].strip():
                 first += 1
             if first < last:
                 symbols = tuple(dict.fromkeys(cut.symbol for cut in run if cut.symbol and first <= cut.row < last))
                 text = "\n".join(lines[first:last]).rstrip()
-                found.append(CodePassage(name, anchor, first + 1, text, symbols))
+                found.append(CodePassage(name, first + 1, text, symbols))
     return found
 
 

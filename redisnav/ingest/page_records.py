@@ -8,11 +8,10 @@ from redisnav import ids
 from redisnav.access import labels
 from redisnav.ecosystems.origin import PREFIXES
 from redisnav.errors import InvalidInput
-from redisnav.ingest.code_records import code_records
+from redisnav.ingest.code_records import code_records, with_anchor
 from redisnav.ingest.sketch import sketch
 from redisnav.models.embedder import TokenWindow
-from redisnav.records import CODE, REFERENCE, CodePage, FilePage, Page, Policy
-from redisnav.reference.pages import LEGACY
+from redisnav.records import CODE, LEGACY, REFERENCE, CodePage, FilePage, Page, Policy
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import tag, tags
 from redisnav.store.records import OutlineEntry, to_json
@@ -79,7 +78,8 @@ def whole_page(
 
 def _code_page(page: CodePage, page_id: str, policy: Policy) -> WholePage:
     own, chunks = code_records(page, page_id)
-    commands = list(_commands(page, page_id, chunks))
+    placed = page.model_copy(update={"commands": [with_anchor(command, chunks) for command in page.commands]})
+    commands = list(_commands(placed, page_id, chunks))
     own.commands = tuple(command.suffix for command in commands)
     inherited = _inherited(page, page_id, ids.source_of(page_id), policy)
     return WholePage(inherited, own, chunks, commands, CODE, keywords_only=True)

@@ -1,13 +1,13 @@
 """Finding an object's source code by its name, and reading it line by line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile, zip_longest
 from pathlib import PurePosixPath
 
 from redisnav import ids
 from redisnav.errors import NotFound
-from redisnav.records import CODE
+from redisnav.records import CODE, LEGACY
 from redisnav.retrieval.commands import find_named
 from redisnav.retrieval.cursors import Cursor, Step
 from redisnav.retrieval.reader import Reader
@@ -19,6 +19,7 @@ from redisnav.store.views import ChunkText, CodePlace, WholeCommand
 _MAX_PLACES = 3000
 _MAX_OFFERED = 8
 _DECLARATIONS = re.compile(r"\.(d\.[cm]?ts|pyi)$")
+_MEMBERS = ("method", "property", "attribute")
 _FILE_AND_LINE = re.compile(r"(?:.*/(?:site-packages|node_modules|python3\.\d+)/)?([^:#]+\.\w+)(?::(\d{1,7}))?")
 
 
@@ -74,10 +75,10 @@ def _file_id(reader: Reader, name: str, where: Filter) -> str | None:
     match = _FILE_AND_LINE.fullmatch(name.replace("\\", "/"))
     if not match:
         return None
-    if match[2]:
-        return _id_at(reader, match[1], int(match[2]), where)
-    places = _places(reader, where & _in_file(match[1]), 1)
-    return places[0].page_id if places else None
+    if not match[2]:
+        return _page_id(reader, where, match[1])
+    place = _place_at(reader, match[1], int(match[2]), where)
+    return _section_id(place) if place else None
 
 
 def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
@@ -85,43 +86,61 @@ def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
     with reader.reads() as reads:
         namesakes = find_named(reads, reader, name, where)
     commands = reader.admit(one.record for one in namesakes() if isinstance(one.record, WholeCommand))
-    for command in commands:
-        own = where & Filter.any_of("source", [ids.source_of(command.page_id)])
-        if found := _declared_id(reader, command, own):
-            return found
+    exact = [one for one in commands if name in (one.name, *one.aliases)] or commands
+    current = [one for one in exact if LEGACY not in one.tags] or exact
+    if current:
+        found = (_command_id(reader, command) for command in current[:_MAX_OFFERED])
+        return _only(name, filter(None, found))
     places = _defining(reader, name, where)
     best = max((_shared_parts(name, place) for place in places), default=0)
     closest = [place for place in places if _shared_parts(name, place) == best]
     if best < min(len(_parts(name)), 2):
         closest = [place for place in closest if _parts(name)[0] in _parts(place.file)]
-    sections = list(dict.fromkeys(map(_section_id, closest)))
-    if sections[1:]:
-        raise NotFound(f"Several objects have the name {name!r}. Read one of: {', '.join(sections[:_MAX_OFFERED])}.")
-    return sections[0] if sections else _module_id(reader, name, where)
-
-
-def _declared_id(reader: Reader, command: WholeCommand, where: Filter) -> str | None:
-    """A declaration file has no code of its own. What it declares is in the file whose path is most like its own."""
-    if command.kind == CODE and not _DECLARATIONS.search(command.page_id):
-        return command.opening.rpartition("~")[0]
-    places = _defining(reader, command.name, where)
-    if not places:
-        return None
-    declared = set(_parts(command.file))
-    return _section_id(
-        max(places, key=lambda place: (_shared_parts(command.name, place), len(declared & set(_parts(place.file)))))
-    )
-
-
-def _module_id(reader: Reader, name: str, where: Filter) -> str | None:
     path = name.replace(".", "/")
-    places = _places(reader, where & _in_file(f"{path}.py", f"{path}/__init__.py"), 1)
+    found_id = _only(name, (_definition_id(place, name) for place in closest))
+    return found_id or _page_id(reader, where, f"{path}.py", f"{path}/__init__.py")
+
+
+def _only(name: str, found: Iterable[str]) -> str | None:
+    distinct = list(dict.fromkeys(found))
+    if distinct[1:]:
+        raise NotFound(f"Several objects have the name {name!r}. Read one of: {', '.join(distinct[:_MAX_OFFERED])}.")
+    return distinct[0] if distinct else None
+
+
+def _command_id(reader: Reader, command: WholeCommand) -> str | None:
+    """Its file may be another package's, from which its own takes it."""
+    own = reader.visible & Filter.any_of("source", [ids.source_of(command.page_id)])
+    if _DECLARATIONS.search(command.file) and (place := _implementation(reader, command, own)):
+        return _definition_id(place, command.name)
+    for where in (own, reader.visible & reader.scope()):
+        if place := _place_at(reader, command.file, command.line, where):
+            return place.page_id if command.group == "module" else _definition_id(place, command.name)
+    return None
+
+
+def _implementation(reader: Reader, command: WholeCommand, where: Filter) -> CodePlace | None:
+    """What a file of declarations declares is in its namesake, or else in the file whose path is most like its own."""
+    old, declared = Filter.any_of("tags", [LEGACY]), _parts(_DECLARATIONS.sub("", command.file))
+    fewest_parts = 2 if command.group in _MEMBERS else 1
+
+    def likeness(place: CodePlace) -> tuple[bool, int, int]:
+        parts = _parts(place.file)[:-1]
+        return parts[-1] == declared[-1], _shared_parts(command.name, place), len({*parts} & {*declared})
+
+    places = _defining(reader, command.name, where & (old if LEGACY in command.tags else ~old))
+    scripts = [place for place in places if not _DECLARATIONS.search(place.file)]
+    return max((one for one in scripts if _shared_parts(command.name, one) >= fewest_parts), key=likeness, default=None)
+
+
+def _page_id(reader: Reader, where: Filter, *files: str) -> str | None:
+    places = _places(reader, where & _in_file(*files), 1)
     return places[0].page_id if places else None
 
 
-def _id_at(reader: Reader, file: str, line: int, where: Filter) -> str | None:
-    before = [place for place in _places(reader, where & _in_file(file)) if place.line <= line]
-    return _section_id(max(before, key=lambda place: place.line)) if before else None
+def _place_at(reader: Reader, file: str, line: int, where: Filter) -> CodePlace | None:
+    before = [place for place in _places(reader, where & _in_file(file)) if place.file == file and place.line <= line]
+    return max(before, key=lambda place: place.line, default=None)
 
 
 def _defining(reader: Reader, name: str, where: Filter) -> list[CodePlace]:
@@ -140,6 +159,13 @@ def _places(reader: Reader, where: Filter, limit: int = _MAX_PLACES) -> list[Cod
 
 def _section_id(place: CodePlace) -> str:
     return place.id.rpartition("~")[0]
+
+
+def _definition_id(place: CodePlace, name: str) -> str:
+    """A function or a class is a whole section. A constant is among the other statements of one passage."""
+    own_name = name.rpartition(".")[2]
+    is_constant = own_name in place.symbols and place.heading.rpartition(".")[2] != own_name
+    return place.id if is_constant else _section_id(place)
 
 
 def _shared_parts(name: str, place: CodePlace) -> int:

@@ -5,17 +5,23 @@ as a clean one would. It needs neither a source nor a model: policies, chunks an
 """
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
+from redisnav import ids
 from redisnav.errors import Unavailable
+from redisnav.records import REFERENCE
 from redisnav.store import indexes, pages, vectors
 from redisnav.store.catalog import FORMAT, Catalog
 from redisnav.store.database import Database, set_fields
 from redisnav.store.keys import split_record_key
 from redisnav.store.locks import Guard, migration_lock
 from redisnav.store.rows import search_words
+from redisnav.text.markdown.changelog import CHANGELOG
 
+_CHANGELOG = re.compile(r"(^|/)(package-)?(change-?log|changes|history|news|release[-_]?notes|releases)(/[^/]*)?$")
 _log = logging.getLogger(__name__)
 
 
@@ -75,6 +81,21 @@ def _exclude_later_formats(database: Database, catalog: Catalog, guard: Guard) -
     return replace(catalog, sources=sources)
 
 
+def _note_kinds(database: Database, catalog: Catalog, guard: Guard) -> Catalog:
+    """Format 3 tells a package's reference and its changelog from its guides. Its code comes with the next sync."""
+    packages = [name for name, source in catalog.sources.items() if source.spec.origin.startswith(("pypi:", "npm:"))]
+    for name in packages:
+        manifest = pages.read_manifest(database, name)
+        reference = [page for page, entry in manifest.items() if entry.origin.startswith(f"{ids.API_FOLDER}/")]
+        changelog = [page for page in manifest if _CHANGELOG.search(ids.path_of(page))]
+        for kind, page_ids in ((CHANGELOG, changelog), (REFERENCE, reference)):
+            for batch in pages.batched(page_ids, 100):
+                guard()
+                keys = chain.from_iterable(pages.record_keys(database, batch).values())
+                database.call_all([("HSET", key, "kind", kind) for key in keys])
+    return catalog
+
+
 def _in_any_case(suffix: str) -> str:
     return "*." + "".join(f"[{letter}{letter.upper()}]" for letter in suffix)
 
@@ -120,4 +141,5 @@ def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> N
 _STEPS: list[tuple[int, Callable[[Database, Catalog, Guard], Catalog]]] = [
     (2, _rewrite_first_records),
     (3, _exclude_later_formats),
+    (3, _note_kinds),
 ]

@@ -159,6 +159,7 @@ def test_an_object_is_read_by_any_of_its_names(tide):
         reply = tide.read(name, code=True)
         assert (reply.file, reply.line, reply.text) == ("tide/_board.py", 11, f"```python\n{wax}\n```")
     assert tide.read("Board", code=True).text.split("\n")[1:-1] == BOARD.split("\n")[5:20]
+    assert tide.read("tide.Longboard.wax", code=True).line == 11
     assert "MAX_WAX_LAYERS = 7" in tide.read("MAX_WAX_LAYERS", code=True).text
     assert tide.read("tide._board", code=True).text == f"```python\n{BOARD}```"
     with pytest.raises(NotFound, match=r"Several objects .*_board\.py#Board\._dry, .*_rack\.py#_dry"):

@@ -1,6 +1,6 @@
 """The pages of a package's source code: one for each file."""
 
-from bisect import bisect_right
+import re
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.formats.tree import Selection
 from redisnav.listing import Entry, Listing
-from redisnav.records import CODE, CodePage, CodePassage, Command
+from redisnav.records import CODE, LEGACY, CodePage, Command
 from redisnav.reference.objects import Api, ApiObject
 from redisnav.reference.sections import command_of
 from redisnav.reference.stored import READER_VERSION
@@ -19,25 +19,28 @@ from redisnav.reference.stored import READER_VERSION
 if TYPE_CHECKING:
     from redisnav.ecosystems.code import CodeFile
 
+_OLD_FOLDER = re.compile(r"[./](v\d+|legacy|deprecated)$")
+
 
 class CodePages:
     """The code of the release that is unpacked in `folder`.
 
-    Given an `api`, each page also has the commands of the objects in its file. That stands in for a reference, at a
-    fraction of the time and memory.
+    With `has_commands`, each page also has the commands of the objects in its file. That stands in for a reference,
+    at a fraction of the time and memory.
     """
 
-    def __init__(self, origin: PackageOrigin, folder: Path, api: Api | None = None) -> None:
-        self._origin, self._folder = origin, folder
-        self._language = api.language if api else ""
+    def __init__(self, origin: PackageOrigin, folder: Path, api: Api, *, has_commands: bool) -> None:
+        self._origin, self._folder, self._language = origin, folder, api.language
         self._objects: defaultdict[Path, list[ApiObject]] = defaultdict(list)
         self._names: defaultdict[int, list[str]] = defaultdict(list)
-        if api:
+        if has_commands:
             for found in api.with_members():
                 if found.location:
                     self._objects[found.location.path(folder)].append(found)
             for name, found in api.names(short=True):
                 self._names[id(found)].append(name)
+        old_modules = (found.name for found in api.objects if found.is_legacy and found.kind == "module")
+        self._old_folders = {match[1] for match in map(_OLD_FOLDER.search, old_modules) if match}
 
     def add_to(self, listing: Listing, selection: Selection) -> None:
         code = ECOSYSTEMS[self._origin.registry].code_files(self._origin.name, self._folder)
@@ -58,13 +61,14 @@ class CodePages:
     def _page(self, path: str, file: "CodeFile") -> CodePage:
         passages = file.passages()
         objects = self._objects.get(file.path, []) if passages else []
+        is_old = not self._old_folders.isdisjoint(file.name.split("/")[1:-1])
         return CodePage(
             path=path,
             title=file.name,
             markdown="",
             url=f"{self._origin.label}/{file.name}",
-            tags=(CODE,),
-            commands=tuple(self._command(found, passages) for found in objects),
+            tags=(CODE, LEGACY) if is_old else (CODE,),
+            commands=tuple(map(self._command, objects)),
             file_paths=(file.name,),
             includes={},
             language=file.grammar.name,
@@ -72,8 +76,6 @@ class CodePages:
             passages=tuple(passages),
         )
 
-    def _command(self, found: ApiObject, passages: list[CodePassage]) -> Command:
-        line = found.location.line if found.location else 1
-        passage = passages[max(bisect_right(passages, line, key=lambda passage: passage.line) - 1, 0)]
+    def _command(self, found: ApiObject) -> Command:
         opening = found.doc.strip().partition("\n\n")[0].partition("\n@")[0]
-        return command_of(found, self._names[id(found)], passage.anchor, opening, self._language)
+        return command_of(found, self._names[id(found)], "", opening, self._language)

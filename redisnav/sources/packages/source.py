@@ -44,11 +44,10 @@ class Package:
         listing = Guides(
             origin, release, folder, self.spec, self._guide_settings(), self.guard, stack, on_tree
         ).list_pages()
-        if self.spec.keywords_only:
-            CodePages(origin, folder, reference.api).add_to(listing, Selection(self.spec))
-        else:
-            reference.add_to(listing, Selection(self.spec))
-            CodePages(origin, folder).add_to(listing, Selection(self.spec))
+        selection = Selection(self.spec)
+        if not self.spec.keywords_only:
+            reference.add_to(listing, selection)
+        CodePages(origin, folder, reference.api, has_commands=self.spec.keywords_only).add_to(listing, selection)
         listing.notes.update(dict.fromkeys(release.notes, 1))
         return listing
 
