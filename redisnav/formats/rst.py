@@ -63,7 +63,9 @@ def to_markdown(text: str, page: SphinxPage, *, has_prologue: bool = True) -> st
     prologue, epilogue = (str(page.project.config.get(name) or "") for name in ("rst_prolog", "rst_epilog"))
     source = f"{prologue if has_prologue else ''}\n\n{text}\n\n{epilogue}\n\n"
     for name, value in page.project.substitutions.items():
-        source += f".. |{name}| replace:: {value}\n" if f".. |{name}|" not in source else ""
+        may_be_used = f"|{name}|" in source.lower() or "include::" in source  # a definition is slow to parse
+        if may_be_used and f".. |{name}|" not in source:
+            source += f".. |{name}| replace:: {value}\n"
     try:
         with _sphinx_markup():
             doctree = _parse(source, page)

@@ -19,6 +19,8 @@ _MAX_COMMAND_SIGNATURES = 4000
 _MAX_SUMMARY = 300
 _MAX_DESCRIPTION = 200
 _DESCRIBED = re.compile(r"(?m)^- `\*{0,2}([\w$]+)`(?: \(.*?\))?: (.+(?:\n  +[^-\s].*)*)")
+_PLAIN_OPENING = re.compile(r"(?:[A-Za-z].*(?:\n|\Z))*+(?=\n|\Z)")
+_MAY_HAVE_HEADING = re.compile(r"(?m)^ {0,3}(?:#|[-=]+ *$|```|~~~)")
 _VARIADIC_MARKS = {
     ("python", ParameterKind.MORE_POSITIONAL): "*",
     ("python", ParameterKind.MORE_KEYWORDS): "**",
@@ -41,8 +43,7 @@ def code_of(objects: Iterable[ApiObject], language: str) -> str:
 
 
 def command_of(found: ApiObject, aliases: Iterable[str], anchor: str, doc: str, language: str) -> Command:
-    paragraphs = (block.text for block in blocks(doc[: _MAX_SUMMARY * 10]) if block.kind == "paragraph")
-    summary = shorten(plain_text(next(paragraphs, "").replace("`", "")), _MAX_SUMMARY)
+    summary = shorten(plain_text(_first_paragraph(doc).replace("`", "")), _MAX_SUMMARY)
     is_said = summary.startswith("Deprecated") or not found.deprecation
     descriptions = dict(reversed(_DESCRIBED.findall(doc))) if found.parameters else {}
     return Command(
@@ -59,6 +60,14 @@ def command_of(found: ApiObject, aliases: Iterable[str], anchor: str, doc: str, 
         file=found.location.file if found.location else "",
         line=found.location.line if found.location else 0,
     )
+
+
+def _first_paragraph(doc: str) -> str:
+    """Most docs open with plain lines, and parsing them all would take a fifth of the time."""
+    if plain := _PLAIN_OPENING.match(doc):
+        return plain[0]
+    paragraphs = (block.text for block in blocks(doc[: _MAX_SUMMARY * 10]) if block.kind == "paragraph")
+    return next(paragraphs, "")
 
 
 def _argument(parameter: Parameter, description: str, language: str) -> dict[str, Any]:
@@ -94,6 +103,8 @@ def _signatures(found: ApiObject, room: int) -> str:
 
 
 def _without_headings(markdown: str) -> str:
-    """A docstring's headings would end its object's section."""
+    """A docstring's headings would end its object's section, and a fence left open would swallow the next."""
+    if not _MAY_HAVE_HEADING.search(markdown):
+        return markdown.strip("\n")
     found = blocks(markdown)
     return "\n\n".join(f"**{heading_text(block.text)}**" if block.level else block.text for block in found)
