@@ -105,6 +105,6 @@ def _signatures(found: ApiObject, room: int) -> str:
 def _without_headings(markdown: str) -> str:
     """A docstring's headings would end its object's section, and a fence left open would swallow the next."""
     if not _MAY_HAVE_HEADING.search(markdown):
-        return markdown.strip("\n")
+        return re.sub(r"\n{3,}(?=\S)", "\n\n", markdown.strip("\n"))
     found = blocks(markdown)
     return "\n\n".join(f"**{heading_text(block.text)}**" if block.level else block.text for block in found)
