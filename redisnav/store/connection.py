@@ -21,6 +21,7 @@ from redisnav.store.redis_errors import ShardMissing, explain
 
 ApplicationClient = redis.Redis | RedisCluster
 
+OLDEST_COORDINATOR = 80000  # version 8.0.0 of the search module
 SHARD_SECONDS = 10.0  # a coordinator waits without end for a shard that hangs
 _CONNECT_SECONDS = 5
 _MAX_CONNECTIONS = 64
@@ -46,10 +47,12 @@ def connect(settings: Settings, application_client: ApplicationClient | None = N
     else:
         return _embedded_client(EmbeddedServer(settings.home))
     client = _pooled_client(pool.connection_class, _copied_options(pool))
-    with translated_errors(client):
-        if not _is_cluster_node(client):
-            return client
-    return _cluster(client, [ClusterNode(pool.connection_kwargs["host"], pool.connection_kwargs.get("port", 6379))])
+    if _greeting(client).get("mode") != b"cluster":
+        return client
+    where = pool.connection_kwargs
+    if "path" in where:
+        raise InvalidInput("This Redis is a node of a cluster. Connect to its host and port, not to its socket.")
+    return _cluster(client, [ClusterNode(where.get("host", "localhost"), where.get("port", 6379))])
 
 
 def _copied_options(pool: redis.ConnectionPool) -> dict[str, Any]:
@@ -62,11 +65,18 @@ def _copied_options(pool: redis.ConnectionPool) -> dict[str, Any]:
     return options
 
 
-def _is_cluster_node(client: redis.Redis) -> bool:
-    """HELLO needs no right. A managed server that refuses it is a single endpoint."""
-    with wire.borrowed_connection(client) as connection:
-        (greeting,) = wire.exchange(connection, [("HELLO",)])
-    return isinstance(greeting, list) and pairs(greeting).get("mode") == b"cluster" and hasattr(connection, "host")
+def _greeting(server: redis.Redis) -> dict[str, Any]:
+    """What HELLO says, which needs no right. Empty from a managed server that refuses it."""
+    with translated_errors(server), wire.borrowed_connection(server) as connection:
+        (reply,) = wire.exchange(connection, [("HELLO",)])
+    return pairs(reply) if isinstance(reply, list) else {}
+
+
+def _require_coordinator(node: redis.Redis) -> None:
+    """An older search module would answer from one shard's records alone."""
+    modules = map(pairs, _greeting(node).get("modules", []))
+    if not any(module["name"] == b"search" and module["ver"] >= OLDEST_COORDINATOR for module in modules):
+        raise Unavailable(f"Redis at {address(node)} is a cluster, and cannot search across shards. Use Redis 8.")
 
 
 def _applications_cluster(theirs: RedisCluster) -> Cluster:
@@ -97,6 +107,7 @@ def _cluster(first_contact: redis.Redis, known_nodes: list[ClusterNode], address
             if isinstance(error.__cause__, redis.RedisError):
                 raise error.__cause__ from None
             raise ShardMissing(str(error)) from error
+    _require_coordinator(nodes.get_redis_connection(nodes.get_default_node()))
     return Cluster(nodes, first_contact)
 
 

@@ -21,7 +21,6 @@ _BY_WORDING = {
     "search_oom": NO_MEMORY_TO_SEARCH,
     "not enough memory": NO_MEMORY_TO_SEARCH,
     "insufficient memory": NO_MEMORY_TO_SEARCH,
-    "no search coordinator": "is a cluster whose search module sees one shard only. A cluster needs Redis 8.",
     "could not send query": _LACKS_A_SHARD.format("its coordinator cannot reach one"),
     "maxmemory": "has reached its maxmemory. Raise the limit, then run the command again.",
     "misconf": "cannot write to its disk, which may be full, and accepts no changes until it can.",

@@ -44,11 +44,7 @@ def ask_every_shard(coordinator: redis.Connection, commands: Sequence[Command]) 
 def _require_shards(reply: list[Any], shards: int) -> None:
     if _NO_MEMORY in repr(reply):
         raise redis.ResponseError(f"A shard {_NO_MEMORY}")
-    profile = reply[1]
-    if b"Shards" not in profile:
-        if shards > 1:
-            raise redis.ResponseError("no search coordinator")
-        return
+    _results, profile = reply
     answered = len(pairs(profile)["Shards"])
     if answered != shards:
         raise ShardMissing(f"{answered} of {shards} shards answered")

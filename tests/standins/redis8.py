@@ -1,5 +1,6 @@
 """Redis 8 and managed Redis, as a proxy that changes some replies of the real server. It speaks RESP2 alone."""
 
+import itertools
 import socket
 import socketserver
 import threading
@@ -65,6 +66,36 @@ class Redis8:
             status = b"OOM failure" if self.cuts_scans_short else b"OK"
             reply[reply.index(b"Index Errors") + 1] += [b"background indexing status", status]
         return reply
+
+
+class Redis8Cluster(Redis8):
+    """A coordinator that has all the keys, and says that it has three shards."""
+
+    def __init__(self, real_url):
+        super().__init__(real_url)
+        self.state, self.epochs = "ok", itertools.repeat(3)
+        self.answering = itertools.repeat(3)
+        """How many shards each profiled query reaches."""
+        self.warning = b"None"
+
+    def _own_reply(self, name, *arguments):
+        port = urlsplit(self.url).port
+        if name == b"HELLO":
+            return [b"mode", b"cluster", b"modules", [[b"name", b"search", b"ver", 81000]]]
+        if name == b"CLUSTER" and arguments == (b"SLOTS",):
+            return [[0, 16383, [b"127.0.0.1", port, b"only"]]]
+        if name == b"CLUSTER" and arguments == (b"NODES",):
+            return b"only 127.0.0.1:%d@0 myself,master - 0 0 1 connected 0-16383\n" % port
+        if name == b"CLUSTER" and arguments == (b"INFO",):
+            fields = (f"cluster_state:{self.state}", "cluster_size:3", f"cluster_current_epoch:{next(self.epochs)}")
+            return "".join(f"{field}\r\n" for field in fields).encode()
+        return super()._own_reply(name, *arguments)
+
+    def _reworded(self, command, reply):
+        if command[0] == b"FT.PROFILE" and not isinstance(reply, ReplyError):
+            shards = [[b"Warning", [self.warning]]] * next(self.answering)
+            return [reply[0], [b"Shards", shards, b"Coordinator", []]]
+        return super()._reworded(command, reply)
 
 
 def _messages(connection):
