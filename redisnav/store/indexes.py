@@ -16,6 +16,7 @@ from redis.exceptions import NoPermissionError
 
 from redisnav.errors import Unavailable
 from redisnav.store.catalog import Catalog
+from redisnav.store.cluster import Cluster
 from redisnav.store.connection import address, translated_errors
 from redisnav.store.database import Database
 from redisnav.store.entities import Entity
@@ -94,7 +95,12 @@ def info(database: Database, index: str) -> dict[str, Any]:
 
 
 def state(database: Database, index: str) -> IndexInfo:
-    return IndexInfo.parse(info(database, index))
+    reported = IndexInfo.parse(info(database, index))
+    if not isinstance(database.client, Cluster):
+        return reported
+    # The coordinator of Redis 8.0 adds the replicas' records to those of FT.INFO.
+    (records,) = database.call("FT.SEARCH", index, "*", "LIMIT", 0, 0, "TIMEOUT", 0, "DIALECT", 2)
+    return reported._replace(records=records)
 
 
 def count(database: Database, entity: Entity) -> int:
