@@ -12,6 +12,7 @@ CODE = "code"  # the tag and the kind of a page of source code
 LEGACY = "legacy"  # the tag of a page about a copy of an API that is kept for old callers
 REFERENCE = "reference"  # the kind of a page of an API reference
 NO_AI = "no-ai"
+RESTRICTED = "restricted"  # the label of a wiki page that is checked live even in a public space
 NOBODY = "nobody"  # the reader of a record that is closed to everyone
 
 Name = Annotated[str, StringConstraints(min_length=1)]

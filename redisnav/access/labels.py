@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from redisnav import ids
 from redisnav.config.settings import Settings
-from redisnav.records import ANONYMOUS, NOBODY, Caller, Policy
+from redisnav.records import ANONYMOUS, NOBODY, RESTRICTED, Caller, Policy
 
 EVERYONE = "everyone"
 NO_CONDITIONS = "none"
@@ -50,7 +50,8 @@ def checker_name(policy: Policy, source: str, settings: Settings) -> str | None:
     if checker := policy.checker or settings.checker_of(source):
         return checker
     public_spaces = settings.confluence.public_spaces if settings.confluence else ()
-    return "confluence" if policy.confluence_space and policy.confluence_space not in public_spaces else None
+    is_public = policy.confluence_space in public_spaces and RESTRICTED not in policy.own.labels
+    return "confluence" if policy.confluence_space and not is_public else None
 
 
 def is_public(policy: Policy, source: str, settings: Settings) -> bool:

@@ -131,11 +131,20 @@ def test_confluence_from_sync_to_revocation(open_docs, deployment):
         wiki.edit(other, storage="<p>One o'clock.</p>")
         wiki.delete(child)
         [report] = docs.sync("wiki")
-        assert (report.changed, report.removed, report.unchanged) == ([f"wiki:{other}"], [f"wiki:{child}"], 1)
+        assert (report.changed, report.removed) == ([f"wiki:{parent}", f"wiki:{other}"], [f"wiki:{child}"])
+        assert docs.sync("wiki")[0].unchanged == 2
 
         assert open_docs().search(QUESTION, caller=analyst).results == []
         public = open_docs(confluence=wiki.settings(public_spaces=["HR"]))
         assert page_ids(public.search(QUESTION)) == [f"hr:{pay}"]
+
+        wiki.restrict(pay, users=["analyst"])
+        below = wiki.add_page("HR", "Bonuses", "<p>They are secret.</p>", parent=pay)
+        beside = wiki.add_page("HR", "Holidays", "<p>They are open to all.</p>")
+        assert len(public.sync("hr")[0].added) == 2
+        assert page_ids(public.find_pages("pay, bonuses and holidays", source="hr")) == [f"hr:{beside}"]
+        with pytest.raises(NotFound):
+            public.read(f"hr:{below}")
 
 
 def test_doctor_verifies_the_credentials_and_one_users_rights(docs, tmp_path):

@@ -141,6 +141,14 @@ class Confluence(Site):
         place = f"/spaces/{page.space}/pages/{page.id}" if self.is_cloud else f"/display/{page.space}"
         links = {"webui": f"{place}/{quote_plus(page.title)}"}
         content = {"id": page.id, "type": "page", "status": "current", "title": page.title, "_links": links}
+        if "restrictions.read.restrictions.user" in _expand(exchange):
+            users, groups = self._subjects(page.restriction or Audience(set(), set()))
+            lists = {
+                kind: {"results": rows, "start": 0, "limit": 200, "size": len(rows)}
+                for kind, rows in {"user": users, "group": groups}.items()
+            }
+            read = {"operation": "read", "restrictions": lists, "_expandable": {}, "_links": {}}
+            content["restrictions"] = {"read": read}
         return content | {name.split(".")[0]: expansions[name] for name in _expand(exchange) if name in expansions}
 
     def _labels(self, exchange, id):

@@ -16,13 +16,14 @@ from redisnav.atlassian.transport import Payload
 from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, MalformedAccess, NotFound, RedisnavError
 from redisnav.listing import Entry, Listing, Source
-from redisnav.records import NO_AI, Access, Page, SourceSpec, is_misspelt_label
+from redisnav.records import NO_AI, RESTRICTED, Access, Page, SourceSpec, is_misspelt_label
 from redisnav.sources.confluence.links import Located, SpaceMap
 from redisnav.sources.confluence.storage import storage_to_markdown
 from redisnav.text.markdown.inline import links
 
 PREFIX = "confluence:"
 _BATCH = 200
+_READERS = "restrictions.read.restrictions"
 _NOT_APPLICABLE = ("base_url", "include", "exclude", "drafts", "archived", "ref", "subfolder")
 
 
@@ -34,6 +35,11 @@ class _Content(Payload):
     id: str = Field(pattern=r"^[0-9]+$")
 
 
+class _Readers(Payload):
+    user: Batch[Payload]
+    group: Batch[Payload]
+
+
 class _Row(_Content):
     title: str
     status: str
@@ -42,6 +48,11 @@ class _Row(_Content):
     version: int = Field(validation_alias=AliasPath("version", "number"))
     labels: Batch[_Label] = Field(validation_alias=AliasPath("metadata", "labels"))
     web_path: str = Field(validation_alias=AliasPath("_links", "webui"))
+    readers: _Readers | None = Field(None, validation_alias=AliasPath("restrictions", "read", "restrictions"))
+
+    @property
+    def is_unrestricted(self) -> bool:
+        return self.readers is not None and not (self.readers.user.results or self.readers.group.results)
 
 
 class _Body(Payload):
@@ -78,12 +89,18 @@ class ConfluenceSpace:
             raise NotFound(f"Confluence has no space {self._key} with pages that the service account may view.")
         located = {row.id: Located(row.id, row.title, self._client.web_url + row.web_path) for row in rows}
         space = SpaceMap(self._client.web_url, rows[0].space, located.values(), is_cloud=self._client.is_cloud)
-        return Listing([self._entry(row, labels[row.id], located[row.id], space) for row in rows])
+        unrestricted = {row.id for row in rows if row.is_unrestricted}
+        entries = []
+        for row in rows:
+            is_restricted = not unrestricted.issuperset(page.id for page in (row, *row.ancestors))
+            access = _access(labels[row.id], is_restricted=is_restricted)
+            entries.append(self._entry(row, labels[row.id], access, located[row.id], space))
+        return Listing(entries)
 
     def _rows(self) -> list[_Row]:
         query: dict[str, str | int] = {
             "cql": f"space = {quoted(self._key)} and type = page order by created",
-            "expand": "ancestors,metadata.labels,space,version",
+            "expand": f"ancestors,metadata.labels,space,version,{_READERS}.user,{_READERS}.group",
             "limit": _BATCH,
         }
         rows = {row.id: row for row in self._client.rows("/rest/api/content/search", _Row, query)}
@@ -96,16 +113,14 @@ class ConfluenceSpace:
             labels = list(self._client.rows(path, _Label, {"limit": _BATCH}))
         return tuple(sorted({label.name for label in labels}))
 
-    def _entry(self, row: _Row, labels: tuple[str, ...], page: Located, space: SpaceMap) -> Entry:
+    def _entry(self, row: _Row, labels: tuple[str, ...], access: Access, page: Located, space: SpaceMap) -> Entry:
         outline = Page(
             path=row.id,
             title=row.title,
             markdown="",
             url=page.url,
             tags=labels,
-            access=Access(
-                labels=(NO_AI,) * any(label.lower() == NO_AI or is_misspelt_label(label) for label in labels)
-            ),
+            access=access,
             parents=(row.space, *(ancestor.id for ancestor in row.ancestors)),
             confluence_space=row.space,
         )
@@ -116,7 +131,7 @@ class ConfluenceSpace:
         try:
             markdown = storage_to_markdown(self._storage(page.content_id), page, space)
         except RedisnavError as error:
-            if outline.access.labels:  # an old copy, from before the label, must not stay
+            if NO_AI in outline.access.labels:  # an old copy, from before the label, must not stay
                 raise MalformedAccess(f"it is labelled {NO_AI}, and cannot be loaded: {error}") from None
             raise
         targets = {link.target: space.content_id_at(link.target) for link in links(markdown)}
@@ -131,3 +146,9 @@ class ConfluenceSpace:
         if len(body.storage.encode()) > self._max_bytes:
             raise InvalidInput(f"it is over the limit of {self._max_bytes:,} bytes (limits.file_bytes)")
         return body.storage
+
+
+def _access(labels: tuple[str, ...], *, is_restricted: bool) -> Access:
+    if any(label.lower() == NO_AI or is_misspelt_label(label) for label in labels):
+        return Access(labels=(NO_AI,))
+    return Access(labels=(RESTRICTED,)) if is_restricted else Access()
