@@ -1,9 +1,11 @@
 """The audit log: one line of JSON for each tool call. It holds ids, never questions or text."""
 
 import json
+import os
 from collections.abc import Iterable
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from redisnav.access.gate import Gate
@@ -26,7 +28,7 @@ def record(log: Path, tool: str, gate: Gate, given: Iterable[str], error: str | 
     }
     try:
         # One unbuffered append, so that the lines of several workers do not mix.
-        with log.open("ab", buffering=0) as file:
+        with open(log, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:
             file.write(json.dumps(entry).encode() + b"\n")
     except OSError as failure:
         raise Unavailable(f"The audit log cannot be written ({failure.strerror}). Check audit_log.") from None
