@@ -16,11 +16,11 @@ from measuring import print_table
 
 from redisnav import Navigator, Settings, SourceSpec
 from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.releases import fetch
 from redisnav.evaluation.golden import read_golden
 from redisnav.evaluation.spans import share_answered
 from redisnav.formats.tree import Selection
 from redisnav.sources.origins import open_source
-from redisnav.sources.packages.registries import Registries
 from redisnav.sources.packages.source import ApiReference
 
 
@@ -30,9 +30,8 @@ def pages_of(folder, package=None):
     with open_source(spec, settings) as source:
         listing = source.list_pages()
         if package:
-            registries = Registries(Path.cwd())
-            origin = registries.pin(PackageOrigin.parse(package))
-            ApiReference(origin, registries.fetch_once(origin, settings.home)[1]).add_to(listing, Selection(spec))
+            origin, _, files, *_ = fetch(PackageOrigin.parse(package), settings.home)
+            ApiReference(origin, files).add_to(listing, Selection(spec))
         return [entry.load() for entry in listing.entries]
 
 

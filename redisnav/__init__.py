@@ -15,6 +15,8 @@ from redisnav.ingest.check import CheckReport
 from redisnav.ingest.report import IngestReport
 from redisnav.ingest.status import Status
 from redisnav.navigator import Navigator
+from redisnav.project_sync.initializing import InitReport
+from redisnav.project_sync.pruning import PruneReport
 from redisnav.records import Access, Caller, Command, Page, SourceSpec
 from redisnav.research.replies import Citation, Removal, ResearchReply
 from redisnav.retrieval.commands import CommandRecord, CommandReply
@@ -39,6 +41,7 @@ __all__ = [
     "Hit",
     "IndexedSource",
     "IngestReport",
+    "InitReport",
     "InvalidInput",
     "Link",
     "Navigator",
@@ -46,6 +49,7 @@ __all__ = [
     "NotFound",
     "Page",
     "Passage",
+    "PruneReport",
     "ReadReply",
     "RedisnavError",
     "Removal",

@@ -9,6 +9,7 @@ from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
 from redisnav.project_sync.requests import PackageRequests
 from redisnav.research.service import ResearchService
+from redisnav.retrieval.project_state import ProjectWatch
 from redisnav.retrieval.reader import Corpus
 from redisnav.sources.wanted import Project
 from redisnav.store.database import Database
@@ -22,12 +23,13 @@ class Core:
 
     def __init__(self, settings: Settings, redis_client: redis.Redis | redis.RedisCluster | None = None) -> None:
         self.database = Database(settings, redis_client, migrate)
-        self.project = Project(settings.project_file) if settings.project_file else None
-        self.corpus = Corpus(self.database, settings, Embedders(settings), Reranker(settings.reranker), self.project)
+        self.project = Project.around(settings)
+        self.watch = ProjectWatch(self.project) if self.project else None
+        self.corpus = Corpus(self.database, settings, Embedders(settings), Reranker(settings.reranker), self.watch)
         self.ingester = Ingester(self.database, settings, self.corpus.embedders)
         self._checkers = configured_checkers(settings)
-        self.registry = Registry(self.corpus, self._checkers)
-        self._requests = PackageRequests(self.ingester, self.project)
+        self._requests = PackageRequests(self.ingester, self.watch)
+        self.registry = Registry(self.corpus, self._checkers, self._requests.index_named)
         self.registry.add(source_tools(self.corpus, self._requests))
         self.research = ResearchService(self.corpus, self.registry)
 

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, Self, TypeVar, cast
 
 import redis
 
+from redisnav.config.file import FILE_NAME
 from redisnav.config.settings import Settings
 from redisnav.core import Core
 from redisnav.errors import InvalidInput, RedisnavError
@@ -20,7 +21,11 @@ from redisnav.ingest.reindex import reindex
 from redisnav.ingest.report import IngestReport, Progress, no_progress
 from redisnav.ingest.status import Status, status
 from redisnav.ingest.transfer import export_namespace, import_namespace
-from redisnav.project_sync.sync import ProjectSync
+from redisnav.project_sync.adding import add, exact_origin
+from redisnav.project_sync.applying import Reread
+from redisnav.project_sync.driver import Driver
+from redisnav.project_sync.initializing import InitReport, init
+from redisnav.project_sync.pruning import PruneReport, prune
 from redisnav.records import OWNER, Caller, Format, Page
 from redisnav.research.replies import ResearchReply
 from redisnav.research.tools import blocking
@@ -29,7 +34,7 @@ from redisnav.retrieval.read import ReadReply
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import SearchReply
 from redisnav.retrieval.source_list import SourcesReply
-from redisnav.sources.origins import canonical_origin
+from redisnav.sources.wanted import Project
 from redisnav.text.record_files import read_records
 
 StrPath = str | os.PathLike[str]
@@ -296,7 +301,7 @@ class Navigator:
             progress: Called with a stage's name, the pages done and the pages in all.
         """
         spec = source_spec(
-            origin=canonical_origin(os.fspath(origin)),
+            origin=exact_origin(os.fspath(origin), self._driver(SyncOptions())),
             name=name,
             base_url=base_url,
             format=format,
@@ -320,6 +325,28 @@ class Navigator:
         )
         return self.core.ingester.ingest(spec, options)
 
+    def init(self, *, embed: bool = True, progress: Progress = no_progress) -> InitReport:
+        """List the project's direct dependencies, its `docs/` and its README in `redisnav.toml`, and index them.
+
+        The project is the one that the settings name, or else the one around the working folder. A package that
+        fails is named in the report. The arguments are those of `sync`.
+        """
+        project = self.core.project or Project(Path.cwd() / FILE_NAME)
+        return init(Driver(self.core.ingester, project, SyncOptions(progress=progress, embed=embed), Reread.OUTDATED))
+
+    def add(
+        self, origin: StrPath, *, name: str = "", embed: bool = True, progress: Progress = no_progress
+    ) -> list[IngestReport]:
+        """Index a package, a folder or an address, and in a project list it in `redisnav.toml`.
+
+        There is one report, or one for each version that the members of a workspace use.
+
+        Args:
+            origin: As for `ingest`. A package without `@VERSION` is the project's.
+            name: By default the package's or the folder's.
+        """
+        return add(self._driver(SyncOptions(progress=progress, embed=embed)), os.fspath(origin), name)
+
     def sync(
         self,
         name: str | None = None,
@@ -332,11 +359,12 @@ class Navigator:
     ) -> list[IngestReport]:
         """Refresh the recorded sources, and return a report on each. One that fails does not stop the others.
 
-        In a project, it indexes what `redisnav.toml` lists, at the lock file's versions. The other arguments are those
-        of `ingest`.
+        In a project, it indexes what `redisnav.toml` lists, as the project has it, and then all else that is
+        installed. The other arguments are those of `ingest`.
 
         Args:
             name: Only this source.
+            embed: If false, return once the listed sources answer by keyword, and leave the rest to `embed_pending`.
         """
         options = SyncOptions(
             progress=progress,
@@ -345,12 +373,18 @@ class Navigator:
             confirm_opening=confirm_opening,
             embed=embed,
         )
-        if (project := self.core.project) and project.wanted():
-            return ProjectSync(self.core.ingester, project, options).run(name)
-        return self.core.ingester.sync_recorded(name, options)
+        return self._driver(options).sync(name)
+
+    def prune(self, *, dry_run: bool = False) -> PruneReport:
+        """Remove the sources that projects brought in and no project uses now, with their files in the home."""
+        return prune(self.core.ingester, self.core.project, dry_run=dry_run)
 
     def embed_pending(self, *, progress: Progress = no_progress) -> int:
-        """Make the vectors that `embed=False` or an interruption left out. Return the number of chunks embedded."""
+        """Do what `embed=False` or an interruption left out: a project's indirect dependencies, then the vectors.
+
+        Returns the number of chunks embedded.
+        """
+        self._driver(SyncOptions(progress=progress), Reread.OUTDATED).index_unlisted()
         return self.core.ingester.embed_pending(progress)
 
     def put_pages(self, pages: Iterable[Page], *, name: str = "", progress: Progress = no_progress) -> IngestReport:
@@ -406,6 +440,9 @@ class Navigator:
     def import_from(self, file: StrPath, *, progress: Progress = no_progress) -> int:
         """Load an export into this namespace, which must be empty. Return the number of pages."""
         return import_namespace(self.core.database, self.settings, Path(file), progress)
+
+    def _driver(self, options: SyncOptions, reread: Reread = Reread.UNFINISHED) -> Driver:
+        return Driver(self.core.ingester, self.core.project, options, reread)
 
     def _run(self, tool: str, caller: Caller, /, **arguments: Any) -> Reply:
         return self.core.registry.run(self.core.registry.named(tool), arguments, caller)

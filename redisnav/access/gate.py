@@ -24,6 +24,8 @@ class Gate:
         """Pages that are withheld because their live check failed."""
         self.restrictions: Restrictions
         """Those of the catalog that is being read. The reader sets them."""
+        self.hidden_sources: frozenset[str] = frozenset()
+        """Other projects' own. The reader sets them too."""
         self._settings = settings
         self._checkers = dict(checkers)
         self._confirmed: set[str] = set()
@@ -38,6 +40,8 @@ class Gate:
 
     def is_restricted(self, page_id: str) -> bool:
         """Whether the page is closed to the caller, whatever its stored labels say."""
+        if ids.source_of(page_id) in self.hidden_sources:
+            return True
         if not self.restrictions.apply_to(ids.source_of(page_id)):
             return False
         return not self.restrictions.admit(self.restrictions.of_page(page_id), self.caller)
@@ -76,7 +80,8 @@ class Gate:
 
     def may_name(self, page_id: str, policy: str) -> bool:
         """Whether a refused page's title and link may be shown."""
-        is_shown = self._settings.shows_denied(ids.source_of(page_id))
+        source = ids.source_of(page_id)
+        is_shown = self._settings.shows_denied(source) and source not in self.hidden_sources
         is_hidden = labels.parse_policy(policy).hidden or self.restrictions.of_page(page_id).policy.hidden
         return is_shown and page_id in self.refused and not is_hidden
 

@@ -51,6 +51,13 @@ class Restrictions:
     def apply_to(self, source: str) -> bool:
         return self._of_source(source) != _NONE
 
+    def keep_all_from(self, source: str, caller: Caller) -> bool:
+        """Whether a source is the owner's alone, with no page that a rule opens to this caller."""
+        if caller.is_owner:
+            return False
+        whole, by_page = self._of_source(source)
+        return whole.owner_only and not any(self.admit(one, caller) for one in set(by_page.values()))
+
     def of_page(self, page_id: str) -> Restriction:
         found = self._of_source(ids.source_of(page_id))
         return found.by_page.get(page_id, found.whole)

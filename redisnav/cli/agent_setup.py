@@ -14,29 +14,33 @@ from redisnav.cli.output import note
 from redisnav.errors import InvalidInput
 from redisnav.project_sync.agents import (
     CONFIG_FILES,
+    PROGRAM,
     AgentName,
+    import_advice_for_claude,
     server_arguments,
     write_agent_advice,
     write_agent_config,
 )
 
 
-def set_up_agents(root: Path, agents: list[AgentName], *, agents_md: bool, may_ask: bool) -> None:
+def set_up_agents(root: Path, agents: list[AgentName], packages: list[str], *, agents_md: bool, may_ask: bool) -> None:
     """Write what the flags name. Without flags, ask; and where nobody can answer, print the line that does it."""
     if may_ask and not agents and not agents_md:
         agents = [one for one in _found(root) if _agrees(f"Write the server for {one} to {CONFIG_FILES[one]}?")]
         agents_md = _agrees("Add a few lines on when to search to AGENTS.md?")
     variables = sorted(name for name in os.environ if name.startswith("REDISNAV_"))
-    writes: list[Callable[[], Path]] = [partial(write_agent_config, one, root, program(), variables) for one in agents]
+    writes: list[Callable[[], Path]] = [partial(write_agent_config, one, root, variables) for one in agents]
     if agents_md:
-        writes.append(partial(write_agent_advice, root))
+        writes += [partial(write_agent_advice, root, packages), partial(import_advice_for_claude, root)]
     for write in writes:
         try:
             note(f"Wrote {write()}.")
         except InvalidInput as error:
             note(str(error))
+    if agents and not shutil.which(PROGRAM):
+        note(f"Those files start `{PROGRAM}`, which is not on your PATH. Add {Path(sys.executable).parent} to it.")
     if not agents:
-        server = shlex.join([*program(), *server_arguments(AgentName.CLAUDE, root)])
+        server = shlex.join([*short_program(), *server_arguments(AgentName.CLAUDE)])
         note(f"Connect Claude Code: claude mcp add redisnav -- {server}")
         note(f"Or write an agent's configuration: redisnav init --agents-md --agent {'|'.join(AgentName)}")
 

@@ -16,6 +16,7 @@ Source = Annotated[str | None, Option("--source", help="Only this source.")]
 PathPrefix = Annotated[str | None, Option("--path", help="Only pages under this path, space or parent page.")]
 Tag = Annotated[str | None, Option("--tag", help="Only pages with this tag.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the change without making it.")]
+Wait = Annotated[bool, Option("--wait", help="Return only when all is indexed and every vector is made.")]
 Confirm = Annotated[bool, Option("--confirm-removals", help="Allow a large share of a source's pages to be removed.")]
 ConfirmOpening = Annotated[
     bool, Option("--confirm-opening", help="Drop the stored rules, live checks and exclusions that are not given now.")

@@ -16,6 +16,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # What the libraries' download bars write to redraw themselves.
 _REDRAW = re.compile(r"\r|(\x1b\[A)+\Z")
 _MAX_LISTED = 20
+_KNOWN_BY = {"range": "not locked, so the newest in its range"}
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -99,14 +100,13 @@ def show_report(report: IngestReport, as_json: bool) -> None:
 
 
 def show_summary(report: IngestReport) -> None:
-    """One line on a source, with where a package's guides came from, and then whatever failed."""
-    pages = len(report.added) + len(report.changed) + report.unchanged
-    facts = [f"{count:,} {what}" for what, count in report.notes.items() if what.startswith(("guides", "API objects"))]
-    reasons = [what.partition(", ")[2] for what in report.notes if what.startswith("place without guides")]
-    if reasons and not any(what.startswith("guides") for what in report.notes):
-        facts.append(f"{'its README, but ' if 'README' in report.notes else ''}no guides ({'; '.join(reasons)})")
-    if pages:
-        show(f"{report.source}: {'; '.join([f'{pages:,} pages', *facts])}")
+    """One line on a source, with how its version is known and where its guides came from. Then whatever failed."""
+    facts = [f"{report.pages:,} pages", _KNOWN_BY.get(report.known_by, report.known_by)]
+    facts += (f"{count:,} {what}" for what, count in report.notes.items() if what.startswith("guides"))
+    if not report.is_complete:
+        facts.append("some guides are out of reach, and `sync` tries again")
+    if report.pages:
+        show(f"{report.source}: {'; '.join(filter(None, facts))}")
     for origin, cause in report.failed.items():
         show(f"Failed: {origin}: {cause}")
     show_list(f"Gone from {report.source}, but too many to remove without `sync --confirm-removals`", report.held_back)

@@ -2,27 +2,24 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
 
 from redisnav.cli.agent_setup import set_up_agents
-from redisnav.cli.background import embed_in_background
-from redisnav.cli.options import DryRun, Json
+from redisnav.cli.background import finish_in_background
+from redisnav.cli.options import DryRun, Json, Wait
 from redisnav.cli.output import note, progress_bars, show, show_json, show_list, show_report, show_summary
 from redisnav.config import trust
 from redisnav.config.file import FILE_NAME, ConfigFile, find_config, nearest_file
 from redisnav.config.settings import Settings
-from redisnav.ecosystems.npm.api.typescript_entries import imported_name
-from redisnav.ecosystems.origin import PackageOrigin
-from redisnav.ecosystems.project import ProjectDependencies, find_project, read_project
+from redisnav.ecosystems.project import find_project
 from redisnav.errors import InvalidInput
-from redisnav.ingest.ingester import SyncOptions
 from redisnav.navigator import Navigator
-from redisnav.project_sync.adding import add_to_index, add_to_project, list_packages
 from redisnav.project_sync.agents import AgentName
-from redisnav.project_sync.pruning import prune as prune_sources
+from redisnav.project_sync.initializing import InitReport
 from redisnav.text.files import folder_and_parents
 
 commands = Typer()
@@ -32,36 +29,22 @@ commands = Typer()
 def init(
     agents: Annotated[list[AgentName] | None, Option("--agent", help="Write this agent's configuration.")] = None,
     agents_md: Annotated[bool, Option("--agents-md", help="Add a few lines on when to search to AGENTS.md.")] = False,
-    wait: Annotated[bool, Option("--wait", help="Return only when every vector is made.")] = False,
+    wait: Wait = False,
     as_json: Json = False,
 ) -> None:
-    """List this project's direct dependencies in redisnav.toml, and index them. It returns once keywords answer."""
+    """List this project's dependencies and docs in redisnav.toml, and index them. It returns once keywords answer."""
     root, may_ask = _root(), sys.stdin.isatty() and sys.stderr.isatty() and not as_json
     if may_ask and (file := find_config(root).untrusted):
         _offer_trust(file)
+    started = time.monotonic()
     with Navigator(settings=Settings(project=root)) as docs:
-        docs.settings.require_access_settings()
-        project = docs.core.project
-        assert project
-        packages = _packages(read_project(root))
-        if not packages and not project.wanted():
-            raise InvalidInput(
-                f"{root} has no dependency from PyPI or npm in a pyproject.toml, a requirements file or a "
-                "package.json. Name a source with `redisnav add`."
-            )
-        if added := list_packages(project, packages):
-            note(f"Added to {project.file}: {', '.join(added)}.")
         with progress_bars() as progress:
-            reports = docs.sync(embed=False, progress=progress)
-        for report in reports:
-            (show_json if as_json else show_summary)(report)
-        if wait:
-            with progress_bars() as progress:
-                docs.embed_pending(progress=progress)
-        else:
-            embed_in_background(docs)
-    set_up_agents(root, agents or [], agents_md=agents_md, may_ask=may_ask)
-    raise Exit(0 if all(report.ok for report in reports) else 1)
+            report = docs.init(embed=wait, progress=progress)
+        _show_init(report, time.monotonic() - started, as_json)
+        if not wait:
+            finish_in_background(docs)
+    set_up_agents(root, agents or [], report.packages, agents_md=agents_md, may_ask=may_ask)
+    raise Exit(0 if report.ok else 1)
 
 
 @commands.command()
@@ -71,42 +54,45 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Index a package, at the version that this project uses, or a folder. A project's redisnav.toml records it."""
-    here = Path.cwd()
-    # A redisnav.toml without origins is a set-up that searches everything, and only `init` makes it a project.
-    new_project = None if find_config().project_file or nearest_file(here) else find_project(here)
-    with Navigator(settings=Settings(project=new_project) if new_project else None) as docs, progress_bars() as bars:
-        ingester, project, options = docs.core.ingester, docs.core.project, SyncOptions(progress=bars)
-        if project:
-            reports = add_to_project(ingester, project, origin, name, options, here)
-        else:
-            reports = [add_to_index(ingester, origin, name, options, here)]
+    had_file = nearest_file(Path.cwd())
+    with Navigator() as docs, progress_bars() as progress:
+        reports = docs.add(origin, name=name, progress=progress)
     for report in reports:
         show_report(report, as_json)
-    if new_project and project and project.wanted():
-        note(f"Recorded in {project.file}. In this project, a search now covers what that file lists.")
+    if not had_file and (file := nearest_file(Path.cwd())):
+        note(f"Recorded in {file}. In this project, a search now covers what that file lists.")
     raise Exit(0 if all(report.ok for report in reports) else 1)
 
 
 @commands.command("trust")
 def trust_(revoke: Annotated[bool, Option("--revoke", help="Take the trust back.")] = False) -> None:
-    """Let the nearest redisnav.toml, as it is now, give settings and name private addresses and outside folders."""
-    if not (path := nearest_file(Path.cwd())):
-        raise InvalidInput(f"There is no {FILE_NAME} in this folder or above it.")
-    file = ConfigFile.read(path)
+    """Let this project's files, as they are now, give settings and name private addresses and outside folders."""
+    from redisnav.project_sync.strangers import what_needs_trust  # it loads the HTTP client
+
+    path = nearest_file(Path.cwd())
+    root = path.parent if path else find_project(Path.cwd())
+    if not root:
+        raise InvalidInput(f"There is no {FILE_NAME} and no manifest in this folder or above it.")
+    file = ConfigFile.read(path) if path else ConfigFile(root / FILE_NAME, {}, {})
     if revoke:
         trust.revoke(file.path)
-        show(f"{file.path} is no longer trusted.")
+        show(f"{file.path.parent} is no longer trusted.")
         return
-    trust.grant(file.path, [file.settings, *file.origins.values()])
-    settings = ", ".join(file.settings) or "none"
-    show(f"{file.path} is trusted, with its {len(file.origins)} origins and the settings: {settings}.")
+    others = what_needs_trust(file.path.parent)
+    trust.grant(file.path, [file.settings, *file.origins.values(), *others])
+    if path:
+        settings = ", ".join(file.settings) or "none"
+        show(f"{file.path} is trusted, with its {len(file.origins)} origins and the settings: {settings}.")
+    show_list("The project's lock files, index settings and environments may now lead to", others)
+    if not path and not others:
+        show("Nothing in this project needs trust.")
 
 
 @commands.command()
 def prune(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Remove the versions and other sources that projects brought in, and that no project uses now."""
     with Navigator() as docs:
-        report = prune_sources(docs.core.ingester, dry_run=dry_run)
+        report = docs.prune(dry_run=dry_run)
     if as_json:
         show_json(report)
         return
@@ -131,17 +117,12 @@ def _offer_trust(file: ConfigFile) -> None:
         trust.grant(file.path, [file.settings], keep_earlier=True)
 
 
-def _packages(found: ProjectDependencies) -> list[PackageOrigin]:
-    """The dependencies that are worth a source. Tells the user of all that is left out."""
-    for file, tool in found.not_read.items():
-        note(f"Not read: {file.relative_to(found.root)} ({tool}).")
-    for file, cause in found.failed.items():
-        note(f"Not read in full: {file}: {cause}.")
-    packages: dict[PackageOrigin, None] = {}
-    names = {one.name for one in found.dependencies if one.registry == "npm"}
-    for one in found.dependencies:
-        if not one.in_registry:
-            note(f"Left out: {one.name} comes from a folder, a URL or git. `redisnav add` takes that folder or URL.")
-        elif not (one.name.startswith("@types/") and imported_name(one.name) in names):  # its package brings it
-            packages[PackageOrigin(one.registry, one.name)] = None
-    return list(packages)
+def _show_init(report: InitReport, seconds: float, as_json: bool) -> None:
+    for source in report.sources:
+        (show_json if as_json else show_summary)(source)
+    for line in (*report.left_out, *(f"Failed: {error}" for error in report.failed)):
+        note(line)
+    pages = [source.pages for source in report.sources if source.pages]
+    failures = len(report.failed) + sum(not source.ok for source in report.sources)
+    summary = f"Indexed {len(pages)} sources, {sum(pages):,} pages, in {seconds:.0f} s"
+    note(f"{summary}{f'; {failures} failed' if failures else ''}. {report.file} lists them.")

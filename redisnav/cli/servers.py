@@ -2,13 +2,16 @@
 
 import importlib
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
+from redisnav.cli.keeper import keeping_up
 from redisnav.cli.options import Email, Groups, User, caller_from
 from redisnav.config.settings import Settings
+from redisnav.sources.wanted import Project
 
 commands = Typer()
 
@@ -23,7 +26,9 @@ def serve(
     """Serve HTTP, MCP, A2A and the explorer."""
     Settings().require_access_settings(serving=True)
     # By name, because the server is a package of its own that imports this one.
-    importlib.import_module("redisnav_api.server").serve(host, port, workers, allow_anonymous)
+    server = importlib.import_module("redisnav_api.server")
+    with keeping_up() if host in ("127.0.0.1", "::1", "localhost") else nullcontext():
+        server.serve(host, port, workers, allow_anonymous)
 
 
 @commands.command()
@@ -37,4 +42,7 @@ def mcp(
     """Serve MCP on stdin and stdout."""
     if project:
         os.environ["REDISNAV_PROJECT"] = str(project.absolute())
-    importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email), text_only)
+    elif not Project.around(Settings()):
+        os.environ["REDISNAV_PROJECT"] = str(Path.cwd())  # so that no project's own folders are served
+    with keeping_up():
+        importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email), text_only)

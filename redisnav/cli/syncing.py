@@ -7,11 +7,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
+from redisnav.cli.background import finish_in_background
+from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json, Wait
 from redisnav.cli.output import note, progress_bars, show_report
 from redisnav.config.file import find_config
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
+from redisnav.ingest.ingester import SyncOptions
 from redisnav.navigator import Navigator
+from redisnav.project_sync.applying import Reread
+from redisnav.project_sync.driver import Driver
 from redisnav.project_sync.watching import local_states
 
 commands = Typer()
@@ -27,24 +31,30 @@ def sync(
     name: Annotated[str | None, Argument(help="Only this source.")] = None,
     every: Annotated[float | None, Option(min=1, metavar="SECONDS", help="Repeat until stopped.")] = None,
     watch: Annotated[bool, Option("--watch", help="Sync again when a local folder or the lock file changes.")] = False,
+    wait: Wait = False,
     dry_run: DryRun = False,
     confirm_removals: Confirm = False,
     confirm_opening: ConfirmOpening = False,
     as_json: Json = False,
 ) -> None:
-    """Refresh the recorded sources. In a project, index what its redisnav.toml lists, at the lock file's versions."""
+    """Refresh the recorded sources. In a project, index what its redisnav.toml lists, as the project has it."""
+    waits = wait or watch or bool(every)
 
     def once(name: str | None) -> bool:
-        with Navigator() as docs, progress_bars() as progress:  # anew each time, with the rules as they are now
-            reports = docs.sync(
-                name,
-                dry_run=dry_run,
-                confirm_removals=confirm_removals,
-                confirm_opening=confirm_opening,
-                progress=progress,
-            )
-        for report in reports:
-            show_report(report, as_json)
+        with Navigator() as docs:  # anew each time, with the rules as they are now
+            with progress_bars() as progress:
+                reports = docs.sync(
+                    name,
+                    dry_run=dry_run,
+                    confirm_removals=confirm_removals,
+                    confirm_opening=confirm_opening,
+                    embed=waits,
+                    progress=progress,
+                )
+            for report in reports:
+                show_report(report, as_json)
+            if not waits and not dry_run:
+                finish_in_background(docs)
         return all(report.ok for report in reports)
 
     if watch:
@@ -60,12 +70,21 @@ def sync(
     raise Exit(0 if once(name) else 1)
 
 
+@commands.command(hidden=True)
+def catch_up() -> None:
+    """Index what the project has changed since its last sync. A local server runs this by itself."""
+    with Navigator() as docs:
+        for report in Driver(docs.core.ingester, docs.core.project, SyncOptions(), Reread.OUTDATED).catch_up():
+            show_report(report, as_json=False)
+        docs.embed_pending()
+
+
 def _watch(once: SyncOnce, only: str | None, every: float) -> None:
     """Sync what has changed, until stopped. All is synced when the settings change, and a while after a failure."""
     with Navigator() as docs:
 
         def look() -> tuple[object, dict[str, Hashable]]:
-            return find_config().values, local_states(docs.core.project, docs.core.database)
+            return find_config().values, local_states(docs.core.watch, docs.core.database.catalog())
 
         def due_after(is_ok: bool) -> float:
             return time.monotonic() + (every if is_ok else min(every, _RETRY_SECONDS))

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from redisnav.cli.options import Email, Groups, Json, Limit, MaxTokens, PathPrefix, Source, Tag, User, caller_from
 from redisnav.cli.output import show, show_reply
+from redisnav.config.settings import Settings
 from redisnav.navigator import Navigator
 from redisnav.records import ANONYMOUS, Caller
 
@@ -111,7 +112,7 @@ def call(
     as_json: Json = False,
 ) -> None:
     """Call any exposed tool."""
-    with Navigator() as docs:
+    with Navigator(settings=Settings(all_projects=True)) as docs:
         show_reply(docs.call(tool, arguments, caller=caller_from(user, groups, email)), as_json)
 
 
@@ -130,6 +131,6 @@ def tools(as_json: Json = False) -> None:
 
 def _ask(tool: str, caller: Caller, as_json: bool, /, **arguments: Any) -> None:
     given = {name: value for name, value in arguments.items() if value is not None}
-    with Navigator() as docs:
+    with Navigator(settings=Settings(all_projects=True)) as docs:
         registry = docs.core.registry
         show_reply(registry.run(registry.named(tool), given, caller), as_json)

@@ -44,7 +44,7 @@ def demo(question: Annotated[str, Argument()] = DEMO_QUESTION, as_json: Json = F
 
 @commands.command()
 def ingest(
-    source: Annotated[str, Argument(help="A folder, a file, a git URL, a website or confluence:SPACE.")],
+    source: Annotated[str, Argument(help="A folder, a file, a git URL, a website, a package or confluence:SPACE.")],
     name: Annotated[str, Option(help="Needed for every source after the first. It prefixes the ids.")] = "",
     base_url: Annotated[str | None, Option(help="Where the pages are published.")] = None,
     format: Annotated[OriginFormat | None, Option(help="When no config file tells.")] = None,
@@ -79,7 +79,7 @@ def ingest(
             confirm_opening=confirm_opening,
             progress=progress,
         )
-        is_in_project = docs.core.project and docs.core.project.wanted()
+        is_in_project = docs.core.project and docs.core.project.read().tables
     show_report(report, as_json)
     if is_in_project:
         note("This project searches what its redisnav.toml lists. Give --source, or list it with `redisnav add`.")
@@ -88,7 +88,7 @@ def ingest(
 
 @commands.command()
 def embed() -> None:
-    """Make the vectors that are still missing, guides first. Meanwhile their pages are found by keyword."""
+    """Finish what `init` or `sync` left for later: indirect dependencies, and then the vectors, guides first."""
     with Navigator() as docs, progress_bars() as progress:
         chunks = docs.embed_pending(progress=progress)
     show(f"Embedded {chunks} chunks.")

@@ -11,7 +11,10 @@ from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents, parse_toml, read_text
 
 FILE_NAME = "redisnav.toml"
-ORIGIN_KEYS = ("origin", "base_url", "format", "include", "exclude", "drafts", "archived", "ref", "subfolder")
+ORIGIN_KEYS = (
+    *("origin", "base_url", "format", "include", "exclude"),
+    *("drafts", "archived", "ref", "subfolder", "owner_only"),
+)
 
 
 @dataclass(frozen=True)

@@ -249,6 +249,7 @@ class Settings(BaseSettings):
     research: Research = Research()
 
     project: Path | None = None
+    all_projects: bool = False
     site_authorization: dict[str, SecretStr] = {}
     add_source_uses_private_indexes: bool = False
 

@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -37,13 +38,13 @@ class _Member(NamedTuple):
 
 
 def check_hash(archive: Path, digests: Mapping[str, str]) -> bool:
-    """False if the index gave no hash."""
+    """False if no hash is given."""
     if not (algorithm := next(filter(digests.get, _STRONGEST_FIRST), None)):
         return False
     with archive.open("rb") as content:
         if hashlib.file_digest(content, algorithm).hexdigest() != digests[algorithm].lower():
             raise InvalidInput(
-                f"{archive.name} does not have the {algorithm} hash that the index gives, so it is refused."
+                f"{archive.name} does not have the {algorithm} hash that is given for it, so it is refused."
             )
     return True
 
@@ -52,25 +53,45 @@ def is_worth_keeping(name: str, size: int) -> bool:
     return size <= MAX_FILE_BYTES and not _NEVER_READ.search(name)
 
 
-def unpack(archive: Path, folder: Path, *, strip_top: bool) -> None:
+def unpack(archive: Path, folder: Path) -> None:
     """Only plain files are written, and no link, so no later member can lead out of `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    total = 0
+    with _naming_damage(archive):
+        for parts, content in _kept_files(archive):
+            file = folder.joinpath(*parts)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("wb") as copy:
+                shutil.copyfileobj(content, copy)
+
+
+def content_digests(archive: Path) -> set[str]:
+    """The SHA-256 of each file that `unpack` would write."""
+    with _naming_damage(archive):
+        return {hashlib.sha256(content.read()).hexdigest() for _, content in _kept_files(archive)}
+
+
+@contextmanager
+def _naming_damage(archive: Path) -> Iterator[None]:
     try:
-        for count, member in enumerate(_members(archive), start=1):
-            if count > MAX_FILES or (total := total + member.size) > MAX_UNPACKED_BYTES:
-                raise InvalidInput(f"{archive.name} is over the limit of {LIMITS}.")
-            if re.search(r"^[/\\]|(^|[/\\])([a-zA-Z]:|\.\.([/\\]|$))", member.name):
-                raise InvalidInput(f"{archive.name} has a file outside its folder, {member.name!r}, so it is refused.")
-            parts = [part for part in re.split(r"[/\\]", member.name) if part not in ("", ".")][strip_top:]
-            is_kept = 0 < len(parts) <= _MAX_DEPTH and is_worth_keeping(member.name, member.size)
-            if is_kept and member.open and (content := member.open()):
-                file = folder.joinpath(*parts)
-                file.parent.mkdir(parents=True, exist_ok=True)
-                with content, file.open("wb") as copy:
-                    shutil.copyfileobj(content, copy)
+        yield
     except (OSError, *_DAMAGE) as error:
         raise InvalidInput(f"{archive.name} cannot be unpacked: {error}.") from None
+
+
+def _kept_files(archive: Path) -> Iterator[tuple[list[str], IO[bytes]]]:
+    """Each with the parts of its path. Every archive but a wheel has one top folder, which is left off."""
+    total, top_folders = 0, 0 if archive.suffix == ".whl" else 1
+    for count, member in enumerate(_members(archive), start=1):
+        total += member.size
+        if count > MAX_FILES or total > MAX_UNPACKED_BYTES:
+            raise InvalidInput(f"{archive.name} is over the limit of {LIMITS}.")
+        if re.search(r"^[/\\]|(^|[/\\])([a-zA-Z]:|\.\.([/\\]|$))", member.name):
+            raise InvalidInput(f"{archive.name} has a file outside its folder, {member.name!r}, so it is refused.")
+        parts = [part for part in re.split(r"[/\\]", member.name) if part not in ("", ".")][top_folders:]
+        is_kept = 0 < len(parts) <= _MAX_DEPTH and is_worth_keeping(member.name, member.size)
+        if is_kept and member.open and (content := member.open()):
+            with content:
+                yield parts, content
 
 
 def _members(archive: Path) -> Iterator[_Member]:

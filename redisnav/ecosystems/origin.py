@@ -1,81 +1,77 @@
 """How a package is named: by the user, in the record of its source, and as a source."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Self, cast
-from urllib.parse import urlsplit
+from dataclasses import dataclass
+from typing import Self
 
-from redisnav import ids
-from redisnav.ecosystems.dependency import Dependency, PackageRegistry
-from redisnav.errors import Forbidden, InvalidInput
+from redisnav.ecosystems.dependency import Dependency
+from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.errors import InvalidInput
 
-PREFIXES = ("pypi:", "npm:")
+INSTALLED = "installed/"
+LOCKED = "locked/"
 _ORIGIN = re.compile(
-    r"(?:pypi:(?P<pypi>[A-Za-z0-9][\w.-]{0,99})(?:\[[\w,.-]*\])?|npm:(?P<npm>(?:@\w[\w.-]{0,49}/)?\w[\w.-]{0,99}))"
+    r"(?P<ecosystem>[a-z]+):(?P<name>(?:@\w[\w.-]{0,49}/)?\w[\w.-]{0,99})(?:\[[\w,.-]*\])?"
     r"(?:(?:@|==|(?=[<>~!]))(?P<version>[\w^~<>=!*][\w.+!^~<>=*,| -]{0,99}?))?"
-    r"(?: from (?P<index>[a-z0-9][a-z0-9._/-]{0,79}))?",
+    r"(?: from (?P<place>[a-z0-9][a-z0-9._/-]{0,79}))?",
     re.ASCII,
 )
 
 
-class PrivateIndex(Forbidden):
-    """Only the public registry may be used, and the user's tools are set up with another."""
-
-    def __init__(self, package: str) -> None:
-        super().__init__(
-            f"{package} may come from a private index, which this tool does not use. "
-            f"Run `redisnav add {package}`, or set `add_source_uses_private_indexes`."
-        )
-
-
 @dataclass(frozen=True)
 class PackageOrigin:
-    registry: PackageRegistry
+    registry: str
+    """The name of its ecosystem."""
     name: str
     version: str = ""
-    """A version or a range. Empty stands for the latest."""
-    index: str = ""
-    """The index that has it, as `index_name` gives it. With it, `version` is exact."""
+    """A version or a range. Empty stands for the project's, or outside a project for the latest."""
+    place: str = ""
+    """What tells its files from a namesake's: an index's name, or a fingerprint after INSTALLED or LOCKED.
+
+    With it, `version` is exact.
+    """
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not (found := _ORIGIN.fullmatch(text.strip())) or (found["index"] and not found["version"]):
+        found = _ORIGIN.fullmatch(text.strip())
+        ecosystem = ECOSYSTEMS.get(found["ecosystem"]) if found else None
+        name = ecosystem.canonical(found["name"]) if found and ecosystem else ""
+        if not found or not name or (found["place"] and not found["version"]):
             raise InvalidInput("That is not a package. Name one as in pypi:flask, pypi:flask@3.0.3 or npm:@scope/name.")
-        name = found["npm"] or re.sub(r"[-_.]+", "-", found["pypi"]).lower()
-        registry = cast(PackageRegistry, text.strip().partition(":")[0])
-        return cls(registry, name, found["version"] or "", found["index"] or "")
+        return cls(found["ecosystem"], name, found["version"] or "", found["place"] or "")
 
     def __str__(self) -> str:
-        return f"{self.label} from {self.index}" if self.index else self.label
+        return f"{self.label} from {self.place}" if self.place else self.label
 
     @property
     def label(self) -> str:
         return f"{self.registry}:{self.name}@{self.version}".removesuffix("@")
 
-    def as_used(self, dependency: Dependency) -> Self:
-        """With the version that a project has of it, or else the range that the project allows."""
-        if not dependency.in_registry:
-            raise InvalidInput(
-                f"This project takes {self.name} from a folder, a URL or git, so {self.label} may be another package. "
-                f"Add that folder or repository, or give a version, as in {self.label}@1.2.3."
-            )
-        versions = dependency.version or dependency.requirement.strip()
-        return replace(self, version=self.parse(f"{self.label}@{versions}").version) if versions else self
+    @property
+    def unversioned(self) -> "PackageOrigin":
+        return PackageOrigin(self.registry, self.name)
+
+    @property
+    def is_on_index(self) -> bool:
+        return not self.place.startswith((INSTALLED, LOCKED))
 
     def source_names(self, name: str = "") -> list[str]:
-        """The names that its source may have, best first: plain, then with its registry, then with its index."""
+        """The names that its source may have, best first: plain, then with its ecosystem, then with its place."""
         plain = f"{name or self.name}@{self.version}".lower()
-        return [plain, f"{self.registry}/{plain}", f"{self.index}/{plain}"]
+        return [plain, f"{self.registry}/{plain}", f"{self.place}/{plain}"]
+
+
+def is_package(origin: str) -> bool:
+    ecosystem, colon, _ = origin.partition(":")
+    return bool(colon) and ecosystem in ECOSYSTEMS
 
 
 def package_of(origin: str) -> PackageOrigin | None:
     """None for the origin of a folder, a site or anything else."""
-    return PackageOrigin.parse(origin) if origin.startswith(PREFIXES) else None
+    return PackageOrigin.parse(origin) if is_package(origin) else None
 
 
-def index_name(url: str) -> str:
-    """Its host, and a fingerprint in place of the rest, since some indexes put a token into their path."""
-    parts = urlsplit(url)
-    host = re.sub(r"[^a-z0-9.]+", "-", parts.netloc.rpartition("@")[2].lower())[-60:].strip("-.") or "local"
-    path = parts.path.rstrip("/")
-    return host if path in ("", "/simple") else f"{host}/{ids.digest(path)[:8]}"
+def origin_of(dependency: Dependency) -> PackageOrigin:
+    """With the version that a project has of it, or else the range that the project allows."""
+    versions = dependency.version or dependency.requirement.strip()
+    return PackageOrigin.parse(f"{dependency.ecosystem}:{dependency.name}@{versions}".removesuffix("@"))

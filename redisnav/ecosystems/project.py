@@ -1,25 +1,33 @@
-"""Finding a project, and reading its dependencies."""
+"""Finding a project, and reading what it depends on."""
 
-import re
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from redisnav.ecosystems.dependency import Dependency, PackageRegistry
-from redisnav.ecosystems.npm.locks import fill_npm_version
-from redisnav.ecosystems.npm.manifests import PACKAGE_JSON, npm_dependencies
+from redisnav.config.file import ConfigFile, nearest_file
+from redisnav.ecosystems.dependency import Dependency
+from redisnav.ecosystems.ecosystem import Ecosystem
+from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.project_files import ProjectFiles
-from redisnav.ecosystems.python.locks import PythonVersions
-from redisnav.ecosystems.python.manifests import PYPROJECT, python_dependencies, requirements_files
+from redisnav.ecosystems.reach import Reach
 from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents
 
-_NOT_READ = {
+MAX_DEPTH = 4
+"""How many folders down a monorepo's projects are looked for."""
+_NOT_PROJECTS = {
+    *("node_modules", "site-packages", "vendor", "vendored", "third_party", "build", "dist", "target", "out", "tmp"),
+    *("test", "tests", "fixtures", "testdata", "example", "examples", "samples", "template", "templates"),
+    *("doc", "docs", "benchmarks"),
+}
+_OTHER_ECOSYSTEMS = {
     "Cargo.toml": "Rust",
     "go.mod": "Go",
     "pom.xml": "Maven",
-    "build.gradle": "Gradle",
-    "build.gradle.kts": "Gradle",
+    "build.gradle*": "Gradle",
     "build.sbt": "sbt",
     "Gemfile": "Ruby",
     "composer.json": "PHP",
@@ -28,109 +36,120 @@ _NOT_READ = {
     "pubspec.yaml": "Dart",
     "Package.swift": "Swift",
     "deno.json": "Deno",
-    "bun.lock*": "Bun",
     "vcpkg.json": "vcpkg",
     "conanfile.*": "Conan",
-    "environment.y*ml": "conda",
-    "Pipfile": "Pipenv",
-    "setup.py": "setuptools",
 }
 
 
 @dataclass(frozen=True)
 class ProjectDependencies:
-    root: Path
-    dependencies: list[Dependency]
-    """The direct ones. A package is here twice if two members of a workspace use two versions of it."""
-    not_read: dict[Path, str]
-    """Manifests of other ecosystems and tools, each with the name of its own."""
-    failed: dict[Path, str]
-    """Files that could not be read, or not wholly, each with the cause."""
+    files: ProjectFiles
+    dependencies: list[Dependency] = field(default_factory=list)
+    """Direct ones first. A name is here twice if the project has two versions of it."""
+    failed: list[tuple[str, str]] = field(default_factory=list)
+    """For each manifest that cannot be read, its ecosystem and an error that names it."""
+
+    @property
+    def direct(self) -> list[Dependency]:
+        return [one for one in self.dependencies if one.is_direct]
+
+    def used_as(self, package: PackageOrigin) -> list[Dependency]:
+        """The package as the project uses it: directly, or else not. Empty if it does not.
+
+        Raises InvalidInput if a file that cannot be read may be the one that would give its version.
+        """
+        found = self._by_name.get((package.registry, package.name))
+        if found:
+            return [one for one in found if one.is_direct == found[0].is_direct]
+        for ecosystem, error in self.failed:
+            if ecosystem == package.registry and not package.version:
+                raise InvalidInput(f"{error} Mend it, or give a version, as in {package.label}@1.2.3.")
+        return []
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[str, str], list[Dependency]]:
+        found: dict[tuple[str, str], list[Dependency]] = {}
+        for one in self.dependencies:
+            found.setdefault((one.ecosystem, one.name), []).append(one)
+        return found
 
 
-def find_project(folder: Path, registry: PackageRegistry | None = None) -> Path | None:
+def find_project(folder: Path) -> Path | None:
     """The nearest folder, from `folder` upwards, that has a manifest."""
     for candidate in folder_and_parents(folder.resolve()):
-        has_python = (candidate / PYPROJECT).is_file() or requirements_files(candidate)
-        if (registry != "npm" and has_python) or (registry != "pypi" and (candidate / PACKAGE_JSON).is_file()):
+        if any(ecosystem.has_manifest(candidate) for ecosystem in ECOSYSTEMS.values()):
             return candidate
     return None
 
 
-def manifest_folders(folder: Path, registry: PackageRegistry) -> list[Path]:
-    """The project around `folder`; or, where there is none, its subfolders such as `backend/` and `frontend/`."""
-    if find_project(folder):
-        return [root] if (root := find_project(folder, registry)) else []
-    inner = (one for one in sorted(folder.resolve().glob("[!._]*/")) if one.name != "node_modules")
-    return [one for one in inner if find_project(one, registry) == one]
+def project_root(folder: Path) -> Path | None:
+    """The folder of the nearest redisnav.toml that lists sources, or else the nearest that has a manifest."""
+    file = nearest_file(folder.resolve())
+    return file.parent if file and ConfigFile.read(file).origins else find_project(folder)
 
 
-def read_project(root: Path) -> ProjectDependencies:
-    root, files = root.resolve(), ProjectFiles()
-    used = UsedVersions(root, files)
-    not_read = {file: tool for pattern, tool in _NOT_READ.items() for file in sorted(root.glob(pattern))}
-    return ProjectDependencies(root, [*used.direct("pypi"), *used.direct("npm")], not_read, files.failed)
+def read_project(root: Path, reach: Reach | None = None) -> ProjectDependencies:
+    """All that the project at `root` depends on, with the projects in its subfolders. None of its programs is run."""
+    root = root.resolve()
+    files = ProjectFiles(reach or Reach(root))
+    found: list[Dependency] = []
+    failed = []
+    folders = list(_folders(root))
+    for ecosystem in ECOSYSTEMS.values():
+        covered: set[Path] = set()
+        for folder in _project_folders(ecosystem, folders, files):
+            try:
+                if folder not in covered:
+                    covered.update(ecosystem.members(folder, files))
+                    found += ecosystem.dependencies(folder, files)
+            except InvalidInput as error:
+                failed.append((ecosystem.name, str(error)))
+    return ProjectDependencies(files, _distinct(found), failed)
 
 
-class UsedVersions:
-    """The versions at which the project around a folder uses its packages."""
-
-    def __init__(self, folder: Path, files: ProjectFiles) -> None:
-        self._folder, self._files = folder, files
-        self._read: dict[PackageRegistry, tuple[list[Dependency], list[Path]]] = {}
-
-    def direct(self, registry: PackageRegistry) -> list[Dependency]:
-        """Each direct dependency, once for each version of it."""
-        if registry not in self._read:
-            failed_before = set(self._files.failed)
-            distinct: dict[tuple[str, str], Dependency] = {}
-            for root in self._roots(registry):
-                for one in _with_versions(root, registry, self._files):
-                    if (one.name, one.version) not in distinct or not one.in_registry:
-                        distinct[one.name, one.version] = one
-            versioned = {name for name, version in distinct if version}
-            found = [
-                one for one in distinct.values() if one.version or not one.in_registry or one.name not in versioned
-            ]
-            self._read[registry] = found, [file for file in self._files.failed if file not in failed_before]
-        return self._read[registry][0]
-
-    def of(self, registry: PackageRegistry, name: str) -> list[Dependency]:
-        """The package as the project uses it, directly or not. Empty if it does not.
-
-        Raises InvalidInput if a file that cannot be read may be the one that has the version.
-        """
-        found = [one for one in self.direct(registry) if one.name == name]
-        failed_before = set(self._files.failed)
-        found = found or [one for one in self._indirect(registry, name) if one.version]
-        self._read[registry][1].extend(self._files.failed.keys() - failed_before)
-        for file in self._read[registry][1]:
-            if not any(one.version for one in found) or re.search("lock|shrinkwrap", file.name):
-                cause = self._files.failed[file]
-                raise InvalidInput(f"{file}: {cause}. Mend it, or give a version, as in {registry}:{name}@1.2.3.")
-        return found
-
-    def _roots(self, registry: PackageRegistry) -> list[Path]:
-        roots = manifest_folders(self._folder, registry)
-        for folder in (self._folder, *roots):
-            self._files.watch(folder)  # for a manifest or a lock file that is yet to come
-        return roots
-
-    def _indirect(self, registry: PackageRegistry, name: str) -> Iterator[Dependency]:
-        for root in self._roots(registry):
-            if registry == "pypi":
-                yield PythonVersions(root, self._files).fill(Dependency(registry, name, root / PYPROJECT))
-            else:
-                yield fill_npm_version(Dependency(registry, name, root / PACKAGE_JSON), self._files)
+def project_around(folder: Path) -> ProjectDependencies:
+    """The project that a command in `folder` belongs to. Outside any, it has no dependencies."""
+    root = project_root(folder)
+    return read_project(root) if root else ProjectDependencies(ProjectFiles(Reach(folder.resolve())))
 
 
-def find_dependency(folder: Path, registry: PackageRegistry, name: str) -> Dependency | None:
-    """The package as the nearest project above `folder` uses it."""
-    found = UsedVersions(folder, ProjectFiles()).of(registry, name) if find_project(folder) else []
-    return min(found, key=lambda dependency: (dependency.in_registry, not dependency.version), default=None)
+def other_manifests(root: Path) -> dict[str, str]:
+    """The manifests of ecosystems that redisnav does not read, each with that ecosystem's name."""
+    return {file.name: name for pattern, name in _OTHER_ECOSYSTEMS.items() for file in sorted(root.glob(pattern))}
 
 
-def _with_versions(root: Path, registry: PackageRegistry, files: ProjectFiles) -> list[Dependency]:
-    if registry == "pypi":
-        return list(map(PythonVersions(root, files).fill, python_dependencies(root, files)))
-    return [fill_npm_version(dependency, files) for dependency in npm_dependencies(root, files)]
+def _project_folders(ecosystem: Ecosystem, folders: list[Path], files: ProjectFiles) -> list[Path]:
+    """Those with a manifest. If there is none, the nearest above, which a repository's subfolder belongs to."""
+    root = folders[0]
+    for name in ecosystem.manifests:
+        if "*" not in name:
+            files.watch(root / name)
+    above = (folder for folder in folder_and_parents(root) if folder.is_relative_to(files.reach.top))
+    return list(filter(ecosystem.has_manifest, folders)) or list(filter(ecosystem.has_manifest, above))[:1]
+
+
+def _folders(folder: Path, depth: int = 0) -> Iterator[Path]:
+    yield folder
+    if depth == MAX_DEPTH:
+        return
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
+    except OSError:
+        return
+    for name in names:
+        is_apart = any((folder / name / mark).exists() for mark in (".git", "pyvenv.cfg", "conda-meta"))
+        if not (name.startswith((".", "_", "{")) or name in _NOT_PROJECTS or is_apart):
+            yield from _folders(folder / name, depth + 1)
+
+
+def _distinct(found: list[Dependency]) -> list[Dependency]:
+    """Each version once, known in the best way. A range goes if another manifest of the project has a version."""
+    versioned = {(one.ecosystem, one.name) for one in found if one.version and one.is_direct}
+    distinct: dict[object, Dependency] = {}
+    for one in sorted(found, key=lambda one: (not one.is_direct, not one.copy)):
+        is_namesake = not one.is_from_index
+        if one.version or one.problem or (one.ecosystem, one.name) not in versioned:
+            distinct.setdefault((one.ecosystem, one.name, one.version, one.problem, is_namesake), one)
+    kept = {id(one) for one in distinct.values()}
+    return sorted((one for one in found if id(one) in kept), key=lambda one: not one.is_direct)

@@ -1,60 +1,65 @@
-"""A project's files as data. One that cannot be read is noted, and does not stop the others."""
+"""A project's files as data, each read once, with a note of what was read."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from redisnav.ecosystems.reach import Reach
+from redisnav.ecosystems.stamps import stamp_of
 from redisnav.errors import InvalidInput
 from redisnav.text.files import parse_toml, parse_yaml, read_text
 
-Stamps = dict[Path, tuple[int, int] | None]
+Parser = Callable[[str], Any]
+_CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 
 
 class ProjectFiles:
-    def __init__(self) -> None:
-        self.failed: dict[Path, str] = {}
-        self.stamps: Stamps = {}
+    """Its methods raise InvalidInput, with the file's name, for a file that is there and cannot be read."""
+
+    def __init__(self, reach: Reach) -> None:
+        self.reach = reach
+        self.stamps: dict[Path, str] = {}
         """Every file that was looked for, whether it exists or not."""
         self._texts: dict[Path, str] = {}
         self._tables: dict[Path, dict[str, Any]] = {}
 
     def watch(self, path: Path) -> None:
         """Note that what is read depends on this file, or on the names in this folder."""
-        self.stamps.setdefault(path, stamp_of(path))
+        if path not in self.stamps:
+            self.stamps[path] = stamp_of(path)
 
-    def have_changed(self) -> bool:
-        return any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
+    def exists(self, file: Path) -> bool:
+        self.watch(file)
+        return file.is_file()
 
     def text(self, file: Path) -> str:
         """Empty if there is no such file."""
         if file not in self._texts:
-            self.watch(file)
-            try:
-                self._texts[file] = read_text(file) if file.is_file() else ""
-            except InvalidInput as error:
-                self._texts[file], self.failed[file] = "", str(error)
+            text = users_text(self.reach.follow(file)) if self.exists(file) else ""
+            if _CONFLICT.search(text):
+                raise InvalidInput(f"{file} has a merge conflict.")
+            self._texts[file] = text
         return self._texts[file]
 
-    def data(self, file: Path) -> dict[str, Any]:
+    def data(self, file: Path, parse: Parser | None = None) -> dict[str, Any]:
         """A JSON, YAML or TOML file. Empty if there is no such file."""
         if file not in self._tables:
-            text = self.text(file)
-            parse: Callable[[str], Any] = _PARSERS.get(file.suffix, parse_toml)
-            try:
-                self._tables[file] = table(parse(text)) if text.strip() else {}
-            except InvalidInput as error:
-                self._tables[file], self.failed[file] = {}, str(error)
+            self._tables[file] = _parsed(file, self.text(file), parse)
         return self._tables[file]
 
 
-def stamp_of(path: Path) -> tuple[int, int] | None:
-    """The time of a file's last change and its size, or None if there is no such file."""
+def users_text(file: Path) -> str:
+    """A file that no clone brought, such as a tool's settings. Empty if there is no such file."""
     try:
-        facts = path.stat()
-    except (OSError, ValueError):
-        return None
-    return facts.st_mtime_ns, facts.st_size
+        return read_text(file) if file.is_file() else ""
+    except InvalidInput as error:
+        raise InvalidInput(f"{file}: {error}.") from None
+
+
+def users_data(file: Path, parse: Parser | None = None) -> dict[str, Any]:
+    return _parsed(file, users_text(file), parse)
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
@@ -70,7 +75,8 @@ def tables(value: Any) -> list[dict[str, Any]]:
 
 
 def strings(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+    """The strings in a list, or the one string that stands in place of a list."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
 def workspace_members(root: Path, patterns: Iterable[str], manifest: str) -> list[Path]:
@@ -86,7 +92,7 @@ def workspace_members(root: Path, patterns: Iterable[str], manifest: str) -> lis
     return sorted(member for member in inside if not {"node_modules", ".venv"} & set(member.relative_to(root).parts))
 
 
-def _parse_json(text: str) -> Any:
+def parse_json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -98,4 +104,12 @@ def _parse_last_yaml_document(text: str) -> Any:
     return parse_yaml(text.rpartition("\n---\n")[2])
 
 
-_PARSERS: dict[str, Callable[[str], Any]] = {".json": _parse_json, ".yaml": _parse_last_yaml_document}
+_PARSERS: dict[str, Parser] = {".json": parse_json, ".yaml": _parse_last_yaml_document, ".yml": parse_yaml}
+
+
+def _parsed(file: Path, text: str, parse: Parser | None) -> dict[str, Any]:
+    parse = parse or _PARSERS.get(file.suffix, parse_toml)
+    try:
+        return table(parse(text)) if text.strip() else {}
+    except InvalidInput as error:
+        raise InvalidInput(f"{file}: {error}.") from None

@@ -7,9 +7,6 @@ from pathlib import Path
 from redisnav.ecosystems.code import read_code, walk
 from redisnav.reference.objects import Location
 
-BORROWED = "borrowed"
-"""The folder, in a release, of the packages whose objects it passes on or inherits from."""
-
 
 class ReleaseFiles:
     """Files are named from the release's folder, such as `code/flask/app.py`."""

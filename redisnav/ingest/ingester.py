@@ -68,23 +68,6 @@ class Ingester:
         report.notes |= {f"exclusion kept, which --confirm-opening would drop: {pattern}": 1 for pattern in kept}
         return report
 
-    def sync_recorded(self, name: str | None, options: SyncOptions) -> list[IngestReport]:
-        """Each step is taken for every source before the next: closing, text, vectors. A source fails alone."""
-        catalog = self.database.catalog()
-        catalog.require_content(self.settings.namespace)
-        specs = [one.spec for one in (catalog.sources.values() if name is None else [recorded_source(catalog, name)])]
-        reports = {spec: IngestReport(source=spec.name, dry_run=options.dry_run) for spec in specs}
-        if len(specs) > 1:
-            self.close_by_rules(reports, options)
-        for spec, report in reports.items():
-            with _reporting_failure(spec, report):
-                self._sync_text(spec, report, options)
-        for spec, report in reports.items():
-            with _reporting_failure(spec, report):
-                if spec.origin not in report.failed:
-                    self.embed(report, options)
-        return list(reports.values())
-
     def close_by_rules(self, reports: Mapping[SourceSpec, IngestReport], options: SyncOptions) -> None:
         """Close the pages that the rules close, before any origin is read. The sync that follows reports a failure."""
         for spec, report in reports.items() if not options.dry_run else ():
@@ -290,14 +273,6 @@ def _check_origin(catalog: Catalog, spec: SourceSpec, namespace: str) -> None:
             f"The {holder} of the namespace {namespace} comes from {known.spec.origin}. To add "
             f"{spec.origin} beside it, give it a --name of its own. If the source has moved there, pass --moved."
         )
-
-
-@contextmanager
-def _reporting_failure(spec: SourceSpec, report: IngestReport) -> Iterator[None]:
-    try:
-        yield
-    except RedisnavError as error:
-        report.failed[spec.origin] = str(error)
 
 
 def _no_guard() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from redisnav import ids
 from redisnav.access import labels
-from redisnav.ecosystems.origin import PREFIXES
+from redisnav.ecosystems.origin import is_package
 from redisnav.errors import InvalidInput
 from redisnav.ingest.code_records import code_records, with_anchor
 from redisnav.ingest.sketch import sketch
@@ -89,7 +89,7 @@ def _kind(page: Page) -> str:
     if CHANGELOG in page.tags:
         return CHANGELOG
     is_from_code = (
-        page.path.startswith(f"{ids.API_FOLDER}/") and page.url.startswith(PREFIXES) and not isinstance(page, FilePage)
+        page.path.startswith(f"{ids.API_FOLDER}/") and is_package(page.url) and not isinstance(page, FilePage)
     )
     return REFERENCE if is_from_code else ""
 

@@ -29,6 +29,15 @@ class IngestReport(BaseModel):
     """Pages that are gone from the source, but are too many to remove without confirmation."""
     embedded_chunks: int = 0
     notes: dict[str, int] = {}
+    is_complete: bool = True
+    """False if a part of the origin could not be reached. The next sync tries it again."""
+    known_by: str = ""
+    """For a project's dependency, what gave its version: `installed`, `locked`, `pinned` or `range`."""
+
+    @property
+    def pages(self) -> int:
+        """How many the source has now, but for those that failed."""
+        return len(self.added) + len(self.changed) + self.unchanged
 
     @property
     def ok(self) -> bool:

@@ -63,6 +63,7 @@ class TextPass:
         self._finish(all_pages_were_seen=not kept)
         self._report.skipped = dict(Counter(listing.skipped.values()).most_common())
         self._report.notes |= listing.notes
+        self._report.is_complete = listing.complete
         if listing.undocumented:
             self._report.notes["commands with no page, reported as undocumented"] = len(listing.undocumented)
 

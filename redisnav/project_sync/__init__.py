@@ -1,1 +1,1 @@
-"""Keeping the index in line with projects: their redisnav.toml and their lock files. It works through `Ingester`."""
+"""The one driver of init, add, sync, watch and add_source: fetch, plan (pure), then apply through `Ingester`."""

@@ -2,114 +2,122 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from redisnav.config import trust
+from redisnav.config.file import ORIGIN_KEYS, nearest_file
 from redisnav.ecosystems.origin import PackageOrigin, package_of
-from redisnav.ecosystems.project import find_dependency
+from redisnav.ecosystems.project import find_project, project_around
+from redisnav.ecosystems.release import Fetched
 from redisnav.errors import Conflict, InvalidInput
-from redisnav.ingest.ingester import Ingester, SyncOptions, source_spec
+from redisnav.ingest.ingester import source_spec
 from redisnav.ingest.report import IngestReport
-from redisnav.project_sync.editing import set_origins
-from redisnav.project_sync.naming import name_of_place, name_outside_project
-from redisnav.project_sync.sync import ProjectSync
+from redisnav.project_sync.driver import Driver
+from redisnav.project_sync.editing import set_tables
+from redisnav.project_sync.plan import name_of_place, name_outside_project
 from redisnav.sources.origins import canonical_origin
-from redisnav.sources.packages.registries import Registries
-from redisnav.sources.wanted import Project
+from redisnav.sources.wanted import ProjectReading
 from redisnav.store import projects
+from redisnav.store.catalog import Catalog
 
 
-def add_to_index(
-    ingester: Ingester, origin: str, name: str, options: SyncOptions, folder: Path, *, public_only: bool = False
-) -> IngestReport:
-    """Index an origin for no project. `folder` decides a package's version and index."""
-    if package := package_of(origin):
-        registries = Registries(folder, public_only=public_only)
-        package = registries.pin(_as_used(package, folder))
-        registries.fetch_once(package, ingester.settings.home)
-    origin = str(package) if package else _place(origin, folder)
-    name = name or name_outside_project(origin, ingester.database.catalog())
-    report = ingester.sync(source_spec(origin=origin, name=name), options)
-    projects.unmark_as_managed(ingester.database, name)
+def add(driver: Driver, origin: str, name: str) -> list[IngestReport]:
+    """A redisnav.toml without origins is a set-up that searches everything, and only `init` makes it a project."""
+    project, here = driver.project, Path.cwd()
+    is_new_project = not nearest_file(here) and find_project(here)
+    if project and (driver.ingester.settings.project_file or is_new_project or project.read().tables):
+        return add_to_project(driver, origin, name, here)
+    return [add_to_index(driver, origin, name, here)]
+
+
+def exact_origin(origin: str, driver: Driver) -> str:
+    """The form in which an origin is recorded. For a package, that names the very files that the project has."""
+    package = package_of(origin)
+    return str(_fetch(driver, package).origin) if package else canonical_origin(origin)
+
+
+def add_to_index(driver: Driver, origin: str, name: str, folder: Path) -> IngestReport:
+    """Index an origin for no project. The present one, if any, still decides a package's version and index."""
+    ingester, package = driver.ingester, package_of(origin)
+    origin = str(_fetch(driver, package).origin) if package else _place(origin, folder)
+    catalog = ingester.database.catalog()
+    name = name or name_outside_project(origin, catalog)
+    report = ingester.sync(source_spec(**recorded_options(origin, catalog), origin=origin, name=name), driver.options)
+    if name in catalog.managed and not catalog.sources[name].is_owner_only:
+        projects.unmark_as_managed(ingester.database, name)
     return report
 
 
-def add_to_project(
-    ingester: Ingester,
-    project: Project,
-    origin: str,
-    name: str,
-    options: SyncOptions,
-    folder: Path,
-    *,
-    public_only: bool = False,
-) -> list[IngestReport]:
+def add_to_project(driver: Driver, origin: str, name: str, folder: Path) -> list[IngestReport]:
     """Index an origin, and only then write it to the project's file, so that a typo leaves nothing there."""
+    project, database = driver.project, driver.ingester.database
+    assert project
+    reading = project.read()
     if package := package_of(origin):
-        written = _package_to_write(package, project, folder, Registries(folder, public_only=public_only))
-        name = name or name_for_package(package, project)
+        name = name or name_for_package(package, reading.tables)
+        table = {"origin": _package_to_write(driver, package, reading)}
     else:
-        written = _place_to_write(place := _place(origin, folder), project.root)
-        name = name or _name_for_place(place, project)
-    table = next((one.table for one in project.wanted() if one.name == name), {}) | {"origin": written}
-    wanted = project.read_table(name, table)
-    reports = ProjectSync(ingester, project, options, public_only=public_only).add(wanted)
-    if all(report.source in ingester.database.catalog().sources for report in reports):
-        set_origins(project.file, {name: written})
-        if not package:
-            trust.grant(project.file, [{"origin": written}], keep_earlier=True)
+        place = _place(origin, folder)
+        name = name or _name_for_place(place, reading)
+        table = {"origin": place_to_write(place, project.root)}
+        table |= {} if name in reading.tables else recorded_options(place, database.catalog())
+    whole_table = reading.tables.get(name, {}) | table
+    reports = driver.index_typed(reading, reading.read_table(name, whole_table))
+    if all(report.source in database.catalog().sources for report in reports):
+        set_tables(project.file, {name: table})
+        if not package and whole_table == table:
+            trust.grant(project.file, [table], keep_earlier=True)
+    driver.note_state(project.read())
+    driver.embed(reports)
     return reports
 
 
-def list_packages(project: Project, packages: list[PackageOrigin]) -> list[str]:
-    """Write to the project's file those of the packages that it lacks, and return their names there."""
-    taken = {one.name: _package_in(one.table) for one in project.wanted()}
-    new: dict[str, str] = {}
-    for package in packages:
-        if package not in taken.values():
-            taken[name := _free_name(package, taken)] = package
-            new[name] = package.label
-    if new or not project.file.exists():
-        set_origins(project.file, new)
-    return list(new)
+def recorded_options(origin: str, catalog: Catalog) -> dict[str, Any]:
+    """Those of a source that has this origin, so that adding it again publishes nothing that was left out."""
+    spec = next((source.spec for source in catalog.sources.values() if source.spec.origin == origin), None)
+    return spec.model_dump(mode="json", include=set(ORIGIN_KEYS) - {"origin"}, exclude_defaults=True) if spec else {}
 
 
-def name_for_package(package: PackageOrigin, project: Project) -> str:
-    """The name under which the project lists this package, or would."""
-    plain = PackageOrigin(package.registry, package.name)
-    taken = {one.name: _package_in(one.table) for one in project.wanted()}
-    return next((name for name, other in taken.items() if other == plain), None) or _free_name(plain, taken)
-
-
-def _free_name(package: PackageOrigin, taken: dict[str, PackageOrigin | None]) -> str:
+def name_for_package(package: PackageOrigin, tables: dict[str, dict[str, Any]]) -> str:
+    """The name under which these tables list the package, or would."""
+    for name, table in tables.items():
+        if _package_in(table) == package.unversioned:
+            return name
     for name in (package.name.lower(), f"{package.registry}/{package.name.lower()}"):
-        if name not in taken:
+        if name not in tables:
             return name
     raise Conflict(f"redisnav.toml has another source named {name}. Rename it, or give {package.label} a --name.")
 
 
-def _package_in(table: dict[str, object]) -> PackageOrigin | None:
+def place_to_write(place: str, root: Path) -> str:
+    if not Path(place).is_absolute() or Path(place).anchor != root.anchor:
+        return place
+    relative = Path(os.path.relpath(place, root)).as_posix()
+    return relative if relative.split("/")[0] in (".", "..") else f"./{relative}"
+
+
+def _package_in(table: dict[str, Any]) -> PackageOrigin | None:
     """The package that a table names, without its version."""
     try:
         package = package_of(str(table["origin"]))
     except InvalidInput:
         return None
-    return package and PackageOrigin(package.registry, package.name)
+    return package and package.unversioned
 
 
-def _as_used(package: PackageOrigin, folder: Path) -> PackageOrigin:
-    used = None if package.version else find_dependency(folder, package.registry, package.name)
-    return package.as_used(used) if used else package
-
-
-def _package_to_write(package: PackageOrigin, project: Project, folder: Path, registries: Registries) -> str:
-    """Without a version if it can follow the lock file. Otherwise an exact one, so that every clone gets the same."""
-    used = _as_used(package, folder)
-    followed = project.read_table(package.name.lower(), {"origin": str(package)})
-    if package.index or (not package.version and any(one.package == used and not one.is_unused for one in followed)):
+def _package_to_write(driver: Driver, package: PackageOrigin, reading: ProjectReading) -> str:
+    """Without a version if it can follow the project. Otherwise an exact one, so that every clone gets the same."""
+    if package.place or (not package.version and reading.dependencies.used_as(package)):
         return str(package)
-    return replace(registries.pin(used), index="").label
+    return _fetch(driver, package).origin.label
+
+
+def _fetch(driver: Driver, package: PackageOrigin) -> Fetched:
+    from redisnav.ecosystems.releases import Releases  # it loads the HTTP client
+
+    dependencies = driver.project.read().dependencies if driver.project else project_around(Path.cwd())
+    return Releases(dependencies, driver.ingester.settings.home, public_only=driver.public_only).named(package)
 
 
 def _place(origin: str, folder: Path) -> str:
@@ -118,15 +126,8 @@ def _place(origin: str, folder: Path) -> str:
     return canonical_origin(origin, folder)
 
 
-def _place_to_write(place: str, root: Path) -> str:
-    if not Path(place).is_absolute() or Path(place).anchor != root.anchor:
-        return place
-    relative = Path(os.path.relpath(place, root)).as_posix()
-    return relative if relative.split("/")[0] in (".", "..") else f"./{relative}"
-
-
-def _name_for_place(place: str, project: Project) -> str:
-    listed = {one.name: one.origin for one in project.wanted()}
+def _name_for_place(place: str, reading: ProjectReading) -> str:
+    listed = {one.name: one.origin for one in reading.listed}
     name = next((name for name, origin in listed.items() if origin == place), None) or name_of_place(place)
     if listed.get(name, place) != place:
         raise Conflict(f"The source {name} comes from {listed[name]}. Give {place} a --name of its own.")

@@ -16,14 +16,14 @@ from redisnav.text.files import parse_toml, read_text
 
 _HEADING = """\
 # The documentation that redisnav searches in this project. Check this file in, and run `redisnav sync` in a new clone.
-# A package without @VERSION follows the lock file.
+# A package without @VERSION follows what is installed, or else the lock file.
 """
 
 
-def set_origins(file: Path, origins: Mapping[str, str]) -> None:
-    """Set `origin` in each `[sources.NAME]` of a redisnav.toml, which is made if need be."""
-    tables = {("sources", name): {"origin": origin} for name, origin in origins.items()}
-    rewrite(file, file.parent, lambda text: with_toml_tables(text or _HEADING, tables))
+def set_tables(file: Path, tables: Mapping[str, Mapping[str, Any]]) -> None:
+    """Set these values in each `[sources.NAME]` of a redisnav.toml, which is made if need be."""
+    under_sources = {("sources", name): table for name, table in tables.items()}
+    rewrite(file, file.parent, lambda text: with_toml_tables(text or _HEADING, under_sources))
 
 
 def with_toml_tables(text: str, tables: Mapping[tuple[str, str], Mapping[str, Any]]) -> str:

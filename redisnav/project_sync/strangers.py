@@ -1,9 +1,16 @@
-"""The origins that a redisnav.toml may supply before it is trusted."""
+"""What a clone may supply before it is trusted, and what it needs trust for."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
+from redisnav.ecosystems.copies import Part
+from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.lookup import Lookup
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.project import read_project
+from redisnav.ecosystems.reach import Reach
 from redisnav.ecosystems.release import is_on_forge
 from redisnav.errors import InvalidInput
 from redisnav.sources.folder.git import is_git_url
@@ -20,6 +27,21 @@ def require_harmless(
             _check(wanted, root, settings, guard)
     except InvalidInput as error:
         raise InvalidInput(f"{error}. To allow that, read redisnav.toml and run `redisnav trust` beside it") from None
+
+
+def what_needs_trust(root: Path) -> list[str]:
+    """The indexes and the outside paths that the project's lock files, index settings and environments lead to."""
+    reach = Reach(root, allows_all=True)
+    for dependency in read_project(root, reach).dependencies:
+        ecosystem = ECOSYSTEMS[dependency.ecosystem]
+        with suppress(InvalidInput):
+            if dependency.copy and not dependency.copy.is_from_index:
+                Part(dependency.copy, ecosystem.places(dependency.copy, reach)).read(reach)
+            elif dependency.is_direct or not dependency.copy:
+                Lookup(
+                    PackageOrigin(ecosystem.name, dependency.name), dependency.folder, reach, dependency.lock
+                ).survey()
+    return list(reach.asked)
 
 
 def _check(wanted: WantedSource, root: Path, settings: Settings, guard: AddressGuard) -> None:

@@ -13,9 +13,10 @@ from redisnav.config.settings import Settings
 from redisnav.errors import Conflict, InvalidInput
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
+from redisnav.retrieval.doubts import with_doubts
+from redisnav.retrieval.project_state import ProjectWatch
 from redisnav.retrieval.replies import Reply
-from redisnav.retrieval.source_scope import SourceScope
-from redisnav.sources.wanted import Project
+from redisnav.retrieval.source_scope import SourceScope, some
 from redisnav.store.catalog import Catalog
 from redisnav.store.database import Database
 from redisnav.store.query import Filter
@@ -27,6 +28,8 @@ G = TypeVar("G", bound=Guarded)
 
 COULD_NOT_CHECK = "Your rights on some pages could not be checked, so they are left out. Try again later."
 _NOT_SYNCED = "Nothing that this project's redisnav.toml lists is indexed. Run `redisnav sync`."
+_NOT_SET_UP = "This project has no source in the index. Run `redisnav init` in it."
+_MAX_SOURCES_NAMED = 40
 _OUT_OF_ROUNDS = "Many of the best matches are closed to you, and the search ran out of rounds. Narrow the query."
 
 
@@ -38,7 +41,8 @@ class Corpus:
     settings: Settings
     embedders: Embedders
     reranker: Reranker
-    project: Project | None = None
+    watch: ProjectWatch | None = None
+    _scope: SourceScope | None = None
     _restrictions: Restrictions | None = None
 
     def restrictions(self, catalog: Catalog) -> Restrictions:
@@ -54,16 +58,19 @@ class Corpus:
         return not is_unsure and not self.restrictions(catalog).apply_to(name)
 
     def sources(self, catalog: Catalog) -> SourceScope:
-        if not self.project:
-            return SourceScope(catalog)
-        return SourceScope(catalog, self.project.wanted(), catalog.projects.get(str(self.project.root)))
+        state, scope = self.watch.state(catalog) if self.watch else None, self._scope
+        if not scope or scope.catalog is not catalog or scope.project is not state:
+            scope = self._scope = SourceScope(catalog, state, self.settings.all_projects)
+        return scope
 
     def read(self, gate: Gate, action: Callable[["Reader"], R]) -> R:
         def attempt(catalog: Catalog) -> R:
-            if not catalog.revision and self.sources(catalog).wanted:
+            if not catalog.revision and self.sources(catalog).listed:
                 raise Conflict(_NOT_SYNCED)
             catalog.require_content(self.settings.namespace)
-            return action(Reader(self, catalog, gate))
+            reader = Reader(self, catalog, gate)
+            reply = action(reader)
+            return with_doubts(reply, reader.sources, self.watch) if self.watch else reply
 
         return self.database.consistently(attempt)
 
@@ -79,6 +86,8 @@ class Reader:
         self.keys = self.corpus.database.keys
         self.settings = self.corpus.settings
         self.gate.restrictions = self.corpus.restrictions(self.catalog)
+        self.sources = self.corpus.sources(self.catalog)
+        self.gate.hidden_sources = self.sources.hidden
 
     @property
     def notices(self) -> dict[str, str]:
@@ -97,7 +106,8 @@ class Reader:
     @cached_property
     def visible(self) -> Filter:
         """A filter for the records that the caller may read, as far as can be told without a live check."""
-        return self._admitted_by_labels() & self.gate.restrictions.filter(self.catalog.sources, self.gate.caller)
+        restricted = self.gate.restrictions.filter(self.catalog.sources, self.gate.caller)
+        return self._admitted_by_labels() & restricted
 
     def _admitted_by_labels(self) -> Filter:
         if not self.catalog.conditions and not self.catalog.declared:
@@ -110,9 +120,11 @@ class Reader:
             else readers
         )
 
-    @cached_property
-    def sources(self) -> SourceScope:
-        return self.corpus.sources(self.catalog)
+    @property
+    def nameable_sources(self) -> list[str]:
+        """A private package's name is as private as its text."""
+        restrictions, caller = self.gate.restrictions, self.gate.caller
+        return [name for name in self.sources.known if not restrictions.keep_all_from(name, caller)]
 
     def scope(
         self, source: str | None = None, path: str | None = None, tag: str | None = None, *, anywhere: bool = False
@@ -129,6 +141,8 @@ class Reader:
             covered = self.covered_sources(source)
             if len(covered) < len(self.catalog.sources):
                 scope &= Filter.any_of("source", covered)
+        else:
+            scope &= ~Filter.any_of("source", sorted(self.sources.hidden))
         if path and path.strip("/"):
             scope &= Filter.any_of("paths", dict.fromkeys([path, ids.page_id(path)]))
         return scope & Filter.any_of("tags", [tag.lower()]) if tag else scope
@@ -136,13 +150,13 @@ class Reader:
     def covered_sources(self, source: str | None) -> list[str]:
         """The sources that a request's `source` stands for. Notes where they differ from what the project uses."""
         covered = self.sources.covered(source)
-        if not covered and (source is not None or self.sources.wanted):
+        if not covered and (source is not None or self.sources.project):
             self.corpus.database.confirm(self.catalog)
             if source is None:
-                raise Conflict(_NOT_SYNCED)
+                raise Conflict(_NOT_SYNCED if self.sources.listed else _NOT_SET_UP)
             if source in self.sources.own:
                 raise InvalidInput(f"The project lists {source!r}, but it is not indexed. `redisnav sync` says why.")
-            known = ", ".join(f'"{name}"' for name in self.sources.known)
+            known = some([f'"{name}"' for name in self.nameable_sources], limit=_MAX_SOURCES_NAMED)
             raise InvalidInput(f"No source is named {source!r}. The sources are: {known}.")
         self.notice_versions(None if source is None else covered)
         return covered

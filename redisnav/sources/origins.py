@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from redisnav.config.settings import Settings
-from redisnav.ecosystems.origin import PREFIXES, PackageOrigin
+from redisnav.ecosystems.origin import is_package, package_of
 from redisnav.ecosystems.release import DOCS_FOLDERS
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.listing import Listing, Source
@@ -25,10 +25,8 @@ def canonical_origin(origin: str, folder: Path = Path()) -> str:
     """The form in which an origin is recorded, so that it means the same from any working directory."""
     if not origin.strip() or "\0" in origin:
         raise InvalidInput("Name a source: a folder, a file, a URL, pypi:NAME, npm:NAME or confluence:SPACE.")
-    if origin.startswith(PREFIXES):
-        from redisnav.sources.packages.registries import pin
-
-        return str(pin(PackageOrigin.parse(origin)))
+    if package := package_of(origin):
+        return str(package)
     if re.match(r"[a-zA-Z][\w+.-]*://", origin):
         return _checked_url(origin)
     if origin.startswith(_CONFLUENCE) or git.is_git_url(origin):
@@ -61,7 +59,7 @@ def is_site(spec: SourceSpec) -> bool:
 
 
 def _choose(spec: SourceSpec, settings: Settings) -> AbstractContextManager[Source]:
-    if spec.origin.startswith(PREFIXES):
+    if is_package(spec.origin):
         from redisnav.sources.packages.source import open_package
 
         return open_package(spec, settings)

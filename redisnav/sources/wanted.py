@@ -1,40 +1,126 @@
-"""What a project asks to have indexed: the origins in its redisnav.toml, at the versions in its lock file."""
+"""What a project asks to have indexed: the origins in its redisnav.toml, as the project has them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from redisnav.config.file import ConfigFile
-from redisnav.ecosystems.origin import PREFIXES, PackageOrigin
-from redisnav.ecosystems.project import UsedVersions
-from redisnav.ecosystems.project_files import ProjectFiles
+from redisnav import ids
+from redisnav.config.file import FILE_NAME, ConfigFile
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.dependency import Dependency, is_same_version
+from redisnav.ecosystems.origin import PackageOrigin, origin_of, package_of
+from redisnav.ecosystems.project import ProjectDependencies, find_project, read_project
+from redisnav.ecosystems.stamps import are_unchanged, from_root, stamp_of
 from redisnav.errors import InvalidInput, describe
 from redisnav.records import NAME_PATTERN, SourceSpec
 from redisnav.sources.origins import canonical_origin
+from redisnav.text.files import folder_and_parents
 
 
 @dataclass(frozen=True)
 class WantedSource:
     name: str
-    """The NAME of `[sources.NAME]`."""
+    """The NAME of `[sources.NAME]`, or that of a package which the file does not list."""
     table: dict[str, Any]
     """That table, as it is written."""
     origin: str = ""
     """A full path or address, or a package with the version or the range that the project uses."""
     package: PackageOrigin | None = None
-    is_unused: bool = False
-    """It is a package without a version, which the project does not depend on."""
-    version_from: Path | None = None
-    manifest: Path | None = None
+    dependency: Dependency | None = None
+    """How the project has the package. None if it has not, or has another version than the table names."""
+    is_listed: bool = True
     problem: str = ""
     """Why it cannot be indexed."""
 
+    @property
+    def is_unused(self) -> bool:
+        """It is a package without a version, which the project does not depend on."""
+        return bool(self.package and not self.package.version and not self.dependency)
+
+    def key(self, root: Path) -> str:
+        """Changes whenever other files are wanted, but for a change within an installed copy."""
+        dependency = self.dependency
+        if not dependency:
+            return self.origin
+        lock = dependency.lock
+        marks = [from_root(root, dependency.copy.folder), dependency.copy.commit] if dependency.copy else []
+        marks += [lock.fingerprint, lock.index] if lock and not dependency.copy else []
+        marks += [dependency.caveat, self.problem]
+        return f"{self.origin} {ids.digest(*marks)[:12]}" if any(marks) else self.origin
+
     def spec(self, name: str, origin: str) -> SourceSpec:
         return SourceSpec.model_validate({**self.table, "name": name, "origin": origin})
+
+
+class ProjectReading:
+    """A project's files at one moment. Its dependencies are read only if they are asked about."""
+
+    def __init__(self, file: Path) -> None:
+        self.root = file.parent
+        self._file_stamp = {file.name: stamp_of(file)}
+        self.tables = ConfigFile.read(file).origins if file.is_file() else {}
+
+    @cached_property
+    def dependencies(self) -> ProjectDependencies:
+        return read_project(self.root)
+
+    @property
+    def stamps(self) -> Mapping[str, str]:
+        """Of all that has been read."""
+        read = self.dependencies.files.stamps if "dependencies" in vars(self) else {}
+        return self._file_stamp | {from_root(self.root, path): stamp for path, stamp in read.items()}
+
+    @cached_property
+    def listed(self) -> list[WantedSource]:
+        """A name is here twice if two members of a workspace use two versions of its package."""
+        return [one for name, table in self.tables.items() for one in self.read_table(name, table)]
+
+    @cached_property
+    def unlisted(self) -> list[WantedSource]:
+        """The project's other packages, such as its dependencies' own. None unless the file lists a dependency."""
+        listed = {(one.package.registry, one.package.name) for one in self.listed if one.package}
+        followed = {one.dependency.ecosystem for one in self.listed if one.dependency}
+        holders = {one.name: one.package and one.package.registry for one in self.listed}
+        found = []
+        for dependency in self.dependencies.dependencies if followed else ():
+            if dependency.ecosystem in followed and (dependency.ecosystem, dependency.name) not in listed:
+                name = dependency.name.lower()
+                if holders.setdefault(name, dependency.ecosystem) != dependency.ecosystem:
+                    name = f"{dependency.ecosystem}/{name}"
+                found.append(_as_used(WantedSource(name, {"keywords_only": True}, is_listed=False), dependency))
+        return [one for one in found if not one.problem and re.fullmatch(NAME_PATTERN, one.name)]
+
+    def read_table(self, name: str, table: dict[str, Any]) -> list[WantedSource]:
+        """What a `[sources.NAME]` asks for, whether or not the file has it yet."""
+        wanted = WantedSource(name, table)
+        try:
+            if not re.fullmatch(NAME_PATTERN, name):
+                raise InvalidInput("a source's name has only small Latin letters, digits and ._@/+-")
+            origin = wanted.spec(name, table["origin"]).origin
+            if package := package_of(origin):
+                return list(self._versions(replace(wanted, origin=str(package), package=package), package))
+            return [replace(wanted, origin=canonical_origin(origin, self.root))]
+        except ValidationError as error:
+            return [replace(wanted, problem=describe(error))]
+        except InvalidInput as error:
+            return [replace(wanted, problem=str(error))]
+
+    def _versions(self, wanted: WantedSource, package: PackageOrigin) -> Iterator[WantedSource]:
+        if not package.is_on_index or "owner_only" in wanted.table:
+            raise InvalidInput("a package's source is shared, so a table cannot name a copy of it or set owner_only")
+        try:
+            used = [] if package.place else self.dependencies.used_as(package)
+        except InvalidInput as error:
+            yield replace(wanted, problem=str(error))
+            return
+        if package.version:
+            used = [one for one in used if is_same_version(one.version, package.version) and not one.problem][:1]
+        yield from [_as_used(wanted, dependency) for dependency in used] or [wanted]
 
 
 class Project:
@@ -42,43 +128,28 @@ class Project:
 
     def __init__(self, file: Path) -> None:
         self.file, self.root = file, file.parent
-        self._last: tuple[ProjectFiles, list[WantedSource]] | None = None
+        self._last: ProjectReading | None = None
 
-    def wanted(self) -> list[WantedSource]:
-        """A name is here twice if two members of a workspace use two versions of its package."""
-        if not (last := self._last) or last[0].have_changed():
-            files = ProjectFiles()
-            files.watch(self.file)
-            tables = ConfigFile.read(self.file).origins if self.file.exists() else {}
-            used = UsedVersions(self.root, files)
-            last = self._last = files, [one for name in tables for one in self._read(name, tables[name], used)]
-        return last[1]
+    @classmethod
+    def around(cls, settings: Settings) -> "Project | None":
+        """The one that the settings name, or that the working folder is in. Its file may be yet to come."""
+        if settings.project_file:
+            return cls(settings.project_file)
+        here = Path.cwd()
+        root = find_project(here) or next((one for one in folder_and_parents(here) if (one / ".git").exists()), None)
+        return cls(root / FILE_NAME) if root else None
 
-    def read_table(self, name: str, table: dict[str, Any]) -> list[WantedSource]:
-        """What a `[sources.NAME]` would ask for, if the file had it."""
-        return self._read(name, table, UsedVersions(self.root, ProjectFiles()))
-
-    def _read(self, name: str, table: dict[str, Any], used: UsedVersions) -> list[WantedSource]:
-        wanted = WantedSource(name, table)
-        try:
-            if not re.fullmatch(NAME_PATTERN, name):
-                raise InvalidInput("a source's name has only small Latin letters, digits and ._@/+-")
-            origin = wanted.spec(name, table["origin"]).origin
-            if origin.startswith(PREFIXES):
-                return list(_versions(wanted, PackageOrigin.parse(origin), used))
-            return [replace(wanted, origin=canonical_origin(origin, self.root))]
-        except ValidationError as error:
-            return [replace(wanted, problem=describe(error))]
-        except InvalidInput as error:
-            return [replace(wanted, problem=str(error))]
+    def read(self) -> ProjectReading:
+        last = self._last
+        if not last or not are_unchanged(self.root, last.stamps):
+            last = self._last = ProjectReading(self.file)
+        return last
 
 
-def _versions(wanted: WantedSource, package: PackageOrigin, used: UsedVersions) -> Iterator[WantedSource]:
-    dependencies = [] if package.version else used.of(package.registry, package.name)
-    if not dependencies:
-        yield replace(wanted, origin=str(package), package=package, is_unused=not package.version)
-    for dependency in dependencies:
-        exact = package.as_used(dependency)
-        yield replace(
-            wanted, origin=str(exact), package=exact, version_from=dependency.version_from, manifest=dependency.manifest
-        )
+def _as_used(wanted: WantedSource, dependency: Dependency) -> WantedSource:
+    try:
+        package = origin_of(dependency)
+    except InvalidInput:
+        problem = f"{dependency.evidence} gives {dependency.name} a name or a version that cannot be read."
+        return replace(wanted, dependency=dependency, problem=problem)
+    return replace(wanted, origin=str(package), package=package, dependency=dependency, problem=dependency.problem)

@@ -73,12 +73,22 @@ class SourceRecord(Record):
 
 
 class ProjectSource(Record):
+    """How a project uses one source."""
+
     name: str
-    """The NAME of `[sources.NAME]` in the project's file."""
+    """The NAME of `[sources.NAME]` in the project's file, or that of a package which the file does not list."""
     wanted: str = ""
-    """The origin that the project asked for when `source` was chosen."""
+    """What the project asked for when `source` was chosen: see `WantedSource.key`."""
     source: str = ""
     """Empty if it could not be indexed."""
+    is_listed: bool = True
+    known_by: str = ""
+    caveat: str = ""
+    """Both as a `Dependency` has them."""
+    installed_at: tuple[str, ...] = ()
+    """The paths of an installed copy, from the project's folder if they are in it."""
+    stamp: str = ""
+    """Their `deep_stamp`."""
 
 
 class ProjectRecord(Record):
@@ -88,13 +98,19 @@ class ProjectRecord(Record):
     file: str
     host: str
     """The machine of its last sync, which alone can tell whether its folder is gone."""
+    file_stamp: str = ""
+    """Tells the project in another folder, after a move."""
     sources: tuple[ProjectSource, ...] = ()
-    arriving: str = ""
-    """The source that its sync is writing. It is not searched yet, and must not be pruned."""
+    reserved: tuple[SourceSpec, ...] = ()
+    """The sources that its sync is writing. They are not searched yet, and must not be pruned."""
+    stamps: dict[str, str] = {}
+    """Of the files that its last sync read, if that left nothing behind. While they hold, so do the next two."""
+    listed: tuple[str, ...] = ()
+    waiting: tuple[str, ...] = ()
 
     @property
     def uses(self) -> set[str]:
-        return {self.arriving, *(one.source for one in self.sources)} - {""}
+        return {*(spec.name for spec in self.reserved), *(one.source for one in self.sources)} - {""}
 
 
 @dataclass(frozen=True)
@@ -118,6 +134,8 @@ class Catalog:
     """By the project's folder."""
     managed: frozenset[str] = frozenset()
     """The sources that a project's sync made."""
+    recipes: dict[str, str] = field(default_factory=dict, compare=False)
+    """For each package that is stored whole, a digest of what its pages were made with."""
     synced: dict[str, int] = field(default_factory=dict, compare=False)
     """The Unix time of each source's last sync. It changes without a new revision."""
 
@@ -138,8 +156,9 @@ class Catalog:
         def group(kind: str) -> dict[str, str]:
             return {key.partition(":")[2]: fields[key] for key in sorted(fields) if key.startswith(f"{kind}:")}
 
+        projects = {root: ProjectRecord.model_validate_json(text) for root, text in group("project").items()}
         if "format" not in fields:
-            return cls()
+            return cls(projects=projects)  # a first sync reserves its names before any index is made
         if fields["format"] not in map(str, range(1, FORMAT + 1)):
             raise Conflict(
                 f"{holder} has data format {fields['format']}; this redisnav reads format {FORMAT}. Upgrade it."
@@ -157,7 +176,8 @@ class Catalog:
             sources={name: SourceRecord.parse(text, int(fields["format"])) for name, text in group("source").items()},
             conditions={tag: Policy.model_validate_json(text) for tag, text in group("conditions").items()},
             declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
-            projects={root: ProjectRecord.model_validate_json(text) for root, text in group("project").items()},
+            projects=projects,
+            recipes=group("recipe"),
             managed=frozenset(group("managed")),
             synced={name: int(text) for name, text in group("synced").items()},
         )

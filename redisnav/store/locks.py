@@ -28,6 +28,11 @@ def embedding_lock(database: Database) -> AbstractContextManager[Guard]:
     return _lock(database, "embedding", "The embedding", None)
 
 
+def projects_lock(database: Database) -> AbstractContextManager[Guard]:
+    """Held to change a project's record, and to choose or remove a source by all of them."""
+    return _lock(database, "projects", "A change to the projects' sources", _wait(patient=True))
+
+
 def is_embedding(database: Database) -> bool:
     return bool(database.call("EXISTS", database.keys.lock("embedding")))
 

@@ -9,9 +9,9 @@ from redisnav.store.catalog import ProjectRecord
 from redisnav.store.database import Database
 
 
-def record_project(database: Database, project: ProjectRecord) -> None:
-    if database.catalog().projects.get(project.root) != project:
-        database.change_catalog({f"project:{project.root}": project.model_dump_json(exclude_defaults=True)})
+def record_project(database: Database, project: ProjectRecord, *, moved_from: str) -> None:
+    former = [f"project:{moved_from}"] if moved_from != project.root else []
+    database.change_catalog({f"project:{project.root}": project.model_dump_json(exclude_defaults=True)}, without=former)
 
 
 def forget_project(database: Database, root: str) -> None:
@@ -35,6 +35,11 @@ def note_sync(database: Database, source: str) -> None:
         database.call("HSET", database.keys.catalog, field, now)
 
 
+def note_recipe(database: Database, source: str, recipe: str) -> None:
+    """An empty one says that the source may not be whole. The revision stays, as for `note_sync`."""
+    database.call("HSET", database.keys.catalog, f"recipe:{source}", recipe)
+
+
 def forget_source(database: Database, source: str) -> None:
     """Take a source out of the catalog, with all that is recorded about it."""
-    database.change_catalog({}, without=[f"{group}:{source}" for group in ("source", "managed", "synced")])
+    database.change_catalog({}, without=[f"{group}:{source}" for group in ("source", "managed", "synced", "recipe")])

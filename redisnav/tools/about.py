@@ -1,6 +1,6 @@
 """Telling an agent what this corpus holds. Only public pages are described."""
 
-from redisnav.ecosystems.origin import PREFIXES
+from redisnav.ecosystems.origin import is_package
 from redisnav.retrieval.reader import Corpus
 from redisnav.store.catalog import Catalog, SourceRecord
 
@@ -23,13 +23,16 @@ GUIDANCE = (
 
 def describe_corpus(corpus: Corpus, catalog: Catalog) -> str:
     """A sentence or two on each source that is searched by default. A package's name says enough by itself."""
-    sources = [catalog.sources[name] for name in corpus.sources(catalog).default]
-    packages = [source for source in sources if source.spec.origin.startswith(PREFIXES)]
+    scope = corpus.sources(catalog)
+    sources = [catalog.sources[name] for name in scope.default if name not in scope.unlisted]
+    packages = [source for source in sources if is_package(source.spec.origin)]
     others = [source for source in sources if source not in packages][:_MAX_SOURCES]
     parts = [_describe(source, corpus.may_describe(catalog, source.spec.name)) for source in others]
     if packages:
         names = ", ".join(f'"{source.spec.name}"' for source in packages[:_MAX_PACKAGES])
-        parts.append(f"the guides and API of {names}{' and more' if packages[_MAX_PACKAGES:] else ''}.")
+        more = " and more" if packages[_MAX_PACKAGES:] else ""
+        rest = ", with all else that is installed" if scope.unlisted else ""
+        parts.append(f"the guides, API and code of {names}{more}{rest}.")
     return f"The index holds: {' '.join(parts)}" if parts else "Nothing is indexed yet."
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -26,9 +26,13 @@ from redisnav.tools.builtin import builtin_tools
 from redisnav.tools.generated import generated_tools
 from redisnav.tools.tool import Arguments, OnProgress, Tool
 
+Prepare = Callable[[Iterable[str], str | None], None]
+"""Indexes what the owner's request needs, given its texts and its `source`."""
+
 
 class Registry:
-    def __init__(self, corpus: Corpus, checkers: Mapping[str, Checker]) -> None:
+    def __init__(self, corpus: Corpus, checkers: Mapping[str, Checker], prepare: Prepare) -> None:
+        self._prepare = prepare
         self._corpus = corpus
         self._settings = corpus.settings
         self._checkers = checkers
@@ -97,6 +101,8 @@ class Registry:
     def run(self, tool: Tool, arguments: Mapping[str, Any] | str | bytes, caller: Caller) -> Reply:
         with self._auditing_errors(tool, gate := self.gate(caller)):
             given = parse_arguments(tool, arguments)
+            if caller.is_owner:
+                self._prepare(_texts_of(given), getattr(given, "source", None))
             return self._finish(tool, given, gate, tool.run(given, gate))
 
     async def run_async(
@@ -146,6 +152,12 @@ class Registry:
     @cached_property
     def _generated_for_built_in(self) -> list[Tool]:
         return [tool for entity in BUILT_IN for tool in generated_tools(self._corpus, entity)]
+
+
+def _texts_of(given: Arguments) -> Iterator[str]:
+    for name in ("query", "name", "id"):
+        yield str(getattr(given, name, ""))
+    yield from getattr(given, "also", None) or ()
 
 
 def with_notice(reply: Reply, code: str, text: str, max_tokens: int | None) -> Reply:

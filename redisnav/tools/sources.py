@@ -30,12 +30,12 @@ class AddSource(Arguments):
 
 def source_tools(corpus: Corpus, requests: PackageRequests) -> list[Tool]:
     def add(given: AddSource, say: Callable[[str], None]) -> SourcesReply:
-        if (package := PackageOrigin.parse(given.package)).index:
+        if (package := PackageOrigin.parse(given.package)).place:
             raise InvalidInput("This tool takes a package's name and version, and no index.")
         say(f"Fetching {package.label}")
         names = requests.add(package, lambda stage, done, total: say(f"{stage}: {10 * (10 * done // (total or 1))}%"))
-        scope = corpus.sources(catalog := corpus.database.catalog())
-        results = [IndexedSource.of(catalog.sources[name], only_by_name=name not in scope.default) for name in names]
+        scope = corpus.sources(corpus.database.catalog())
+        results = [IndexedSource.of(name, scope) for name in names]
         return SourcesReply(results=results, notices=_ADDED)
 
     async def add_with_progress(given: AddSource, gate: Gate, on_progress: OnProgress) -> SourcesReply:

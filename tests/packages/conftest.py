@@ -1,5 +1,4 @@
 import os
-import shutil
 
 import pytest
 from project_kit import UserProject, add_tide
@@ -22,17 +21,14 @@ def private_index(servers, index):
 
 @pytest.fixture
 def index(servers, tmp_path, monkeypatch):
-    """The only index that pip, uv and npm know, from an empty project. pip itself, which is slow, is off the PATH."""
+    """The only index that the user's package managers know, from an empty project."""
     for server in servers:
         server.reset()
     for name in [name for name in os.environ if name.upper().startswith(("PIP_", "UV_", "NPM_", "VIRTUAL_", "CONDA_"))]:
         monkeypatch.delenv(name)
-    for folder in ("bin", "project/.git"):
-        (tmp_path / folder).mkdir(parents=True)
-    for program in filter(None, map(shutil.which, ("git", "node", "npm", "sh"))):
-        (tmp_path / "bin" / os.path.basename(program)).symlink_to(program)  # noqa: PTH119
+    (tmp_path / "project/.git").mkdir(parents=True)
     variables = {
-        "PATH": tmp_path / "bin",
+        "PIP_CONFIG_FILE": os.devnull,
         "PIP_INDEX_URL": f"{servers[0].url}/simple",
         "XDG_CONFIG_HOME": tmp_path / "config",
         "NETRC": tmp_path / "netrc",
@@ -47,6 +43,14 @@ def index(servers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "project")
     assert Settings().package_guides == ("archive",)
     return servers[0]
+
+
+@pytest.fixture
+def public_index(index, monkeypatch):
+    """The same, taken for the ecosystems' own registry."""
+    monkeypatch.setattr("redisnav.ecosystems.python.index_setup.PUBLIC_INDEX", f"{index.url}/simple")
+    monkeypatch.setattr("redisnav.ecosystems.npm.index_setup.PUBLIC_INDEX", index.url)
+    return index
 
 
 @pytest.fixture

@@ -1,20 +1,22 @@
 """Reading a package, or only its code, as an ingest would."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from redisnav import Page, Settings
+from redisnav.cli import app
 from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.releases import fetch
 from redisnav.listing import Listing
 from redisnav.records import SourceSpec
 from redisnav.reference.pages import ApiPages
 from redisnav.sources.packages.source import open_package
 from support import write_files
 
-needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
 GUIDES = {"docs/index.md": "# Tide\n\nStart here.", "docs/waves.md": "# Waves\n\nThey come and go."}
 
 
@@ -39,6 +41,14 @@ class PackageReading:
         commands = (command for page in self.pages.values() for command in page.commands)
         (found,) = (command for command in commands if name in (command.name, *command.aliases))
         return found
+
+
+def pinned(origin):
+    return fetch(PackageOrigin.parse(origin), Settings().home).origin
+
+
+def trust_here():
+    assert CliRunner().invoke(app, ["trust"], catch_exceptions=False).exit_code == 0
 
 
 def refuse_all(address):

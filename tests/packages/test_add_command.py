@@ -1,15 +1,15 @@
 """`redisnav add`, from the command to the answer."""
 
 import json
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from package_kit import needs_npm
 from typer.testing import CliRunner
 
 from redisnav import Conflict, InvalidInput
 from redisnav.cli import app
-from redisnav.ecosystems.origin import index_name
+from redisnav.ecosystems.index import index_name
 from support import environment, page_ids, write_files
 
 GUIDES = {
@@ -35,7 +35,7 @@ def add_versions(index):
         index.add_python("tide", version, {"tide.py": f"def surf({parameters}):\n    'Rides.'"}, GUIDES)
 
 
-def test_each_project_gets_the_version_that_it_uses(add, docs, index):
+def test_each_project_gets_the_version_that_it_uses(add, docs, index, open_docs, tmp_path):
     add_versions(index)
     assert add("pypi:tide") == "tide@2.0"
     lock = '[[package]]\nname = "tide"\nversion = "1.0"'
@@ -46,6 +46,8 @@ def test_each_project_gets_the_version_that_it_uses(add, docs, index):
     assert old.guides == ["tide@1.0:riding"]
     assert page_ids(docs.search("how do I ride a wave?", source="tide@1.0"))[0] == "tide@1.0:riding"
     index.reset()
+    with chdir(tmp_path):
+        docs = open_docs()
     assert [(report.ok, report.unchanged, report.changed) for report in docs.sync()] == [(True, 5, [])] * 2
 
 
@@ -58,7 +60,6 @@ def test_a_range_in_the_manifest_bounds_the_version_and_a_fork_is_not_guessed_at
         add("pypi:tide")
 
 
-@needs_npm
 def test_namesakes_stay_apart(add, docs, index, private_index, monkeypatch):
     index.add_python("tide", "1.0.0", {"tide.py": "def surf(public): ..."})
     index.add_npm("tide", "1.0.0", {"index.d.ts": "export function surf(script: 1): void;"})

@@ -3,7 +3,6 @@
 import asyncio
 
 import pytest
-from package_kit import needs_npm
 from project_kit import TIDE, locked
 
 from redisnav import Forbidden, InvalidInput, NotFound
@@ -23,7 +22,7 @@ def test_it_is_off_by_default_and_takes_only_a_packages_name(projects, index):
     assert index.log == []
 
 
-@pytest.mark.parametrize("package", ["pypi:tide", pytest.param("npm:tide", marks=needs_npm)])
+@pytest.mark.parametrize("package", ["pypi:tide", "npm:tide"])
 def test_it_asks_no_private_index_unless_told_to(projects, index, package):
     with pytest.raises(Forbidden, match="add_source_uses_private_indexes"):
         projects("app", {}).open(tools=["add_source"]).call("add_source", {"package": package})
@@ -42,7 +41,7 @@ def test_it_reports_progress_and_adds_the_projects_version(projects):
     registry = docs.core.registry
     reply = asyncio.run(registry.run_async(registry.named("add_source"), {"package": "pypi:tide"}, ANONYMOUS, listen))
     assert ([one.name for one in reply.results], project.file.read_text().endswith(TIDE)) == (["tide@1.0"], True)
-    assert (heard[0], heard[-1].endswith("tide@1.0: 100%")) == ("Fetching pypi:tide", True)
+    assert (heard[0], heard[-1]) == ("Fetching pypi:tide", "Sources: 100%")
     wait_until(lambda: docs.status().pages_awaiting_vectors == 0)
     (other,) = docs.call("add_source", {"package": "pypi:tide@2.0"}).results
     assert (other.name, other.only_by_name, project.searched()) == ("tide@2.0", True, ["tide@1.0"])

@@ -3,19 +3,21 @@
 import json
 import os
 import re
+import shutil
 import subprocess
+import sys
+import time
 import tomllib
+from pathlib import Path
 
 import pytest
-from package_kit import needs_npm
-from project_kit import SIGNATURES, TIDE, locked
+from project_kit import SIGNATURES, locked
 
 from redisnav import InvalidInput
 from standins.serving import wait_until
-from support import REDISNAV, page_ids
+from support import REDISNAV, page_ids, write_files
 
 
-@needs_npm
 def test_it_lists_both_registries_keeps_the_file_and_names_what_it_leaves_out(projects, index):
     index.add_npm("tide", "1.0.0", {"index.d.ts": "export function paddle(): void;"})
     index.add_npm("@sea/foam", "3.1.0", {"index.d.ts": "export function froth(): void;"})
@@ -33,12 +35,14 @@ def test_it_lists_both_registries_keeps_the_file_and_names_what_it_leaves_out(pr
         "missing": "pypi:missing",
         "npm/tide": "npm:tide",
         "@sea/foam": "npm:@sea/foam",
+        "ours": "npm:ours",
     }
     assert project.searched() == ["notes", "tide@1.0", "npm/tide@1.0.0", "@sea/foam@3.1.0"]
     assert "Failed: pypi:missing@1.0: No package is named missing" in result.stdout
-    assert re.search(r"tide@1\.0: 5 pages; 2 guides.*archive", result.stdout)
-    assert "Not read: go.mod" in result.stderr and "Left out: ours" in result.stderr
-    assert f"mcp --project {project.root}" in result.stderr
+    assert re.search(r"tide@1\.0: 5 pages; locked; 2 guides.*archive", result.stdout)
+    assert "takes ours from a folder, a URL or git, and that copy is not installed" in result.stdout
+    assert "@sea/foam@3.1.0: 2 pages; not locked" in result.stdout
+    assert "Not read: go.mod" in result.stderr and "Indexed 4 sources" in result.stderr and "2 failed" in result.stderr
     assert project.open().status().pages_awaiting_vectors == 0
     project.run("init", "--wait", status=1)
     assert project.file.read_bytes() == written
@@ -66,10 +70,14 @@ def test_it_returns_once_keywords_answer_and_the_vectors_follow_in_a_session_of_
     wait_until(lambda: "Embedded" in next(docs.settings.home.glob("embed-*.log")).read_text(), 30)
 
 
-def test_the_agents_line_answers_from_any_folder_at_the_projects_version(projects, tmp_path):
-    projects("other", {**locked(tide="2.0"), "redisnav.toml": TIDE}).sync()
+def test_the_agents_files_hold_no_path_and_bring_a_worktree_up_to_its_own_version(projects, tmp_path):
     theirs = {"mcpServers": {"other": {"command": "x"}}}
-    files = {".mcp.json": json.dumps(theirs), "AGENTS.md": "# Rules\n", ".vscode/mcp.json": "// a comment\n{}"}
+    files = {
+        ".mcp.json": json.dumps(theirs),
+        "AGENTS.md": "# Rules\n",
+        "CLAUDE.md": "Be brief.",
+        ".vscode/mcp.json": "// a comment\n{}",
+    }
     project = projects("app", {**locked(tide="1.0"), **files})
     flags = [f"--agent={agent}" for agent in ("claude", "codex", "cursor", "vscode")]
     for _ in range(2):
@@ -84,16 +92,36 @@ def test_the_agents_line_answers_from_any_folder_at_the_projects_version(project
     servers = json.loads((project.root / ".mcp.json").read_text())["mcpServers"]
     assert servers["other"] == {"command": "x"}
 
+    assert (project.root / "CLAUDE.md").read_text() == "Be brief.\n\n@AGENTS.md\n"
+    assert "\ntide, their own dependencies" in (project.root / "AGENTS.md").read_text()
+    written = "".join(file.read_text() for file in project.root.rglob("*") if file.is_file())
+    assert str(tmp_path) not in written and sys.prefix not in written
+
+    worktree = shutil.copytree(project.root, tmp_path / "worktree")
+    write_files(worktree, locked(tide="2.0"))
     hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    call = {"name": "get_command", "arguments": {"name": "surf"}}
-    command = [servers["redisnav"]["command"], *servers["redisnav"]["args"]]
-    with subprocess.Popen(command, cwd=tmp_path / "other", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        for method, params in (("initialize", hello), ("tools/call", call)):
-            message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
-            server.stdin.write(f"{json.dumps(message)}\n".encode())
+    command = [
+        shutil.which(servers["redisnav"]["command"], path=Path(sys.executable).parent),
+        *servers["redisnav"]["args"],
+    ]
+    with subprocess.Popen(command, cwd=worktree, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+
+        def ask(method, params):
+            server.stdin.write(
+                f"{json.dumps({'jsonrpc': '2.0', 'id': 1, 'method': method, 'params': params})}\n".encode()
+            )
             server.stdin.flush()
-            answer = json.loads(server.stdout.readline())["result"]
-    assert (SIGNATURES["1.0"] in (text := answer["content"][0]["text"]), "board" in text) == (True, False)
+            return json.loads(server.stdout.readline())["result"]
+
+        def signature():
+            time.sleep(0.3)
+            text = ask("tools/call", {"name": "get_command", "arguments": {"name": "surf"}})["content"][0]["text"]
+            assert SIGNATURES["2.0"] in text or "redisnav sync" in text
+            return text
+
+        ask("initialize", hello)
+        wait_until(lambda: SIGNATURES["2.0"] in signature(), 90)
+    wait_until(lambda: project.open().status().pages_awaiting_vectors == 0, 60)
 
 
 @pytest.mark.parametrize("name", ["AGENTS.md", ".mcp.json"])

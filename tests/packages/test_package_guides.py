@@ -5,12 +5,13 @@ import subprocess
 from functools import partial
 
 import pytest
-from package_kit import GUIDES, needs_npm, read
+from package_kit import GUIDES, read
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from redisnav import InvalidInput, Unavailable
 from redisnav.addresses import require_public
-from redisnav.ecosystems.origin import PackageOrigin, index_name
+from redisnav.ecosystems.index import index_name
+from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.sources.packages.reaching import after_redirects
 from redisnav.sources.packages.repository import tag_of
 from standins.serving import serve
@@ -102,7 +103,6 @@ def test_guides_come_from_the_repository_at_the_versions_tag_and_stay_when_it_is
     assert site.read("pypi:tide").pages == tide.pages
 
 
-@needs_npm
 def test_a_package_of_a_monorepo_gets_its_own_folder_and_tag(index, forge, site):
     forge("v1.2.0", {"docs/a.md": "# All", "docs/b.md": "# Of us"})
     forge("@sea/tide@1.2.0", {f"packages/tide/{name}": text for name, text in GUIDES.items()})

@@ -1,10 +1,12 @@
 """A project's direct dependencies, and the versions that it uses."""
 
 import json
+import time
 
 import pytest
 
-from redisnav.ecosystems.project import find_dependency, find_project, read_project
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.project import find_project, other_manifests, project_around, read_project
 from redisnav.errors import InvalidInput
 from support import write_files
 
@@ -24,9 +26,14 @@ def no_active_environment(monkeypatch):
 
 
 def versions(root):
+    """A `!` stands for one that is not from an index."""
     project = read_project(root)
-    assert project.failed == {}
-    return sorted(f"{one.name}@{one.version}" if one.in_registry else f"{one.name}!" for one in project.dependencies)
+    assert project.failed == []
+    return sorted(f"{one.name}!" if one.problem else f"{one.name}@{one.version}" for one in project.direct)
+
+
+def find_dependency(folder, ecosystem, name):
+    return next(iter(project_around(folder).used_as(PackageOrigin(ecosystem, name))), None)
 
 
 def installed(name, version, environment=".venv/lib/python3.12"):
@@ -133,7 +140,7 @@ def test_requirements_files_as_people_write_them(tmp_path):
     ]
     files = {"requirements.txt": "\n".join(lines), "base.txt": "-r requirements.txt\nbase==1.*"}
     write_files(tmp_path, files | {"requirements-dev.txt": "tool===0.3"})
-    assert versions(tmp_path) == ["base@", "direct!", "fork!", "kelp@2.0", "tool@0.3", "wide@"]
+    assert versions(tmp_path) == ["base@", "direct!", "fork!", "kelp@2.0", "tool@0.3"]
     assert find_dependency(tmp_path, "pypi", "base").requirement == "==1.*"
 
 
@@ -156,7 +163,7 @@ def test_groups_extras_and_poetrys_own_tables(tmp_path):
     write_files(tmp_path, {"pyproject.toml": text})
     assert versions(tmp_path) == ["anything@", "caret@", "exact@2.0", "extra@", "fork!", "grouped@", "tilde@"]
     ranges = [find_dependency(tmp_path, "pypi", name).requirement for name in ("caret", "tilde", "anything")]
-    assert ranges == [">=0.4.2,==0.4.*", ">=1.2.3,==1.2.*", ""]
+    assert ranges == ["==0.4.*,>=0.4.2", "==1.2.*,>=1.2.3", ""]
 
 
 def test_a_uv_workspace_from_its_root_and_from_a_member(tmp_path):
@@ -170,9 +177,9 @@ def test_a_uv_workspace_from_its_root_and_from_a_member(tmp_path):
         "libs/apart/pyproject.toml": '[project]\nname = "apart"\ndependencies = ["tide-wheel"]\n',
     }
     write_files(tmp_path, files)
-    assert versions(tmp_path) == versions(find_project(tmp_path / "libs/cart/src")) == ["kelp@2.0.1"]
+    assert versions(tmp_path) == ["kelp@2.0.1", "tide-wheel@"]
+    assert versions(find_project(tmp_path / "libs/cart/src")) == ["kelp@2.0.1"]
     assert versions(tmp_path / "libs/apart") == ["tide-wheel@"]
-    assert not find_dependency(tmp_path, "pypi", "cart").in_registry
 
 
 def test_each_member_of_an_npm_workspace_has_its_own_version(tmp_path):
@@ -185,7 +192,7 @@ def test_each_member_of_an_npm_workspace_has_its_own_version(tmp_path):
         "apps/apart/package.json": {"dependencies": {"tide": "3"}},
     }
     write_files(tmp_path, {name: json.dumps(content) for name, content in files.items()})
-    assert versions(tmp_path) == ["fork!", "tide@1.0.0", "tide@2.0.0"]
+    assert versions(tmp_path) == ["fork!", "old@0.0.0", "tide@1.0.0", "tide@2.0.0"]
     found = [find_dependency(tmp_path / "apps" / app, "npm", "tide").version for app in ("new", "old", "apart")]
     assert found == ["2.0.0", "1.0.0", ""]
 
@@ -198,19 +205,83 @@ def test_a_pnpm_workspace_with_a_catalog(tmp_path):
         "apps/web/shop/package.json": '{"dependencies": {"tide": "catalog:", "ui": "workspace:*"}}',
         "apps/web/shop/node_modules/tide/package.json": '{"dependencies": {"indirect": "1"}}',
     }
-    assert versions(write_files(tmp_path, files)) == ["tide@1.4.0"]
+    assert versions(write_files(tmp_path, files)) == ["tide@1.4.0", "ui!"]
 
 
-def test_other_ecosystems_and_broken_files_are_named_and_stop_nothing(tmp_path):
-    files = {"Cargo.toml": "", "go.mod": "", "package.json": "{,}", "requirements.txt": "kelp==1\nkelp is nice"}
+def test_a_broken_manifest_is_named_and_stops_no_other_ecosystem(tmp_path):
+    files = {"Cargo.toml": "", "go.mod": "", "package.json": "{,}", "requirements.txt": "kelp==1"}
     project = read_project(write_files(tmp_path, files))
-    assert {file.name: tool for file, tool in project.not_read.items()} == {"Cargo.toml": "Rust", "go.mod": "Go"}
-    assert ([one.name for one in project.dependencies], sorted(file.name for file in project.failed)) == (
+    assert other_manifests(tmp_path) == {"Cargo.toml": "Rust", "go.mod": "Go"}
+    assert ([one.name for one in project.dependencies], [ecosystem for ecosystem, _ in project.failed]) == (
         ["kelp"],
-        ["package.json", "requirements.txt"],
+        ["npm"],
     )
     with pytest.raises(InvalidInput, match=r"package\.json: not valid JSON.*give a version"):
         find_dependency(tmp_path, "npm", "tide")
+
+
+DAMAGE = {
+    "in conflict": lambda text: f"<<<<<<< HEAD\n{text}\n=======\n{text}\n>>>>>>> theirs\n",
+    "empty": lambda text: "",
+    "half written": lambda text: text[: text.index("kelp")],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("kind", ["uv", "poetry", "pylock", "npm", "pnpm", "yarn 1", "yarn"])
+def test_a_damaged_lock_is_an_error_that_names_it(tmp_path, kind, damage):
+    ((name, text),) = (PYTHON_LOCKS | NPM_LOCKS)[kind].items()
+    manifest = (
+        {"pyproject.toml": PYPROJECT.replace("; python_version>'3'", "")}
+        if kind in PYTHON_LOCKS
+        else {"package.json": PACKAGE_JSON}
+    )
+    write_files(tmp_path, {**manifest, name: DAMAGE[damage](text)})
+    (kelp,) = (one for one in read_project(tmp_path).direct if "kelp" in one.name)
+    assert (str(tmp_path / name) in kelp.problem, kelp.version) == (True, "")
+
+
+def test_the_projects_of_a_monorepo_are_found_at_any_usual_depth_but_not_its_fixtures(tmp_path):
+    files = {
+        "package.json": '{"devDependencies": {"tool": "1.0.0"}}',
+        "backend/pyproject.toml": '[project]\ndependencies = ["kelp==1"]',
+        "services/billing/worker/requirements.txt": "tide==2",
+        "apps/web/package.json": '{"dependencies": {"foam": "3.0.0"}}',
+        "backend/tests/fixtures/requirements.txt": "fixture==1",
+        "another-clone/.git/HEAD": "",
+        "another-clone/requirements.txt": "theirs==1",
+    }
+    assert versions(write_files(tmp_path, files)) == ["foam@3.0.0", "kelp@1", "tide@2", "tool@1.0.0"]
+
+
+def test_a_lock_at_another_version_than_the_installed_one_is_taken_and_says_so(tmp_path):
+    write_files(tmp_path, {"pyproject.toml": PYPROJECT, "uv.lock": locked("package"), **installed("kelp", "1.0")})
+    kelp = find_dependency(tmp_path, "pypi", "kelp")
+    assert (kelp.version, kelp.known_by, kelp.copy) == ("2.0.1", "locked", None)
+    assert kelp.caveat == "uv.lock has kelp 2.0.1, which is shown here, but 1.0 is installed"
+
+
+def test_an_active_environment_counts_only_if_it_is_this_projects_and_is_remembered(tmp_path, monkeypatch):
+    root = write_files(tmp_path / "shop", {"pyproject.toml": PYPROJECT, "redisnav.toml": ""})
+    write_files(tmp_path, installed("kelp", "9.0", "other/lib/python3.12"))
+    write_files(tmp_path, installed("tide_wheel", "1.5", "conda/lib/python3.12"))
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "other"))
+    assert versions(root) == ["kelp@", "tide-wheel@"]
+    monkeypatch.delenv("VIRTUAL_ENV")
+    monkeypatch.setenv("CONDA_PREFIX", str(tmp_path / "conda"))
+    assert versions(root) == ["kelp@", "tide-wheel@1.5"]
+    monkeypatch.delenv("CONDA_PREFIX")
+    assert versions(root) == ["kelp@", "tide-wheel@1.5"]
+
+
+def test_reading_a_requirements_file_takes_time_in_proportion_to_its_length(tmp_path):
+    def seconds(lines):
+        root = write_files(tmp_path / str(lines), {"requirements.txt": "\n".join(f"p{n}==1" for n in range(lines))})
+        started = time.process_time()
+        assert len(read_project(root).direct) == lines
+        return time.process_time() - started
+
+    assert seconds(8000) < 25 * seconds(1000)  # a square would give 64
 
 
 def test_a_project_is_not_looked_for_above_the_repository(tmp_path):

@@ -74,7 +74,7 @@ def test_after_an_upgrade_replies_say_that_the_versions_differ_until_sync(old):
         running.get_command("board")
     assert [(report.source, report.dry_run) for report in old.sync(dry_run=True)] == [("tide@2.0", True)]
     assert old.searched() == ["tide@1.0"]
-    old.run("sync", folder="src")
+    old.run("sync", "--wait", folder="src")
     assert (sources_of(reply := running.search(QUESTION)), reply.notices) == ({"tide@2.0"}, {})
 
 
@@ -135,7 +135,7 @@ def test_sources_gives_the_operator_sizes_and_the_tool_gives_only_names(old, new
     assert "\t1.0\t5 pages\t2 commands\tsynced just now\tthis project\n" in old.run("sources").stdout
     assert old.open().call("list_sources", {}).model_dump() == {
         "results": [
-            {"name": "tide@1.0", "package": "pypi:tide", "version": "1.0"},
+            {"name": "tide@1.0", "package": "pypi:tide", "version": "1.0", "known_by": "locked"},
             {"name": "notes", "only_by_name": True},
         ]
     }

@@ -97,7 +97,7 @@ def test_the_addresses_that_need_no_trust_are_told_apart_without_connecting(tmp_
     def guard(address):
         require_public(address, lambda host: ["10.0.0.1" if host == "inner.example" else "93.184.216.34"])
 
-    (wanted,) = Project(tmp_path / "redisnav.toml").read_table("docs", table)
+    (wanted,) = Project(tmp_path / "redisnav.toml").read().read_table("docs", table)
     settings = Settings(site_authorization={"https://members.example": "Bearer secret"})
     if refusal:
         with pytest.raises(InvalidInput, match=refusal):

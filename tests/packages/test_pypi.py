@@ -2,29 +2,27 @@
 
 import base64
 import os
-import shutil
-import sys
 import tarfile
 from pathlib import Path
 
 import pytest
-from package_kit import GUIDES, read
+from package_kit import GUIDES, pinned, read, trust_here
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from redisnav import InvalidInput, NotFound, Unavailable
 from redisnav.ecosystems import archives
-from redisnav.ecosystems.origin import PackageOrigin, index_name
-from redisnav.ecosystems.python.index_setup import index_setup
-from redisnav.sources.packages.registries import pin
+from redisnav.ecosystems.index import index_name
+from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.project import find_project
+from redisnav.ecosystems.project_files import ProjectFiles
+from redisnav.ecosystems.python.index_setup import indexes
+from redisnav.ecosystems.reach import Reach
 from standins.package_index import tarball, zipped
 from support import write_files
 
 CODE = {"tide/__init__.py": "def surf(height): ..."}
+NEEDS_TIDE = '[project]\ndependencies = ["tide"]\n'
 BASIC = f"Basic {base64.b64encode(b'ann:s3/cret').decode()}"
-
-
-def pinned(origin):
-    return pin(PackageOrigin.parse(origin))
 
 
 def link_to(target, kind=tarfile.SYMTYPE):
@@ -80,7 +78,7 @@ def test_what_is_no_package_is_refused(text):
 
 def test_a_release_is_fetched_once_and_an_outage_leaves_nothing_half_done(index):
     index.add_python("tide", "1.0", CODE, GUIDES)
-    origin = str(pinned("pypi:tide"))
+    origin = f"pypi:tide@1.0 from {index_name(index.url)}"
     wheel = index.files.pop("/files/tide-1.0-py3-none-any.whl")
     with pytest.raises(Unavailable, match="does not have it"):
         read(origin)
@@ -102,7 +100,10 @@ def test_an_sdist_that_is_too_large_is_left_out(index, monkeypatch):
     monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", 2000)
     index.add_python("tide", "1.0", CODE, {"noise.txt": os.urandom(5000).hex()})
     tide = read("pypi:tide")
-    assert ("tide.surf" in tide.names, "sdist left out: it is over the limit of 2,000" in tide.notes) == (True, True)
+    assert ("tide.surf" in tide.names, "tide-1.0.tar.gz left out: it is over the limit of 2,000" in tide.notes) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize("name", ["../../out.md", "a/../../../out.md", "..\\..\\out.md", "/out.md", "C:/out.md"])
@@ -111,7 +112,7 @@ def test_nothing_is_unpacked_outside_its_folder(tmp_path, name, suffix):
     files = {name.replace("/out", f"{tmp_path}/out") if name.startswith("/") else name: "Out."}
     write_files(tmp_path, {f"a.{suffix}": zipped(files) if suffix == "whl" else tarball(files, "top")})
     with pytest.raises(InvalidInput, match="outside its folder"):
-        archives.unpack(tmp_path / f"a.{suffix}", tmp_path / "deep/er/folder", strip_top=suffix != "whl")
+        archives.unpack(tmp_path / f"a.{suffix}", tmp_path / "deep/er/folder")
     assert not list(tmp_path.rglob("*out.md"))
 
 
@@ -120,7 +121,7 @@ def test_links_are_not_unpacked(tmp_path):
     files = {"docs": link_to(tmp_path / "outside"), "docs/new.md": "New."}
     files["hard.md"] = link_to(tmp_path / "outside/secret.md", tarfile.LNKTYPE)
     write_files(tmp_path, {"a.tgz": tarball(files, "top")})
-    archives.unpack(tmp_path / "a.tgz", tmp_path / "folder", strip_top=True)
+    archives.unpack(tmp_path / "a.tgz", tmp_path / "folder")
     found = sorted(file.relative_to(tmp_path).as_posix() for file in tmp_path.rglob("*.md"))
     assert found == ["folder/docs/new.md", "outside/secret.md"]
 
@@ -130,21 +131,19 @@ def test_unpacking_has_limits(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(archives, limit, value)
     write_files(tmp_path, {"a.whl": zipped(dict.fromkeys("abc", "0123456789")), "b.tgz": "not an archive"})
     with pytest.raises(InvalidInput, match="over the limit"):
-        archives.unpack(tmp_path / "a.whl", tmp_path / "folder", strip_top=False)
+        archives.unpack(tmp_path / "a.whl", tmp_path / "folder")
     with pytest.raises(InvalidInput, match="cannot be unpacked"):
-        archives.unpack(tmp_path / "b.tgz", tmp_path / "folder", strip_top=False)
+        archives.unpack(tmp_path / "b.tgz", tmp_path / "folder")
 
 
 def set_up_pip(url, monkeypatch):
     write_files(Path.cwd(), {"pip.conf": f"[global]\nextra-index-url = {url.replace('//', '//ann:s3%2Fcret@')}"})
     monkeypatch.setenv("PIP_CONFIG_FILE", str(Path("pip.conf").resolve()))
-    pip = shutil.which("pip", path=Path(sys.executable).parent) or pytest.skip("pip is not installed")
-    Path(os.environ["PATH"], "pip").symlink_to(pip)
 
 
 def set_up_uv(url, monkeypatch):
     index = f'[[tool.uv.index]]\nname = "our-own"\nurl = "{url}"\nexplicit = true\n'
-    write_files(Path.cwd(), {"pyproject.toml": index + '[tool.uv.sources]\nTide = { index = "our-own" }'})
+    write_files(Path.cwd(), {"pyproject.toml": NEEDS_TIDE + index + '[tool.uv.sources]\nTide = { index = "our-own" }'})
     monkeypatch.setenv("UV_INDEX_OUR_OWN_USERNAME", "ann")
     monkeypatch.setenv("UV_INDEX_OUR_OWN_PASSWORD", "s3/cret")
 
@@ -155,17 +154,35 @@ def set_up_uv_with_netrc(url, monkeypatch):
 
 
 def set_up_poetry(url, monkeypatch):
-    write_files(Path.cwd(), {"pyproject.toml": f'[[tool.poetry.source]]\nname = "own"\nurl = "{url}"'})
+    write_files(Path.cwd(), {"pyproject.toml": f'{NEEDS_TIDE}[[tool.poetry.source]]\nname = "own"\nurl = "{url}"'})
     monkeypatch.setenv("POETRY_HTTP_BASIC_OWN_USERNAME", "ann")
     monkeypatch.setenv("POETRY_HTTP_BASIC_OWN_PASSWORD", "s3/cret")
 
 
 def set_up_requirements(url, monkeypatch):
-    write_files(Path.cwd(), {"requirements.txt": f"--extra-index-url {url.replace('//', '//ann:${TOKEN}@')}"})
+    write_files(Path.cwd(), {"requirements.in": f"tide\n--extra-index-url {url.replace('//', '//ann:${TOKEN}@')}"})
     monkeypatch.setenv("TOKEN", "s3%2Fcret")
 
 
-@pytest.mark.parametrize("set_up", [set_up_pip, set_up_uv, set_up_uv_with_netrc, set_up_poetry, set_up_requirements])
+def set_up_poetrys_store(url, monkeypatch):
+    write_files(Path.cwd(), {"pyproject.toml": f'{NEEDS_TIDE}[[tool.poetry.source]]\nname = "own"\nurl = "{url}"'})
+    stored = '[http-basic.own]\nusername = "ann"\npassword = "s3/cret"'
+    write_files(Path(os.environ["XDG_CONFIG_HOME"]), {"pypoetry/auth.toml": stored})
+
+
+def set_up_pdm(url, monkeypatch):
+    address = url.replace("//", "//ann:${TOKEN}@")
+    write_files(Path.cwd(), {"pyproject.toml": f'{NEEDS_TIDE}[[tool.pdm.source]]\nname = "own"\nurl = "{address}"'})
+    monkeypatch.setenv("TOKEN", "s3%2Fcret")
+
+
+def set_up_pipenv(url, monkeypatch):
+    sources = f'[[source]]\nname = "own"\nurl = "{url.replace("//", "//ann:${TOKEN}@")}"\n'
+    write_files(Path.cwd(), {"Pipfile": sources + '[packages]\ntide = {version = "*", index = "own"}'})
+    monkeypatch.setenv("TOKEN", "s3%2Fcret")
+
+
+@pytest.mark.parametrize("set_up", [value for name, value in list(globals().items()) if name.startswith("set_up_")])
 def test_a_private_package_wins_over_a_newer_namesake_and_no_credential_is_stored(
     index, private_index, set_up, monkeypatch
 ):
@@ -173,9 +190,14 @@ def test_a_private_package_wins_over_a_newer_namesake_and_no_credential_is_store
     private_index.add_python("tide", "1.0", CODE)
     private_index.authorization = BASIC
     set_up(f"{private_index.url}/s3cret-path/simple/", monkeypatch)
+    if find_project(Path.cwd()):
+        with pytest.raises(InvalidInput, match="redisnav trust"):
+            pinned("pypi:tide")
+        assert index.log == private_index.log == []
+        trust_here()
     origin = pinned("pypi:tide")
     tide = read(str(origin))
-    assert (origin.version, tide.names) == ("1.0", ["tide", "tide.surf"])
+    assert (origin.version, tide.names, tide.listing.owner_only) == ("1.0", ["tide", "tide.surf"], True)
     home = Path(os.environ["REDISNAV_HOME"])
     assert "cret" not in repr([origin, tide, [file.read_bytes() for file in home.rglob("*") if file.is_file()]])
 
@@ -201,15 +223,41 @@ def test_a_partial_mirror_does_not_hide_the_rest_of_the_same_package(index, priv
     for version in ("1.0", "2.0"):
         index.add_python("tide", version, CODE, GUIDES)
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{private_index.url}/simple")
-    assert (pinned("pypi:tide").version, pinned("pypi:tide@1.0").index) == ("2.0", index_name(index.url))
+    assert (pinned("pypi:tide").version, pinned("pypi:tide@1.0").place) == ("2.0", index_name(index.url))
 
 
 def test_an_origin_cannot_name_an_index_that_is_not_set_up(index, private_index):
-    with pytest.raises(InvalidInput, match="neither uv nor pip is set up with"):
+    with pytest.raises(InvalidInput, match="no package manager is set up with"):
         read(f"pypi:tide@1.0 from {index_name(private_index.url)}")
     assert private_index.log == []
 
 
 def test_without_any_set_up_the_index_is_the_public_one(index, monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL")
-    assert [one.url for one in index_setup("tide", Path.cwd()).indexes] == [PYPI_SIMPLE_ENDPOINT.rstrip("/")]
+    assert [one.url for one in indexes("tide", Path.cwd(), ProjectFiles(Reach(Path.cwd())))] == [
+        PYPI_SIMPLE_ENDPOINT.rstrip("/")
+    ]
+
+
+def test_a_sign_in_page_is_not_taken_for_an_index_that_lacks_the_package(index, private_index, monkeypatch):
+    index.add_python("tide", "9.0", CODE)
+    private_index.files["/simple/tide/"] = b'<html><a href="/sso">Sign in</a></html>'
+    monkeypatch.setenv("UV_INDEX", f"{private_index.url}/simple")
+    with pytest.raises(Unavailable, match="may want you to sign in"):
+        pinned("pypi:tide")
+
+
+def test_an_index_that_says_forbidden_for_a_name_that_it_lacks_is_passed(index, private_index, monkeypatch):
+    index.add_python("tide", "1.0", CODE)
+    private_index.status_of_absence = 403
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{private_index.url}/simple")
+    assert pinned("pypi:tide").place == index_name(index.url)
+
+
+def test_a_folder_of_archives_wins_over_a_namesake(index, private_index, tmp_path, monkeypatch):
+    index.add_python("tide", "9.0", CODE)
+    private_index.add_python("tide", "1.0", CODE)
+    private_index.add_python("tide-pool", "5.0", CODE)
+    write_files(tmp_path, {name.lstrip("/"): content for name, content in private_index.files.items()})
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "files"))
+    assert pinned("pypi:tide").version == "1.0"

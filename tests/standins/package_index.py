@@ -36,6 +36,15 @@ def zipped(files):
     return content.getvalue()
 
 
+def wheel(stem, code, metadata):
+    """One that real installers accept."""
+    tags = "Wheel-Version: 1.0\nGenerator: tests\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    files = {**code, f"{stem}.dist-info/METADATA": metadata, f"{stem}.dist-info/WHEEL": tags}
+    digests = {name: base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()) for name, text in files.items()}
+    record = [f"{name},sha256={digests[name].decode().rstrip('=')},{len(files[name].encode())}\n" for name in files]
+    return zipped({**files, f"{stem}.dist-info/RECORD": "".join(record) + f"{stem}.dist-info/RECORD,,\n"})
+
+
 class PackageIndex:
     def __init__(self):
         self.url = ""
@@ -44,6 +53,7 @@ class PackageIndex:
     def reset(self):
         self.files, self.python, self.npm, self.log = {}, {}, {}, []
         self.authorization, self.speaks_json, self.outages = None, True, 0
+        self.status_of_absence = 404
 
     def add_python(self, name, version, code=None, sdist=None, metadata="", yanked=False):
         """A wheel if there is `code`, and an sdist if it is given its files."""
@@ -51,7 +61,7 @@ class PackageIndex:
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{metadata}"
         archives = {}
         if code is not None:
-            archives[f"{stem}-py3-none-any.whl"] = zipped({**code, f"{stem}.dist-info/METADATA": metadata})
+            archives[f"{stem}-py3-none-any.whl"] = wheel(stem, code, metadata)
         if sdist is not None:
             archives[f"{stem}.tar.gz"] = tarball({**sdist, "PKG-INFO": metadata}, stem)
         for filename, content in archives.items():
@@ -66,7 +76,9 @@ class PackageIndex:
         content = self.files[path] = tarball({**files, "package.json": json.dumps(manifest)}, "package")
         integrity = f"sha512-{base64.b64encode(hashlib.sha512(content).digest()).decode()}"
         document = self.npm.setdefault(name, {"name": name, "versions": {}})
-        document["versions"][version] = {**manifest, "dist": {"tarball": self.url + path, "integrity": integrity}}
+        dist = {"tarball": self.url + path, "integrity": integrity, "shasum": hashlib.sha1(content).hexdigest()}
+        document["versions"][version] = {**manifest, "dist": dist}
+        document.setdefault("time", {})[version] = "2020-01-01T00:00:00.000Z"
         document["dist-tags"] = {"latest": version}
 
     async def __call__(self, scope, receive, send):
@@ -85,8 +97,10 @@ class PackageIndex:
             return Response(self.files[path], media_type="application/octet-stream")
         if path[1:] in self.npm:
             return JSONResponse(self.npm[path[1:]])
+        if path.rstrip("/").endswith("/simple"):
+            return HTMLResponse("".join(f'<a href="{name}/">{name}</a>' for name in self.python))
         if not (files := self.python.get(name := path.partition("/simple/")[2].rstrip("/"))):
-            return JSONResponse({"error": "Not found"}, 404)
+            return JSONResponse({"error": "Not found"}, self.status_of_absence)
         if self.speaks_json and SIMPLE_JSON in request.headers.get("accept", ""):
             return JSONResponse({"meta": {"api-version": "1.0"}, "name": name, "files": files}, media_type=SIMPLE_JSON)
         link = '<a href="{url}#sha256={hashes[sha256]}">{filename}</a>'

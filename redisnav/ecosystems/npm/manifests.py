@@ -1,38 +1,72 @@
-"""The direct dependencies in package.json, and in those of its workspaces."""
+"""What package.json asks for, and the members of its workspace."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
-from redisnav.ecosystems.dependency import Dependency
+from redisnav.ecosystems.dependency import Declared
 from redisnav.ecosystems.project_files import ProjectFiles, strings, table, workspace_members
 
 PACKAGE_JSON = "package.json"
 GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+NAME = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _ALIAS = re.compile(r"npm:(?P<name>@?[^@]+)(?:@(?P<versions>.*))?")
+_PATCH = re.compile(r"patch:@?[^@]+@(?:npm(?::|%3A))?(?P<versions>[^#]*)#.*")
 
 
-def npm_dependencies(root: Path, files: ProjectFiles) -> list[Dependency]:
+@dataclass(frozen=True)
+class Entry:
+    """One line of package.json."""
+
+    installed_as: str
+    written: str
+    declared: Declared
+
+
+def members(root: Path, files: ProjectFiles) -> list[Path]:
     workspaces = files.data(root / PACKAGE_JSON).get("workspaces")
     patterns = [
         *strings(workspaces),
         *strings(table(workspaces).get("packages")),
         *strings(files.data(root / "pnpm-workspace.yaml").get("packages")),
     ]
-    manifests = [folder / PACKAGE_JSON for folder in (root, *workspace_members(root, patterns, PACKAGE_JSON))]
-    own = {str(files.data(manifest).get("name")) for manifest in manifests[1:]}
-    found: dict[tuple[Path, str], Dependency] = {}
-    for manifest in manifests:
-        for group in GROUPS:
-            for name, wanted in table(files.data(manifest), group).items():
-                if name not in own and not str(wanted).startswith("workspace:"):
-                    found.setdefault((manifest, name), _dependency(name, str(wanted), manifest))
-    return list(found.values())
+    return workspace_members(root, patterns, PACKAGE_JSON)
 
 
-def _dependency(name: str, wanted: str, manifest: Path) -> Dependency:
+def entries(folder: Path, workspace: Path, files: ProjectFiles) -> list[Entry]:
+    manifest, found = folder / PACKAGE_JSON, {}
+    for group in reversed(GROUPS):
+        for name, written in table(files.data(manifest), group).items():
+            wanted = _from_catalog(name, str(written), workspace, files)
+            declared = _declared(name, wanted, manifest, is_optional=group not in GROUPS[:2])
+            if NAME.fullmatch(name) and NAME.fullmatch(declared.name):
+                found[name] = Entry(name, wanted, declared)
+    order = [name for group in GROUPS for name in table(files.data(manifest), group)]
+    return [found[name] for name in dict.fromkeys(order) if name in found]
+
+
+def types_of(name: str) -> str:
+    """The package that describes one which has no declarations of its own."""
+    return "@types/" + name.removeprefix("@").replace("/", "__")
+
+
+def _declared(name: str, wanted: str, manifest: Path, *, is_optional: bool) -> Declared:
     if alias := _ALIAS.fullmatch(wanted):
-        return Dependency("npm", alias["name"], manifest, alias["versions"] or "", alias=name)
-    if wanted.startswith("catalog:"):  # the range is in the workspace's file, and the version in the lock file
-        return Dependency("npm", name, manifest)
-    is_elsewhere = bool(re.search(r"[:/]|\.tgz$", wanted))
-    return Dependency("npm", name, manifest, "" if is_elsewhere else wanted, in_registry=not is_elsewhere)
+        return Declared(alias["name"], manifest, alias["versions"] or "", is_optional=is_optional)
+    if patch := _PATCH.fullmatch(wanted):
+        return Declared(name, manifest, patch["versions"].replace("%5E", "^"), is_optional=is_optional)
+    is_elsewhere = bool(re.search(r"[:/]|\.tgz$", wanted)) and not wanted.startswith("catalog:")
+    return Declared(name, manifest, "" if ":" in wanted or is_elsewhere else wanted, is_elsewhere, is_optional)
+
+
+def _from_catalog(name: str, written: str, workspace: Path, files: ProjectFiles) -> str:
+    """pnpm, Yarn and Bun each let the workspace's root hold the range."""
+    if not written.startswith("catalog:"):
+        return written
+    catalog, root = written.removeprefix("catalog:"), files.data(workspace / PACKAGE_JSON)
+    holders = (files.data(workspace / "pnpm-workspace.yaml"), files.data(workspace / ".yarnrc.yml"))
+    for holder in (*holders, root, table(root, "workspaces")):
+        ranges = table(holder, "catalogs", catalog or "default") or table(holder, "catalog")
+        if name in ranges:
+            return str(ranges[name])
+    return written

@@ -1,155 +1,200 @@
-"""The indexes that the user's uv, Poetry and pip are set up with."""
+"""The indexes that the user's tools and the project's files name."""
 
-import ast
+import configparser
+import netrc
 import os
 import re
-import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from packaging.utils import canonicalize_name
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
-from redisnav.ecosystems.origin import PrivateIndex
-from redisnav.ecosystems.programs import run_tool, without_credentials
-from redisnav.ecosystems.project import find_project
-from redisnav.ecosystems.project_files import ProjectFiles, strings, table, tables
-from redisnav.ecosystems.python.manifests import PYPROJECT, requirement_lines, requirements_files
+from redisnav.ecosystems.index import Index, basic, index_at
+from redisnav.ecosystems.project_files import ProjectFiles, strings, table, tables, users_data
+from redisnav.ecosystems.python.manifests import PYPROJECT
+from redisnav.ecosystems.python.requirements import index_options, requirements_files
 from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents
 
+PUBLIC_INDEX = PYPI_SIMPLE_ENDPOINT.rstrip("/")
+
+Role = Literal["first", "extra", "links", "default", "supplemental", "explicit"]
+"""The order in which they are asked. Only one `default` is, and an `explicit` one only for its own packages."""
+_ORDER: tuple[Role, ...] = ("first", "extra", "links", "default", "supplemental")
+_ROLE_OF_OPTION: dict[str, Role] = {"--extra-index-url": "extra", "-f": "links", "--find-links": "links"}
+_ROLE_OF_PRIORITY: dict[str, Role] = {
+    "explicit": "explicit",
+    "supplemental": "supplemental",
+    "secondary": "supplemental",
+}
+
 
 @dataclass(frozen=True)
-class Index:
-    url: str
-    """Without credentials."""
-    credentials: tuple[str, str] | None = field(default=None, repr=False)
+class _Named:
+    address: str
+    role: Role
     name: str = ""
-    is_default: bool = False
-    """It takes the place of the public index."""
-    is_explicit: bool = False
-    """It is only for the packages that the project assigns to it."""
-    is_final: bool = True
-    """If it has a name, no other index is asked for it. Of the tools, only pip goes on."""
+    authorization: str = ""
+    """What the user's tools keep under its name."""
+    file: Path | None = None
+    """The project's file that names it. None if the user's own settings do."""
 
 
-@dataclass(frozen=True)
-class IndexSetup:
-    indexes: list[Index]
-    """In the order in which they are asked."""
-    certificates: str | None
-    client_certificate: str | None
-
-    def only_public(self, package: str) -> "IndexSetup":
-        """Refuses if any other index would be asked, since the public package of that name may be a stranger's."""
-        public = _index(PYPI_SIMPLE_ENDPOINT)
-        if any(index.url != public.url for index in self.indexes):
-            raise PrivateIndex(f"pypi:{package}")
-        return IndexSetup([public], self.certificates, None)
-
-
-def index_setup(package: str, folder: Path, pip: dict[str, str] | None = None) -> IndexSetup:
-    """The set-up that the tools would use for this package when run in `folder`."""
-    files, pip = ProjectFiles(), pip_options() if pip is None else pip
-    projects = [files.data(parent / PYPROJECT) for parent in folder_and_parents(folder)]
-    known = [*_of_uv(folder, files), *_of_poetry(projects), *_of_requirements(folder, files), *_of_pip(pip)]
-    for file, cause in files.failed.items():
-        raise InvalidInput(f"{file}, which may name a package index: {cause}.")
-    if assigned := _assigned_index(package, projects):
-        if not (indexes := [index for index in known if index.name == assigned][:1]):
+def indexes(package: str, folder: Path, files: ProjectFiles) -> list[Index]:
+    """Those to ask for this package, in order, and then the others that are set up."""
+    pip = _pip_options()
+    projects = [one for one in folder_and_parents(folder) if one.is_relative_to(files.reach.top)] or [folder]
+    variables = list(_of_uv_variables())
+    settings = [*_of_uv(_users_uv_settings(), None), *_of_pip(pip), _Named(PUBLIC_INDEX, "default")]
+    named = [*variables, *(one for project in projects for one in _of_project(project, files)), *settings]
+    if assigned := _assigned_index(package, projects, files):
+        asked = [one for one in named if one.name == assigned][:1]
+        if not asked:
             raise InvalidInput(f"The project takes {package} from the index {assigned!r}, which is not set up.")
     else:
-        general = [index for index in known if not index.is_explicit]
-        default = next((index for index in general if index.is_default), _index(PYPI_SIMPLE_ENDPOINT))
-        indexes = [*(index for index in general if not index.is_default), default]
-    return IndexSetup(indexes, pip.get("cert"), pip.get("client-cert"))
+        default = next(one for one in named if one.role == "default")
+        general = (one for one in named if one.role not in ("default", "explicit") or one is default)
+        asked = sorted(general, key=lambda one: _ORDER.index(one.role))
+    known = [_index(one, pip, [], files) for one in (*variables, *settings)]
+    others = (replace(_index(one, pip, known, files), is_asked=False) for one in named if one not in asked)
+    return [*(_index(one, pip, known, files) for one in asked), *others]
 
 
-def _index(url: Any, name: Any = "", variable: str = "", **options: bool) -> Index:
-    """`variable` starts the names of the environment variables with its credentials."""
-    address = str(url) if "://" in str(url) else Path(str(url)).expanduser().resolve().as_uri()
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        raise InvalidInput("The address of a package index in the set-up of uv, Poetry or pip is not valid.") from None
-    prefix = variable + re.sub(r"\W", "_", str(name)).upper()
-    user = os.environ.get(f"{prefix}_USERNAME", "") if name else ""
-    password = os.environ.get(f"{prefix}_PASSWORD", "") if name else ""
-    credentials = (user or unquote(parts.username or ""), password or unquote(parts.password or ""))
-    public = without_credentials(parts._replace(query="", fragment="").geturl()).rstrip("/")
-    return Index(public, credentials if any(credentials) else None, str(name), **options)
+def _index(named: _Named, pip: dict[str, str], users: list[Index], files: ProjectFiles) -> Index:
+    secret = f"your password for {named.name}" if named.authorization else ""
+    index = (
+        files.reach.index_named_in(named.file, named.address, users, secret) if named.file else index_at(named.address)
+    )
+    if not index.is_strangers:
+        authorization = named.authorization or index.authorization or _from_netrc(index.url)
+        client_certificate = tuple(filter(None, [pip.get("client-cert")]))
+        index = replace(index, authorization=authorization, client_certificate=client_certificate)
+    return replace(
+        index,
+        is_public=index.url == PUBLIC_INDEX,
+        is_final=named.role in ("first", "default", "explicit"),
+        is_flat=named.role == "links",
+        certificates=pip.get("cert", ""),
+    )
 
 
-def _of_uv(folder: Path, files: ProjectFiles) -> Iterator[Index]:
-    """uv has no command that prints its settings, so its variables and files are read."""
+def _of_project(folder: Path, files: ProjectFiles) -> Iterator[_Named]:
+    manifest = folder / PYPROJECT
+    data = files.data(manifest)
+    yield from _of_uv(files.data(folder / "uv.toml"), folder / "uv.toml")
+    yield from _of_uv(table(data, "tool", "uv"), manifest)
+    for source in tables(table(data, "tool", "poetry").get("source")):
+        name, role = str(source.get("name", "")), _ROLE_OF_PRIORITY.get(str(source.get("priority")), "extra")
+        yield _Named(str(source.get("url", PUBLIC_INDEX)), role, name, _poetry_credential(name), manifest)
+    for source in tables(table(data, "tool", "pdm").get("source")):
+        name = str(source.get("name", ""))
+        role = "links" if source.get("type") == "find_links" else "default" if name == "pypi" else "extra"
+        yield _Named(str(source.get("url")), role, name, file=manifest)
+    for place, source in enumerate(tables(files.data(folder / "Pipfile").get("source"))):
+        role = "explicit" if place else "default"
+        yield _Named(str(source.get("url")), role, str(source.get("name", "")), file=folder / "Pipfile")
+    for listed in requirements_files(folder):
+        for option, address, file in index_options(listed, files):
+            yield _Named(address, _ROLE_OF_OPTION.get(option, "default"), file=file)
+
+
+def _of_uv(settings: dict[str, Any], file: Path | None) -> Iterator[_Named]:
+    for index in tables(settings.get("index")):
+        name = str(index.get("name", ""))
+        role: Role = "default" if index.get("default") else "explicit" if index.get("explicit") else "first"
+        role = "links" if index.get("format") == "flat" else role
+        yield _Named(str(index.get("url")), role, name, _from_variables("UV_INDEX", name), file)
+    roles: dict[str, Role] = {"extra-index-url": "first", "index-url": "default", "find-links": "links"}
+    for older in (settings, table(settings, "pip")):
+        for key, role in roles.items():
+            yield from (_Named(address, role, file=file) for address in strings(older.get(key)))
+
+
+def _of_uv_variables() -> Iterator[_Named]:
     for variable in ("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):
         for value in os.environ.get(variable, "").split():
-            name, url = value.split("=", 1) if re.match(r"[\w.-]+=", value) else ("", value)
-            yield _index(url, name, "UV_INDEX_", is_default=variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL"))
-    for settings in _uv_settings(folder, files):
-        for index in tables(settings.get("index")):
-            options = {"is_default": bool(index.get("default")), "is_explicit": bool(index.get("explicit"))}
-            yield _index(index.get("url"), index.get("name", ""), "UV_INDEX_", **options)
-        for older in (settings, table(settings, "pip")):
-            yield from map(_index, strings(older.get("extra-index-url")))
-            if "index-url" in older:
-                yield _index(older["index-url"], is_default=True)
+            name, address = value.split("=", 1) if re.match(r"[\w.-]+=", value) else ("", value)
+            role: Role = "default" if variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL") else "first"
+            yield _Named(address, role, name, _from_variables("UV_INDEX", name))
 
 
-def _uv_settings(folder: Path, files: ProjectFiles) -> Iterator[dict[str, Any]]:
+def _users_uv_settings() -> dict[str, Any]:
     if named := os.environ.get("UV_CONFIG_FILE"):
-        yield files.data(Path(named))
-        return
-    for parent in folder_and_parents(folder):
-        yield files.data(parent / "uv.toml") or table(files.data(parent / PYPROJECT), "tool", "uv")
-    for folders in (os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "/etc"):
-        yield files.data(Path(folders, "uv", "uv.toml"))
+        return users_data(Path(named))
+    return users_data(_config_home() / "uv/uv.toml") or users_data(Path("/etc/uv/uv.toml"))
 
 
-def _of_poetry(projects: list[dict[str, Any]]) -> Iterator[Index]:
-    for source in (source for data in projects for source in tables(table(data, "tool", "poetry").get("source"))):
-        url, is_explicit = source.get("url", PYPI_SIMPLE_ENDPOINT), source.get("priority") == "explicit"
-        yield _index(url, source.get("name", ""), "POETRY_HTTP_BASIC_", is_explicit=is_explicit, is_final=False)
+def _of_pip(options: dict[str, str]) -> Iterator[_Named]:
+    roles: dict[str, Role] = {"extra-index-url": "extra", "find-links": "links", "index-url": "default"}
+    for key, role in roles.items():
+        yield from (_Named(address, role) for address in options.get(key, "").split())
 
 
-def _of_requirements(folder: Path, files: ProjectFiles) -> Iterator[Index]:
-    for file in requirements_files(find_project(folder, "pypi") or folder):
-        for line in requirement_lines(file, files):
-            if option := re.match(r"(-i|--index-url|--extra-index-url)[ =]+(\S+)", line):
-                url = re.sub(r"\$\{(\w+)\}", lambda name: os.environ.get(name[1], name[0]), option[2])
-                yield _index(url, is_default="extra" not in option[1], is_final=False)
-
-
-def _of_pip(options: dict[str, str]) -> Iterator[Index]:
-    yield from (_index(url, is_final=False) for url in options.get("extra-index-url", "").split())
-    if url := options.get("index-url"):
-        yield _index(url, is_default=True)
-
-
-def pip_options() -> dict[str, str]:
-    """What holds for `pip install`. Without pip, only its variables count."""
-    listed: dict[str, str] = {}
-    if pip := next(filter(shutil.which, ("pip", "pip3")), None):
-        for setting in re.finditer(r"(?m)^([^=\s]+)=(['\"].*['\"])$", run_tool([pip, "config", "list"]).stdout):
-            listed[setting[1]] = ast.literal_eval(setting[2])
-    options = {}
-    for name in ("index-url", "extra-index-url", "cert", "client-cert"):
-        variable = os.environ.get(f"PIP_{name.replace('-', '_').upper()}")
-        if value := variable or listed.get(f"install.{name}") or listed.get(f"global.{name}"):
-            options[name] = value
+def _pip_options() -> dict[str, str]:
+    """What holds for `pip install`, from its files and variables."""
+    system = [Path(folder, "pip/pip.conf") for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
+    users: list[str | Path] = [
+        "~/.pip/pip.conf",
+        "~/Library/Application Support/pip/pip.conf",
+        _config_home() / "pip/pip.conf",
+    ]
+    named = os.environ.get("PIP_CONFIG_FILE", "")
+    places: list[str | Path] = [] if named == os.devnull else [*system, "/etc/pip.conf", *users, named]
+    config = configparser.RawConfigParser(strict=False)
+    try:
+        config.read([Path(place).expanduser() for place in places], encoding="utf-8-sig")
+    except (configparser.Error, UnicodeError):
+        raise InvalidInput("A pip.conf cannot be read. `pip config debug` says which.") from None
+    options: dict[str, str] = {}
+    for section in ("global", "install"):
+        options |= {key.replace("_", "-"): value for key, value in config.items(section)} if section in config else {}
+    for key in ("index-url", "extra-index-url", "find-links", "cert", "client-cert"):
+        if value := os.environ.get(f"PIP_{key.replace('-', '_').upper()}"):
+            options[key] = value
     return options
 
 
-def _assigned_index(package: str, projects: list[dict[str, Any]]) -> str:
-    for data in projects:
+def _assigned_index(package: str, projects: list[Path], files: ProjectFiles) -> str:
+    for folder in projects:
+        data = files.data(folder / PYPROJECT)
         poetry = table(data, "tool", "poetry")
         groups = [table(group, "dependencies") for group in (poetry, *table(poetry, "group").values())]
-        for key, assignments in (("index", table(data, "tool", "uv", "sources")), *(("source", one) for one in groups)):
-            for name, choices in assignments.items():
-                for choice in tables(choices) if canonicalize_name(name) == package else ():
-                    if key in choice:
-                        return str(choice[key])
+        groups += [table(data, "tool", "uv", "sources"), *map(table, files.data(folder / "Pipfile").values())]
+        for name, choices in (item for group in groups for item in group.items()):
+            for choice in tables(choices) if canonicalize_name(name) == package else ():
+                if assigned := choice.get("index") or choice.get("source"):
+                    return str(assigned)
     return ""
+
+
+def _poetry_credential(name: str) -> str:
+    folders = (
+        os.environ.get("POETRY_CONFIG_DIR"),
+        _config_home() / "pypoetry",
+        "~/Library/Application Support/pypoetry",
+    )
+    stored = (table(users_data(Path(one, "auth.toml").expanduser()), "http-basic", name) for one in folders if one)
+    entry = next(filter(None, stored), {})
+    from_file = basic(str(entry.get("username", "")), str(entry.get("password", "")))
+    return _from_variables("POETRY_HTTP_BASIC", name) or from_file
+
+
+def _from_variables(prefix: str, name: str) -> str:
+    start = prefix + "_" + re.sub(r"\W", "_", name).upper()
+    return basic(os.environ.get(f"{start}_USERNAME", ""), os.environ.get(f"{start}_PASSWORD", ""))
+
+
+def _from_netrc(url: str) -> str:
+    with suppress(OSError, netrc.NetrcParseError):
+        if entry := netrc.netrc(os.environ.get("NETRC")).hosts.get(urlsplit(url).hostname or ""):
+            return basic(entry[0], entry[2])
+    return ""
+
+
+def _config_home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")

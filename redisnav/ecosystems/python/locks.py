@@ -1,90 +1,138 @@
-"""The version of a Python package that a project uses: from its lock file, a pin, or its environment."""
+"""The lock files of uv, Poetry, PDM and Pipenv, and the standard pylock.toml."""
 
-import os
-import re
-from dataclasses import replace
-from functools import cached_property
-from importlib.metadata import distributions
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
-from redisnav.ecosystems.dependency import Dependency
-from redisnav.ecosystems.project_files import ProjectFiles, table, tables
-from redisnav.ecosystems.python.manifests import read_requirements, requirements_files
-from redisnav.text.files import folder_and_parents
+from redisnav.ecosystems.dependency import Installed, Locked, holds
+from redisnav.ecosystems.index import Archive
+from redisnav.ecosystems.project_files import ProjectFiles, parse_json, strings, table, tables
+from redisnav.ecosystems.python.requirements import fits
+from redisnav.ecosystems.versions import numbers
+from redisnav.errors import InvalidInput
 
-_LOCAL_SOURCES = {"git", "path", "url", "directory", "file", "editable", "virtual"}
-
-
-class PythonVersions:
-    def __init__(self, root: Path, files: ProjectFiles) -> None:
-        self._root, self._files = root, files
-
-    def fill(self, dependency: Dependency) -> Dependency:
-        for lock in self._locks:
-            data = self._files.data(lock)
-            packages = tables(data.get("package") or data.get("packages"))
-            if locked := [one for one in packages if canonicalize_name(str(one.get("name"))) == dependency.name]:
-                version = self._choose(dependency.name, [str(one.get("version", "")) for one in locked])
-                in_registry = dependency.in_registry and all(map(_is_in_registry, locked))
-                return replace(dependency, version=version, version_from=lock, in_registry=in_registry)
-        for one in (dependency, *(pin for pin in self._listed if pin.name == dependency.name)):
-            if pin := re.fullmatch(r"===?\s*([^\s,*]+)", one.requirement):
-                return replace(dependency, version=pin[1], version_from=one.manifest)
-        version, folder = self._installed(dependency.name)
-        return replace(dependency, version=version, version_from=folder)
-
-    @cached_property
-    def _locks(self) -> list[Path]:
-        own = [self._root / name for name in ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")]
-        candidates = [*own, *sorted(self._root.glob("pylock.*.toml"))]
-        return [lock for lock in candidates if lock.is_file()] or self._workspace_locks()
-
-    def _workspace_locks(self) -> list[Path]:
-        """The uv.lock of a workspace that has this project as a member."""
-        locks = [folder / "uv.lock" for folder in folder_and_parents(self._root)]
-        return [lock for lock in locks if any(lock.parent / path == self._root for path in self._member_paths(lock))]
-
-    def _member_paths(self, lock: Path) -> list[str]:
-        sources = (table(package, "source") for package in tables(self._files.data(lock).get("package")))
-        return [str(path) for source in sources if (path := source.get("editable") or source.get("virtual"))]
-
-    @cached_property
-    def _listed(self) -> list[Dependency]:
-        files = requirements_files(self._root)
-        return [one for file in files for one in read_requirements(file, self._files, with_constraints=True)]
-
-    def _choose(self, name: str, versions: list[str]) -> str:
-        """A lock file may hold a version for each Python or platform: the installed one, or else the newest."""
-        if len(versions) > 1 and (installed := self._installed(name)[0]) in versions:
-            return installed
-        return max(versions, key=_order)
-
-    def _installed(self, name: str) -> tuple[str, Path | None]:
-        active = filter(None, map(os.environ.get, ("UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "CONDA_PREFIX")))
-        environments = [self._root / folder for folder in (".venv", "venv", "env", *active)]
-        for environment in environments:
-            if folders := [*environment.glob("lib/python*/site-packages"), *environment.glob("Lib/site-packages")]:
-                self._files.watch(folders[0])
-                found = next(iter(distributions(name=name, path=list(map(str, folders)))), None)
-                return (found.version, environment) if found else ("", None)
-        return "", None
+Entries = Iterator[tuple[Locked, list[str]]]
+"""Each package with its markers, of which one must hold."""
 
 
-def _is_in_registry(package: dict[str, Any]) -> bool:
-    """uv names the kind of source by a key, Poetry by `type`, and PDM and pylock.toml by a key of the package."""
-    source = table(package, "source")
-    return not (_LOCAL_SOURCES | {"vcs", "archive"}) & {
-        *package,
-        *({str(source["type"])} if "type" in source else source),
-    }
+@dataclass(frozen=True)
+class Lock:
+    file: Path
+    packages: dict[str, list[tuple[Locked, list[str]]]]
+    """A lock may hold a version for each Python or platform."""
+
+    def choose(self, name: str, copy: Installed | None, python: Mapping[str, str]) -> Locked | None:
+        """The version that is installed, or else the newest whose marker fits."""
+
+        def merit(entry: tuple[Locked, list[str]]) -> tuple[bool, bool, list[int]]:
+            locked, markers = entry
+            does_fit = not markers or any(fits(marker, python) for marker in markers)
+            return bool(copy and holds(locked, copy)), does_fit, numbers(locked.version)
+
+        entries = self.packages.get(name, [])
+        if len(entries) > 1:
+            return max(entries, key=merit)[0]
+        return entries[0][0] if entries else None
 
 
-def _order(version: str) -> Version:
-    try:
-        return Version(version)
-    except InvalidVersion:
-        return Version("0")
+def read_lock(folder: Path, files: ProjectFiles) -> Lock | None:
+    """Of several, the one that was written last."""
+    names = [*_READERS, *sorted(file.name for file in folder.glob("pylock.*.toml"))]
+    present = [folder / name for name in names if files.exists(folder / name)]
+    if not present:
+        return None
+    file = max(present, key=lambda file: int(file.stat().st_mtime))
+    data = files.data(file, parse_json if file.name == "Pipfile.lock" else None)
+    if not data:
+        raise InvalidInput(f"{file} is empty, so it may be half written.")
+    packages = defaultdict(list)
+    for locked, markers in _READERS.get(file.name, _of_pylock)(data, file):
+        if not locked.version and not locked.is_elsewhere and not locked.archives:
+            raise InvalidInput(f"{file} has no version for {locked.name}, so it may be half written.")
+        packages[locked.name].append((locked, markers))
+    return Lock(file, dict(packages))
+
+
+def _of_uv(data: dict[str, Any], file: Path) -> Entries:
+    for package in tables(data.get("package")):
+        source = table(package, "source")
+        listed = [*tables(package.get("sdist")), *tables(package.get("wheels"))]
+        archives = [_archive(one.get("url") or source.get("url"), one.get("path"), one.get("hash")) for one in listed]
+        is_elsewhere = bool(source.keys() & {"git", "path", "directory", "editable", "virtual"})
+        commit = str(source.get("git", "")).partition("#")[2]
+        locked = _locked(package, file, source.get("registry"), archives, is_elsewhere, commit)
+        yield locked, strings(package.get("resolution-markers"))
+
+
+def _of_poetry(data: dict[str, Any], file: Path) -> Entries:
+    for package in tables(data.get("package")):
+        source, markers = table(package, "source"), package.get("markers")
+        kind, url = source.get("type"), source.get("url")
+        listed = tables(package.get("files"))
+        archives = [_archive(url if kind == "url" else "", one.get("file"), one.get("hash")) for one in listed]
+        is_elsewhere, commit = kind in ("git", "directory", "file"), source.get("resolved_reference")
+        locked = _locked(package, file, url if kind == "legacy" else "", archives, is_elsewhere, commit)
+        yield locked, strings(markers) or strings(list(table(markers).values()))
+
+
+def _of_pdm(data: dict[str, Any], file: Path) -> Entries:
+    for package in tables(data.get("package")):
+        listed = tables(package.get("files"))
+        archives = [_archive(one.get("url") or package.get("url"), one.get("file"), one.get("hash")) for one in listed]
+        is_elsewhere = bool(package.keys() & {"git", "path"})
+        yield (
+            _locked(package, file, "", archives, is_elsewhere, package.get("revision")),
+            strings(package.get("marker")),
+        )
+
+
+def _of_pipenv(data: dict[str, Any], file: Path) -> Entries:
+    indexes = {one.get("name"): one.get("url") for one in tables(table(data, "_meta").get("sources"))}
+    for group in (group for name, group in data.items() if name != "_meta"):
+        for name, details in table(group).items():
+            package = {**table(details), "name": name, "version": str(table(details).get("version", "")).lstrip("=")}
+            archives = [_archive("", "", digest) for digest in strings(package.get("hashes"))]
+            is_elsewhere, index = bool(package.keys() & {"git", "path", "file"}), indexes.get(str(package.get("index")))
+            yield _locked(package, file, index, archives, is_elsewhere, package.get("ref")), []
+
+
+def _of_pylock(data: dict[str, Any], file: Path) -> Entries:
+    for package in tables(data.get("packages")):
+        listed = [one for key in ("sdist", "wheels", "archive") for one in tables(package.get(key))]
+        archives = [
+            _archive(one.get("url"), one.get("name") or one.get("path"), f"sha256:{table(one, 'hashes').get('sha256')}")
+            for one in listed
+        ]
+        is_elsewhere, commit = bool(package.keys() & {"vcs", "directory"}), table(package, "vcs").get("commit-id")
+        yield (
+            _locked(package, file, package.get("index"), archives, is_elsewhere, commit),
+            strings(package.get("marker")),
+        )
+
+
+def _locked(
+    package: dict[str, Any], file: Path, index: Any, archives: list[Archive], is_elsewhere: bool, commit: Any
+) -> Locked:
+    name, version = canonicalize_name(str(package.get("name"))), str(package.get("version", ""))
+    return Locked(name, version, file, str(index or ""), tuple(archives), is_elsewhere, str(commit or ""))
+
+
+def _archive(url: Any, name: Any, digest: Any) -> Archive:
+    """`digest` is as in `sha256:…`."""
+    algorithm, _, value = str(digest).partition(":")
+    filename = unquote(str(name or url or "").partition("#")[0].partition("?")[0].rpartition("/")[2])
+    return Archive(filename, str(url or ""), {algorithm: value.lower()} if len(value) >= 32 else {})
+
+
+_READERS: dict[str, Callable[[dict[str, Any], Path], Entries]] = {
+    "uv.lock": _of_uv,
+    "poetry.lock": _of_poetry,
+    "pdm.lock": _of_pdm,
+    "Pipfile.lock": _of_pipenv,
+    "pylock.toml": _of_pylock,
+}

@@ -10,8 +10,8 @@ from pathlib import Path
 from redisnav import ids
 from redisnav.addresses import AddressGuard
 from redisnav.config.settings import Settings
+from redisnav.ecosystems.index import without_credentials
 from redisnav.ecosystems.origin import PackageOrigin
-from redisnav.ecosystems.programs import without_credentials
 from redisnav.ecosystems.release import ARCHIVE, CODE, Release, is_on_forge
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.formats.tree import FileTree

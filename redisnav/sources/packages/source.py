@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from redisnav.addresses import AddressGuard
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
+from redisnav.ecosystems.releases import fetch
 from redisnav.errors import InvalidInput
 from redisnav.formats.tree import Selection
 from redisnav.listing import Listing
@@ -16,7 +16,6 @@ from redisnav.sources.packages.api_reference import ApiReference
 from redisnav.sources.packages.code_pages import CodePages
 from redisnav.sources.packages.guides import Guides
 from redisnav.sources.packages.reaching import require_reachable
-from redisnav.sources.packages.registries import Registries
 
 
 @contextmanager
@@ -36,9 +35,7 @@ class Package:
     open_until_loaded: ExitStack
 
     def list_pages(self) -> Listing:
-        registries = Registries(Path.cwd())
-        origin = registries.pin(PackageOrigin.parse(self.spec.origin))
-        release, folder = registries.fetch_once(origin, self.settings.home)
+        origin, release, folder, *_ = fetch(PackageOrigin.parse(self.spec.origin), self.settings.home)
         reference = ApiReference(origin, folder)
         stack, on_tree = self.open_until_loaded, reference.on_tree
         listing = Guides(
@@ -49,6 +46,7 @@ class Package:
             reference.add_to(listing, selection)
         CodePages(origin, folder, reference.api, has_commands=self.spec.keywords_only).add_to(listing, selection)
         listing.notes.update(dict.fromkeys(release.notes, 1))
+        listing.owner_only = release.is_private and not self.spec.owner_only
         return listing
 
     def _guide_settings(self) -> Settings:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from redisnav.ecosystems.code import read_code, walk
 from redisnav.ecosystems.npm.api.typescript_entries import imported_name
-from redisnav.ecosystems.project_files import ProjectFiles, table
+from redisnav.ecosystems.npm.metadata import manifest_of
+from redisnav.ecosystems.project_files import table
 
 _PACKAGE = r"""['"]((?:@[^/'"]+/)?[^./'"][^/'"]*)"""
 _EXPORT_FROM = re.compile(rf"""\nexport (?:type )?(?:\*[^'"\n]*|\{{[^{{}}]*\}} ?)from {_PACKAGE}""")
@@ -18,7 +19,7 @@ _TYPE_ARGUMENTS = re.compile(r"<(?:=>|[^<>])*>")
 
 def borrowed_packages(package: Path) -> dict[str, str]:
     """Each with its range of versions. `package` is the folder that has the manifest."""
-    manifest = ProjectFiles().data(package / "package.json")
+    manifest = manifest_of(package)
     declared = table(manifest, "peerDependencies") | table(manifest, "dependencies")
     files = walk(package, (".d.ts", ".d.mts", ".d.cts")) if declared else ()
     used = {

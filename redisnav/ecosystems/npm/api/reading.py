@@ -8,9 +8,9 @@ from redisnav.ecosystems.npm.api.typescript_api import read_typescript_api
 from redisnav.ecosystems.npm.api.typescript_code import TypeScriptCode
 from redisnav.ecosystems.npm.api.typescript_entries import DECLARATION, entry_points, imported_name
 from redisnav.ecosystems.npm.grammar import GRAMMARS
-from redisnav.ecosystems.project_files import ProjectFiles
-from redisnav.ecosystems.release import ARCHIVE, CODE, code_folder
-from redisnav.ecosystems.release_files import BORROWED, ReleaseFiles
+from redisnav.ecosystems.npm.metadata import manifest_of
+from redisnav.ecosystems.release import ARCHIVE, BORROWED, CODE, code_folder
+from redisnav.ecosystems.release_files import ReleaseFiles
 from redisnav.reference.legacy import mark_legacy
 from redisnav.reference.objects import Api
 
@@ -50,4 +50,4 @@ def _borrowed_folders(folder: Path) -> list[str]:
 
 
 def _manifest(package: Path) -> dict[str, Any]:
-    return ProjectFiles().data(package / "package.json")
+    return manifest_of(package)

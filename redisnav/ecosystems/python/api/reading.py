@@ -7,8 +7,8 @@ from pathlib import Path
 from redisnav.ecosystems.python.api.borrowing import borrowed_modules
 from redisnav.ecosystems.python.api.python_api import read_python_api
 from redisnav.ecosystems.python.api.python_code import PythonCode
-from redisnav.ecosystems.release import CODE, code_folder
-from redisnav.ecosystems.release_files import BORROWED, ReleaseFiles
+from redisnav.ecosystems.release import BORROWED, CODE, code_folder
+from redisnav.ecosystems.release_files import ReleaseFiles
 from redisnav.formats.tree import FileTree
 from redisnav.records import SourceSpec
 from redisnav.reference.legacy import mark_legacy

@@ -1,0 +1,152 @@
+"""Finding a project's Python environment from files alone, wherever its package manager has put it."""
+
+import base64
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from redisnav import ids
+from redisnav.config.file import FILE_NAME
+from redisnav.config.trust import default_home
+from redisnav.ecosystems.project_files import ProjectFiles, users_text
+from redisnav.ecosystems.python.manifests import conda_manifest, own_name
+from redisnav.errors import InvalidInput
+from redisnav.text.files import folder_and_parents
+
+_IN_PROJECT = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
+_POETRY_FOLDERS = ("~/.cache/pypoetry", "~/Library/Caches/pypoetry", "~/AppData/Local/pypoetry/Cache")
+_OTHER_STORES = ("~/.virtualenvs", "~/.local/share/virtualenvs", "~/.local/share/pdm/venvs", "~/.pyenv/versions")
+_VERSION = re.compile(r"\d+\.\d+(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+    site_packages: Path
+    python_version: str
+
+    @property
+    def standard_library(self) -> Path | None:
+        """Only a Python installation is followed, since a clone may have brought the environment."""
+        short = ".".join(self.python_version.split(".")[:2])
+        home = Path(_settings(self.folder).get("home", self.folder))
+        programs = (self.folder / "bin/python", home / f"python{short}")
+        prefixes = [*(Path(os.path.realpath(program)).parents[1] for program in programs), home.parent]
+        libraries = [
+            *(prefix / lib / f"python{short}" for prefix in prefixes for lib in ("lib", "lib64")),
+            home / "Lib",
+        ]
+        marks = ("os.py", "encodings/__init__.py", "importlib/__init__.py")
+        for library in libraries:
+            if library.resolve().name == library.name and all((library / mark).is_file() for mark in marks):
+                return library.resolve()
+        return None
+
+
+def find_environment(folder: Path, files: ProjectFiles) -> Environment | None:
+    """The one in the project or above it, or else the one that Poetry, Pipenv, PDM or conda keeps for it."""
+    managed = list(_kept_by_tools(folder, files))
+    for store in (*managed, *_stores()):
+        files.reach.add_users_own(store)
+    names = [*filter(None, [os.environ.get("UV_PROJECT_ENVIRONMENT")]), *_IN_PROJECT]
+    own = [folder / name for name in names]
+    above = [one / ".venv" for one in folder_and_parents(folder) if one.is_relative_to(files.reach.top)]
+    if python := files.text(folder / ".pdm-python").strip():
+        own.insert(0, (folder / python).parent.parent)
+    for candidate in (*own, *managed, *above):
+        if environment := _environment_at(candidate, files):
+            return environment
+    return None
+
+
+def active_environment(files: ProjectFiles) -> Environment | None:
+    """The one that the shell has activated, or else the last that it had: an editor starts servers without it."""
+    named = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX") or users_text(_note_of(files.reach.root))
+    if not named:
+        return None
+    files.reach.add_users_own(Path(named))
+    return _environment_at(Path(named), files)
+
+
+def remember(environment: Environment, files: ProjectFiles) -> None:
+    note = _note_of(files.reach.root)
+    with suppress(OSError):
+        if (files.reach.root / FILE_NAME).exists() and users_text(note) != str(environment.folder):
+            note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            note.write_text(str(environment.folder), encoding="utf-8")
+
+
+def has_most_of(installed: Collection[str], wanted: Collection[str]) -> bool:
+    """Whether an active environment is this project's, and not another's that the user forgot to leave."""
+    return 2 * sum(name in installed for name in wanted) > len(wanted)
+
+
+def python_markers(folder: Path, environment: Environment | None, files: ProjectFiles) -> dict[str, str]:
+    """The markers that tell the project's Python. Empty if nothing does."""
+    named = environment.python_version if environment else files.text(folder / ".python-version")
+    if not (version := _VERSION.search(named)):
+        return {}
+    major, minor, *patch = version[0].split(".")
+    return {"python_version": f"{major}.{minor}", "python_full_version": ".".join([major, minor, *(patch or ["0"])])}
+
+
+def _environment_at(candidate: Path, files: ProjectFiles) -> Environment | None:
+    files.watch(candidate / "pyvenv.cfg")
+    found = sorted([*candidate.glob("lib/python*/site-packages"), *candidate.glob("Lib/site-packages")])
+    if not found:
+        return None
+    try:
+        site_packages = files.reach.follow(found[-1])
+    except InvalidInput as refusal:
+        files.reach.refused.append(str(refusal))
+        return None
+    files.watch(found[-1])
+    settings = _settings(candidate)
+    from_conda = (file.name for file in candidate.glob("conda-meta/python-[0-9]*.json"))
+    version = _VERSION.search(" ".join([settings.get("version") or settings.get("version_info", ""), *from_conda]))
+    version = version or _VERSION.search(found[-1].parent.name)
+    return Environment(candidate, site_packages, version[0] if version else "")
+
+
+def _kept_by_tools(folder: Path, files: ProjectFiles) -> Iterator[Path]:
+    """Poetry puts a digest of the project's path into the name, and Pipenv the path into a file."""
+    if (folder / "poetry.lock").exists() and own_name(folder, files):
+        path_digest = hashlib.sha256(os.path.normcase(folder).encode()).digest()
+        mark = base64.urlsafe_b64encode(path_digest).decode()[:8]
+        found = [one for store in _poetry_stores() for one in store.glob(f"*-{mark}-py*")]
+        yield from sorted(found, key=lambda one: one.stat().st_mtime, reverse=True)
+        for store in _poetry_stores():
+            files.watch(store)
+    if (folder / "Pipfile").exists():
+        for store in _stores():
+            files.watch(store)
+            yield from (file.parent for file in store.glob("*/.project") if users_text(file).strip() == str(folder))
+    if name := conda_manifest(folder, files).get("name"):
+        listed = map(Path, users_text(Path("~/.conda/environments.txt").expanduser()).splitlines())
+        yield from (one for one in listed if one.name == name)
+
+
+def _poetry_stores() -> list[Path]:
+    cache = os.environ.get("XDG_CACHE_HOME")
+    caches = filter(None, (os.environ.get("POETRY_CACHE_DIR"), cache and f"{cache}/pypoetry", *_POETRY_FOLDERS))
+    stores = (os.environ.get("POETRY_VIRTUALENVS_PATH"), *(f"{one}/virtualenvs" for one in caches))
+    return [Path(store).expanduser() for store in stores if store]
+
+
+def _stores() -> list[Path]:
+    """Where tools keep environments outside projects."""
+    data = os.environ.get("XDG_DATA_HOME")
+    named = (os.environ.get("WORKON_HOME"), data and f"{data}/virtualenvs", data and f"{data}/pdm/venvs")
+    return [Path(store).expanduser() for store in (*named, *_OTHER_STORES) if store]
+
+
+def _settings(environment: Path) -> dict[str, str]:
+    return dict(re.findall(r"(?m)^([\w-]+) *= *(.*\S)", users_text(environment / "pyvenv.cfg")))
+
+
+def _note_of(root: Path) -> Path:
+    return Path(os.environ.get("REDISNAV_HOME") or default_home(), "environments", ids.digest(str(root)))
