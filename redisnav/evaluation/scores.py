@@ -1,10 +1,9 @@
-"""The measures: of pages, computed by ir-measures, and of answer spans."""
+"""The measures: of pages, as trec_eval defines them, and of answer spans."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import accumulate
-
-import ir_measures
-from ir_measures import RR, R, Success, nDCG
 
 from redisnav.evaluation.golden import GoldenQuestion
 from redisnav.evaluation.spans import share_answered
@@ -17,15 +16,38 @@ ANSWER = "answer"
 EARLY_ANSWERS = {f"answer@{tokens}": tokens for tokens in (250, 500, 1000)}
 """The same, within the first tokens of the reply's text."""
 PAGE_HEADLINE = "nDCG@5"
-PAGE_MEASURES = {
-    "nDCG@5": nDCG @ 5,
-    "nDCG@10": nDCG @ 10,
-    "recall@5": R(rel=PRIMARY_GAIN) @ 5,
-    "recall@10": R(rel=PRIMARY_GAIN) @ 10,
-    "hit@5": Success(rel=PRIMARY_GAIN) @ 5,
-    "hit@10": Success(rel=PRIMARY_GAIN) @ 10,
-    "MRR": RR(rel=PRIMARY_GAIN),
+
+
+def _ndcg(depth: int, gains: list[int], possible: list[int]) -> float:
+    return _discounted(gains[:depth]) / _discounted(sorted(possible, reverse=True)[:depth])
+
+
+def _discounted(gains: Iterable[int]) -> float:
+    return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(gains, start=1))
+
+
+def _recall(depth: int, gains: list[int], possible: list[int]) -> float:
+    return gains[:depth].count(PRIMARY_GAIN) / possible.count(PRIMARY_GAIN)
+
+
+def _hit(depth: int, gains: list[int], possible: list[int]) -> float:
+    return float(PRIMARY_GAIN in gains[:depth])
+
+
+def _reciprocal_rank(gains: list[int], possible: list[int]) -> float:
+    return 1 / (gains.index(PRIMARY_GAIN) + 1) if PRIMARY_GAIN in gains else 0.0
+
+
+PAGE_MEASURES: dict[str, Callable[[list[int], list[int]], float]] = {
+    "nDCG@5": partial(_ndcg, 5),
+    "nDCG@10": partial(_ndcg, 10),
+    "recall@5": partial(_recall, 5),
+    "recall@10": partial(_recall, 10),
+    "hit@5": partial(_hit, 5),
+    "hit@10": partial(_hit, 10),
+    "MRR": _reciprocal_rank,
 }
+"""Each takes the gains of the pages that were found, in their order, and those of all the labelled pages."""
 MEASURES = (ANSWER, *EARLY_ANSWERS, *PAGE_MEASURES)
 
 
@@ -40,24 +62,21 @@ class TraceRow(RetrievalTrace, GoldenQuestion):
 
 def scored(rows: Sequence[TraceRow]) -> list[TraceRow]:
     """Return the rows with their scores. A failed question scores 0, even if it found pages."""
-    gains, rankings = {}, {}
-    for row in rows:
-        if row.primary and row.page_ids and not row.errors:
-            gains[row.id] = dict.fromkeys(row.related, RELATED_GAIN) | dict.fromkeys(row.primary, PRIMARY_GAIN)
-            rankings[row.id] = {page: float(DEPTH - rank) for rank, page in enumerate(row.page_ids[:DEPTH])}
-    found = ir_measures.iter_calc(PAGE_MEASURES.values(), gains, rankings) if gains else ()
-    values = {(metric.query_id, metric.measure): metric.value for metric in found}
-
-    def scores(row: TraceRow) -> dict[str, float]:
-        of_pages = {name: values.get((row.id, measure), 0.0) for name, measure in PAGE_MEASURES.items()}
-        return _span_scores(row) | (of_pages if row.primary else {})
-
-    return [row.model_copy(update={"scores": scores(row)}) for row in rows]
+    return [row.model_copy(update={"scores": _span_scores(row) | _page_scores(row)}) for row in rows]
 
 
 def headline(measures: Collection[str]) -> str:
     """The measure that a report leads with."""
     return ANSWER if ANSWER in measures else PAGE_HEADLINE
+
+
+def _page_scores(row: TraceRow) -> dict[str, float]:
+    if not row.primary:
+        return {}
+    labelled = dict.fromkeys(row.related, RELATED_GAIN) | dict.fromkeys(row.primary, PRIMARY_GAIN)
+    found = [] if row.errors else list(dict.fromkeys(row.page_ids))[:DEPTH]
+    gains = [labelled.get(page, 0) for page in found]
+    return {name: measure(gains, list(labelled.values())) for name, measure in PAGE_MEASURES.items()}
 
 
 def _span_scores(row: TraceRow) -> dict[str, float]:
