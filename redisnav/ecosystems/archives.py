@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -56,12 +56,16 @@ def is_worth_keeping(name: str, size: int) -> bool:
 def unpack(archive: Path, folder: Path) -> None:
     """Only plain files are written, and no link, so no later member can lead out of `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
+    written: set[str] = set()
     with _naming_damage(archive):
         for parts, content in _kept_files(archive):
-            file = folder.joinpath(*parts)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with file.open("wb") as copy:
-                shutil.copyfileobj(content, copy)
+            name, file = "/".join(parts), folder.joinpath(*parts)
+            # A Mac ignores letter case, so there `BUILD` has the name of `build/`. The first of the two is kept.
+            with suppress(FileExistsError, NotADirectoryError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with file.open("wb" if name in written else "xb") as copy:
+                    shutil.copyfileobj(content, copy)
+                written.add(name)
 
 
 def content_digests(archive: Path) -> set[str]:

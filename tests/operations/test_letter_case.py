@@ -24,7 +24,7 @@ def test_a_member_never_gets_the_text_of_its_namesake_nor_spoils_the_archive(tmp
     folder, join = tmp_path / "unpacked", Path.joinpath
     with monkeypatch.context() as patch:
         patch.setattr(Path, "joinpath", lambda path, *parts: join(path, *map(str.lower, parts)))
-        archives.unpack(tmp_path / "a.whl", folder, strip_top=False)
+        archives.unpack(tmp_path / "a.whl", folder)
     files = {file.relative_to(folder).as_posix(): file.read_text() for file in folder.rglob("*") if file.is_file()}
     assert files == {"client.py": "first", "build": "a file", "docs/guide.md": "new"}
 
