@@ -19,7 +19,8 @@ from redisnav.text.files import folder_and_parents
 
 _IN_PROJECT = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
 _POETRY_FOLDERS = ("~/.cache/pypoetry", "~/Library/Caches/pypoetry", "~/AppData/Local/pypoetry/Cache")
-_OTHER_STORES = ("~/.virtualenvs", "~/.local/share/virtualenvs", "~/.local/share/pdm/venvs", "~/.pyenv/versions")
+_PDM_STORES = ("~/.local/share/pdm/venvs", "~/Library/Application Support/pdm/venvs")
+_OTHER_STORES = ("~/.virtualenvs", "~/.local/share/virtualenvs", "~/.pyenv/versions", *_PDM_STORES)
 _VERSION = re.compile(r"\d+\.\d+(\.\d+)?")
 
 

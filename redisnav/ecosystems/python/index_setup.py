@@ -22,6 +22,7 @@ from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents
 
 PUBLIC_INDEX = PYPI_SIMPLE_ENDPOINT.rstrip("/")
+_MACHINES_PIP_FILES = ("/etc/pip.conf", "/Library/Application Support/pip/pip.conf")
 
 Role = Literal["first", "extra", "links", "default", "supplemental", "explicit"]
 """The order in which they are asked. Only one `default` is, and an `explicit` one only for its own packages."""
@@ -144,7 +145,7 @@ def _pip_options() -> dict[str, str]:
         _config_home() / "pip/pip.conf",
     ]
     named = os.environ.get("PIP_CONFIG_FILE", "")
-    places: list[str | Path] = [] if named == os.devnull else [*system, "/etc/pip.conf", *users, named]
+    places: list[str | Path] = [] if named == os.devnull else [*system, *_MACHINES_PIP_FILES, *users, named]
     config = configparser.RawConfigParser(strict=False)
     try:
         config.read([Path(place).expanduser() for place in places], encoding="utf-8-sig")
