@@ -1,6 +1,7 @@
 """Guides are the package's own, or there are none. Releases are laid out by hand, so that no index is needed."""
 
 import json
+import socket
 import subprocess
 import threading
 import time
@@ -17,8 +18,8 @@ from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.release import Release
 from redisnav.formats import rst
 from redisnav.records import SourceSpec
+from redisnav.sources.packages import reaching
 from redisnav.sources.packages.guides import Guides, release_notes
-from redisnav.sources.packages.reaching import Reachability
 from redisnav.text.markdown.changelog import changelog_entries
 from standins.serving import serve
 from support import write_files
@@ -150,7 +151,7 @@ def test_each_package_of_a_monorepo_has_only_its_part_of_the_manual(shelf):
     assert [shelf.read(name).guides for name in names] == [
         ["common", "red/index", "red/more", "red/tools", "red/usage", "red/waves"],
         ["common", "infrared/index", "infrared/waves"],
-        ["red/tools", "red/usage"],
+        ["red/tools"],
         [],
     ]
 
@@ -159,6 +160,12 @@ def test_the_main_package_has_the_manual_but_for_a_neighbours_folder(shelf):
     kelp = pages("docs/kelp/index.md", text="import kelp")
     shelf.commit(manifests("tide", "kelp") | GUIDES | kelp | {"CHANGELOG.md": CHANGES})
     assert shelf.read("tide").guides == ["changelog", "index", "waves"]
+
+
+@pytest.mark.parametrize("name", ["@tide/js", "tide-js"])
+def test_a_neighbour_of_nearly_the_same_name_is_not_the_main_package(shelf, name):
+    shelf.commit(manifests("tide", name) | pages("docs/index.md", "docs/waves.md", text="import tide"))
+    assert shelf.read(name).guides == []
 
 
 def test_a_package_that_names_anothers_repository_gets_nothing_of_it(shelf):
@@ -209,6 +216,14 @@ def test_a_changelog_that_the_manual_only_points_to_is_added(shelf):
     assert (tide.pages["package-changelog"].tags, tide.pages["changelog"].tags) == (("changelog",), ())
 
 
+@pytest.mark.parametrize(
+    ("site", "include"), [("docs/conf.py", "```{include} ../CHANGES.md\n```"), ("mkdocs.yml", '--8<-- "CHANGES.md"')]
+)
+def test_a_changelog_that_the_manual_includes_is_not_repeated(shelf, site, include):
+    tide = shelf.read("tide", under("archive", GUIDES | {site: "", "docs/news.md": include, "CHANGES.md": CHANGES}))
+    assert [path for path, page in tide.pages.items() if "changelog" in page.tags] == ["news"]
+
+
 def test_release_notes_are_fetched_though_the_guides_ship(shelf):
     older = {"changelogs/1.0.0.md": "- The first."}
     shelf.commit({"CHANGELOG.md": CHANGES, "UPGRADING.md": "Drop `foam`."} | older)
@@ -220,9 +235,23 @@ def test_release_notes_are_fetched_though_the_guides_ship(shelf):
     }
 
 
+@pytest.mark.parametrize("failing", ["getaddrinfo", "create_connection"])
+def test_without_a_network_a_package_keeps_what_it_ships(shelf, monkeypatch, failing):
+    def fail(*_, **__):
+        raise OSError("the network is down")
+
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: [(0, 0, 0, "", ("8.8.8.8", 443))])  # only compared
+    monkeypatch.setattr(socket, "create_connection", fail)
+    monkeypatch.setattr(socket, failing, fail)
+    monkeypatch.setattr(reaching, "getproxies", dict)
+    shelf.guard, host = reaching.require_reachable, f"https://{failing.replace('_', '-')}.example"
+    tide = shelf.read("tide", pages("archive/README.md"), repository=f"{host}/sea/tide", site=host)
+    assert (tide.guides, tide.listing.complete, tide.notes.count("the next sync tries again")) == (["README"], False, 2)
+
+
 def test_hosts_that_stay_silent_are_given_up_on_quickly():
     tried, back_online = [], threading.Event()
-    guard = Reachability(lambda address: (tried.append(address), back_online.wait(30))[0])
+    guard = reaching.Reachability(lambda address: (tried.append(address), back_online.wait(30))[0])
     started = time.monotonic()
     for address in ("https://a.example/one", "https://a.example/two", "https://b.example/"):
         with pytest.raises(Unavailable, match="does not answer"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from redisnav import ids
@@ -24,9 +24,9 @@ from redisnav.sources.packages.manuals import Candidate, Files, candidates
 from redisnav.sources.packages.neighbours import leave_out_neighbours
 from redisnav.sources.packages.reaching import after_redirects, require_reachable, with_https
 from redisnav.sources.packages.release_notes import NOTES_PATTERNS, as_release_notes, may_be_release_notes
-from redisnav.sources.packages.repository import checkout_once, is_same_version
+from redisnav.sources.packages.repository import checkout_once
 from redisnav.sources.sites.readers import read_folder
-from redisnav.text.markdown.changelog import CHANGELOG, MIGRATION, releases
+from redisnav.text.markdown.changelog import CHANGELOG, MIGRATION
 
 _NO_MANUAL = "it has no folder of documentation"
 
@@ -51,21 +51,21 @@ class Guides:
         """Where the package's own README may be. The repository adds to them."""
         self._shared_folders: list[Files] = []
         """Where release notes may be that it shares with the packages released with it."""
-        self._has_manual = False
+        self._manual: Candidate | None = None
 
     def list_pages(self) -> Listing:
         """Its notes say which place was used, and why not those before it."""
         listing = self._from_first_place()
         _keep_one_page_of_each_id(listing)
-        listing.entries = list(map(_tagged, listing.entries))
         taken = {ids.page_id(entry.path) for entry in listing.entries}
         for title, entry in list(self._companions(listing)):
             if ids.page_id(entry.path) in taken:
                 entry = _moved(entry, f"package-{entry.path}")
             if ids.page_id(entry.path) not in taken:
                 taken.add(ids.page_id(entry.path))
-                listing.entries.append(_tagged(entry))
+                listing.entries.append(entry)
                 listing.notes[title] += 1
+        listing.entries = [changed(entry, as_release_notes) for entry in listing.entries]
         return listing
 
     def _from_first_place(self) -> Listing:
@@ -136,7 +136,7 @@ class Guides:
         if self.only_release_notes:
             others = [file for file in manual.files if not may_be_release_notes(file.rpartition(".")[0])]
             manual.leave_out(others, "guide that is not asked for")
-        self._has_manual = True
+        self._manual = manual
         self.on_tree(manual.reader.tree)
         return manual.reader.list_pages()
 
@@ -144,7 +144,7 @@ class Guides:
         """Each with what the report calls it. The README is often the best guide even beside others."""
         if readme := self._readme():
             yield from self._entries("README", readme, "README")
-        if not self._lists_this_release(guides):
+        if not self._manual or not self._manual.has_changelog(self.origin.version):
             yield from self._changelogs()
         origins = {Path(entry.origin).name for entry in guides.entries}
         for folder in self._with_unread_docs(self._own_folders):
@@ -174,19 +174,8 @@ class Guides:
 
     def _with_unread_docs(self, folders: list[Files]) -> list[Files]:
         """A `docs/` that is no manual may still hold release notes."""
-        docs = [] if self._has_manual else [folder.inside("docs") for folder in folders]
+        docs = [] if self._manual else [folder.inside("docs") for folder in folders]
         return list(dict.fromkeys(filter(None, [*folders, *docs])))
-
-    def _lists_this_release(self, guides: Listing) -> bool:
-        """A manual's changelog may be only a pointer, or include a file that its build would have made."""
-        version = self.origin.version
-        notes = [entry for entry in guides.entries if may_be_release_notes(entry.path)]
-        for entry in sorted(notes, key=lambda entry: (version not in entry.path, len(entry.path))):
-            with suppress(RedisnavError):
-                page = entry.load()
-                if CHANGELOG in page.tags and any(is_same_version(one, version) for one in releases(page.markdown)):
-                    return True
-        return False
 
     def _readme(self) -> Files | None:
         shipped = companions.readme(self._archive)
@@ -231,12 +220,6 @@ def release_notes(
 
 def changed(entry: Entry, change: Callable[[Page], Page]) -> Entry:
     return replace(entry, load=lambda: change(entry.load()))
-
-
-def _tagged(entry: Entry) -> Entry:
-    """Release notes are read to see what they cover, and then kept for the ingest."""
-    entry = changed(entry, as_release_notes)
-    return replace(entry, load=cache(entry.load)) if may_be_release_notes(entry.path) else entry
 
 
 def _moved(entry: Entry, path: str) -> Entry:

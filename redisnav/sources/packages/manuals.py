@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from redisnav.ecosystems.release import DOCS_FOLDERS
+from redisnav.errors import InvalidInput
 from redisnav.formats.by_suffix import suffix_of
 from redisnav.sources.folder.pages import Folder
-from redisnav.sources.packages.release_notes import may_be_release_notes
+from redisnav.sources.packages.release_notes import has_changelog_name, may_be_release_notes
 from redisnav.sources.sites.readers import GENERATORS
 
 LANGUAGES = (
@@ -34,6 +36,7 @@ _ENTRANCE = re.compile(
     r"(?i)(?:^|/)(?:\d+[-_])?(?:index|intro(?:duction)?|overview|get(?:ting)?[-_]?started|quick[-_]?start"
     r"|install(?:ation|ing)?|usage|tutorial)\.\w+$"
 )
+_INCLUDED = re.compile(r"""(?:include[-:}\w]+|-8<-+|\{!) *["']?(?:\.\./)*([\w./-]+)""")
 _BUILD_FILES = ("package.json", "Makefile", "Gemfile")
 _FEWEST_GUIDES = 2
 
@@ -63,6 +66,8 @@ class Candidate:
         self.reader = reader
         self.name = Path(name, reader.content_folder).as_posix()
         self._is_site = type(reader) in GENERATORS.values()
+        self.is_proven = self._is_site
+        """Whether its guides are known to be for the package's users, however few they are."""
         self._prefix = f"{reader.content_folder}/".lstrip("/")
         self.files = [
             file
@@ -88,13 +93,25 @@ class Candidate:
         The proof is a site's configuration, a page to start at, or a link from the README to one of its guides.
         """
         guides = [file for file in self.files if not may_be_release_notes(file.rpartition(".")[0])]
-        if self._is_site:
+        if self.is_proven:
             return bool(guides)
         if 2 * len(self._notes) > len(guides):
             return False
         if any(f"{self.name}/{file}" in readme for file in guides):
             return True
         return len(guides) >= _FEWEST_GUIDES and (not needs_proof or any(map(_ENTRANCE.search, guides)))
+
+    def has_changelog(self, version: str) -> bool:
+        """Whether a changelog in it names the version or includes a file that exists. It may be only a pointer."""
+        tree = self.reader.tree
+        for file in self.files:
+            with suppress(InvalidInput):
+                text = tree.read(file) if has_changelog_name(file.rpartition(".")[0]) else ""
+                if re.search(rf"(?<![\d.]){re.escape(version)}(?!\.?\d)", text):
+                    return True
+                if any(map(tree.has, _INCLUDED.findall(text))):
+                    return True
+        return False
 
     def _matching(self, pattern: re.Pattern[str]) -> list[str]:
         return [file for file in self.files if pattern.search(file.removeprefix(self._prefix))]

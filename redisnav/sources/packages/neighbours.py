@@ -35,8 +35,8 @@ def plain_name(name: str) -> str:
 
 def name_words(name: str) -> list[str]:
     """The words that tell a package from others: those of `python-dateutil`, `next.js` and `@babel/core` are one."""
-    words = plain_name(name.removesuffix("/core")).split("-")
-    return [word for word in words if word not in _LANGUAGE_WORDS] or words
+    parts = (plain_name(part).split("-") for part in name.removesuffix("/core").split("/"))
+    return [word for words in parts for word in [one for one in words if one not in _LANGUAGE_WORDS] or words]
 
 
 def members(root: Path) -> dict[str, Member]:
@@ -60,16 +60,23 @@ def leave_out_neighbours(manual: Candidate, package: str, others: set[str], *, i
 
     A folder such as `vue/` goes if a neighbour is named for it and its pages use that neighbour more; the repository's
     main package loses only folders that bear a neighbour's whole name. What remains belongs to the main package, and
-    to the one that the pages use most. Any other has only the single pages that use it most.
+    to the one that the pages use most. Any other has only the pages that are named for it.
     """
     own = plain_name(package)
-    doubted = manual.files
     if is_main:
-        doubted = [file for file in doubted if not others.isdisjoint(map(plain_name, file.split("/")[:-1]))]
-    uses = {file: _uses(manual, file, others | {own}) for file in doubted}
+        others = others & {plain_name(folder) for file in manual.files for folder in file.split("/")[:-1]}
+        if not others:
+            return
+    uses = {file: _uses(manual, file, others | {own}) for file in manual.files}
     manual.leave_out(list(_in_neighbours_folders(uses, own, others)), _NEIGHBOURS)
-    if not is_main and not _leads(own, sum((uses[file] for file in manual.files), Counter())):
-        manual.leave_out([file for file in manual.files if not _leads(own, uses[file])], _NEIGHBOURS)
+    total = sum((uses[file] for file in manual.files), Counter[str]())
+    if is_main or _leads(own, total):
+        return
+    common_words = {word for most_used, _ in total.most_common(1) for word in most_used.split("-")}
+    own_words = set(own.split("-")) - common_words
+    named = {file for file in manual.files if own_words.intersection(plain_name(file).split("-"))}
+    manual.leave_out([file for file in manual.files if file not in named or not uses[file][own]], _NEIGHBOURS)
+    manual.is_proven = True
 
 
 def _manifests(root: Path) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from redisnav.records import Page
 from redisnav.text.markdown.changelog import CHANGELOG, MIGRATION, releases, with_release_headings
 
 CHANGELOG_NAME = re.compile(
-    r"(?:package-)?(?:change[-_]?logs?(?:[-_].+)?|changes|history(?:[-_]\d.*)?|news|releases?|release[-_]?(?:notes|history)"
+    r"(?:package-)?(?:change[-_]?logs?(?:[-_].+)?|changes|history(?:[-_]\d.*)?|news|updates|releases?|release[-_]?(?:notes|history)"
     r"|whats[-_]?new(?:[-_].+)?)",
     re.IGNORECASE,
 )
@@ -23,12 +23,12 @@ _ABOUT_UPGRADING = re.compile(
 
 def may_be_release_notes(path: str) -> bool:
     """Whether the path alone makes a page worth loading as a changelog or a migration guide."""
-    return _has_changelog_name(path) or any(map(is_about_upgrading, _last_parts(path)))
+    return has_changelog_name(path) or any(map(is_about_upgrading, _last_parts(path)))
 
 
 def as_release_notes(page: Page) -> Page:
     """Tag a changelog or a migration guide. Any other page is returned as it is."""
-    if _has_changelog_name(page.path):
+    if has_changelog_name(page.path):
         markdown = with_release_headings(page.markdown)
         name = _last_parts(page.path)[-1]
         if _VERSION_AS_NAME.fullmatch(name) and not releases(markdown):
@@ -43,7 +43,7 @@ def as_release_notes(page: Page) -> Page:
     return page
 
 
-def _has_changelog_name(path: str) -> bool:
+def has_changelog_name(path: str) -> bool:
     return any(map(CHANGELOG_NAME.fullmatch, _last_parts(path)))
 
 

@@ -74,9 +74,10 @@ def checkout_once(
     member = packages.pop(plain_name(origin.name), None)
     named_folder = release.repository_folder or named_folder
     own_folder = named_folder or (member.folder if member else "")
-    repository_name = name_words(url.removesuffix(".git").rpartition("/")[2])
+    repository_name = url.removesuffix(".git").rpartition("/")[2]
     names = [origin.name] if member else [origin.name, *imported]
-    is_main = own_folder == "." or repository_name in map(name_words, names)
+    is_taken = bool(member) and plain_name(repository_name) in packages
+    is_main = own_folder == "." or (name_words(repository_name) in map(name_words, names) and not is_taken)
     if member and member.version and not is_main and not is_same_version(member.version, origin.version):
         raise InvalidInput(f"its tag {tag} is another package's")
     is_common_tag = plain_name(origin.name.rpartition("/")[2]) not in plain_name(tag)

@@ -25,12 +25,13 @@ _DOCTEST = re.compile(r"(?m)^ *>>> .*\n?(?:^ *\S.*\n?)*")
 _SENTENCE_BEFORE_DOCTEST = re.compile(r"(?:\A|(?<=\n\n))(?: *+(?!>>> |\.\. )\S.*\n)++(?= *>>> )")
 _PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))\S.*(?:\n.+|\n\n+ .*)*")
 """With the indented lines that follow it."""
+_FENCE = re.compile(r"(?m)^ *```[^`\n]*$")
 _RST = re.compile(r"(?m):\w+:`|^ *\.\. [\w:-]+::|::$|^ *:\w[^:\n]*:(?: |$)|^\w.*\n-{3,}$|`_")
 
 
 def docstring_markdown(docstring: str, tree: FileTree) -> str:
     """`tree` is the code's. docutils is slow, so it gets only what has markup that is its own."""
-    if _RST.search(docstring) and "```" not in docstring:
+    if _RST.search(docstring) and not _FENCE.search(docstring):
         page = SphinxPage("", Includes(tree, "", Policy(), _closed), SphinxProject())
         page.language, page.default_role = "python", "code"
         with suppress(InvalidInput):  # it is then shown as it was written
