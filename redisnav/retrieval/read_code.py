@@ -19,8 +19,11 @@ from redisnav.store.views import ChunkText, CodePlace, WholeCommand
 _MAX_PLACES = 3000
 _MAX_OFFERED = 8
 _DECLARATIONS = re.compile(r"\.(d\.[cm]?ts|pyi)$")
+_NO_CODE = "No source code was found for it: it may be compiled, generated or only a type. This is its declaration."
 _MEMBERS = ("method", "property", "attribute")
-_FILE_AND_LINE = re.compile(r"(?:.*/(?:site-packages|node_modules|python3\.\d+)/)?([^:#]+\.\w+)(?::(\d{1,7}))?")
+_FILE_AND_LINE = re.compile(
+    r"(?:.*/(?:site-packages|node_modules|python3\.\d+)/)?([^:#]+\.\w+)(?::(\d{1,7})(?::\d+)?)?"
+)
 
 
 def code_id(reader: Reader, typed: str) -> str:
@@ -33,9 +36,7 @@ def code_id(reader: Reader, typed: str) -> str:
         name, where = _object_name(rest), reader.visible & reader.scope(prefix)
     found = _file_id(reader, name, where) or _object_id(reader, ids.written_name(name), where)
     if not found:
-        raise NotFound(
-            f"No source code defines {typed!r}. It may be compiled, or only a type: get_command gives its declaration."
-        )
+        raise NotFound(f"No source code defines {typed!r}. Give a name such as Client.send, or a file, or use search.")
     return found
 
 
@@ -78,7 +79,7 @@ def _file_id(reader: Reader, name: str, where: Filter) -> str | None:
     if not match[2]:
         return _page_id(reader, where, match[1])
     place = _place_at(reader, match[1], int(match[2]), where)
-    return _section_id(place) if place else None
+    return place.id if place else None
 
 
 def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
@@ -89,8 +90,11 @@ def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
     exact = [one for one in commands if name in (one.name, *one.aliases)] or commands
     current = [one for one in exact if LEGACY not in one.tags] or exact
     if current:
-        found = (_command_id(reader, command) for command in current[:_MAX_OFFERED])
-        return _only(name, filter(None, found))
+        plainest = [one for one in current if _remoteness(one) == min(map(_remoteness, current))][:_MAX_OFFERED]
+        found = _only(name, filter(None, (_command_id(reader, command) for command in plainest)))
+        if not found:
+            reader.notice("no_code", _NO_CODE)
+        return found or plainest[0].opening.rpartition("~")[0]
     places = _defining(reader, name, where)
     best = max((_shared_parts(name, place) for place in places), default=0)
     closest = [place for place in places if _shared_parts(name, place) == best]
@@ -99,6 +103,11 @@ def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
     path = name.replace(".", "/")
     found_id = _only(name, (_definition_id(place, name) for place in closest))
     return found_id or _page_id(reader, where, f"{path}.py", f"{path}/__init__.py")
+
+
+def _remoteness(command: WholeCommand) -> tuple[bool, int]:
+    """`tenacity.retry` is the function and not the module, and `addDays` is not `date-fns/fp.addDays`."""
+    return command.group == "module", len(_parts(command.name))
 
 
 def _only(name: str, found: Iterable[str]) -> str | None:
@@ -122,15 +131,20 @@ def _command_id(reader: Reader, command: WholeCommand) -> str | None:
 def _implementation(reader: Reader, command: WholeCommand, where: Filter) -> CodePlace | None:
     """What a file of declarations declares is in its namesake, or else in the file whose path is most like its own."""
     old, declared = Filter.any_of("tags", [LEGACY]), _parts(_DECLARATIONS.sub("", command.file))
-    fewest_parts = 2 if command.group in _MEMBERS else 1
+    is_member = command.group in _MEMBERS
 
     def likeness(place: CodePlace) -> tuple[bool, int, int]:
         parts = _parts(place.file)[:-1]
         return parts[-1] == declared[-1], _shared_parts(command.name, place), len({*parts} & {*declared})
 
+    def may_be_it(place: CodePlace) -> bool:
+        if _DECLARATIONS.search(place.file) or is_member != ("." in _symbol(command.name, place)):
+            return False
+        is_namesake, shared_parts, _ = likeness(place)
+        return is_namesake or shared_parts > is_member
+
     places = _defining(reader, command.name, where & (old if LEGACY in command.tags else ~old))
-    scripts = [place for place in places if not _DECLARATIONS.search(place.file)]
-    return max((one for one in scripts if _shared_parts(command.name, one) >= fewest_parts), key=likeness, default=None)
+    return max(filter(may_be_it, places), key=likeness, default=None)
 
 
 def _page_id(reader: Reader, where: Filter, *files: str) -> str | None:
@@ -171,10 +185,14 @@ def _definition_id(place: CodePlace, name: str) -> str:
 def _shared_parts(name: str, place: CodePlace) -> int:
     """How many of the name's last parts are those of something that is defined there, with its file's path."""
     path = _parts(str(PurePosixPath(place.file).with_suffix("")).removesuffix("/__init__"))
-    own = [symbol for symbol in place.symbols if symbol.rpartition(".")[2] == name.rpartition(".")[2]]
-    full = [*path, *max(own, key=len).split(".")]
+    full = [*path, *_symbol(name, place).split(".")]
     pairs = zip(reversed(_parts(name)), reversed(full), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _symbol(name: str, place: CodePlace) -> str:
+    """The whole name, within its file, of what is defined there under the last part of `name`."""
+    return next(symbol for symbol in place.symbols if symbol.rpartition(".")[2] == name.rpartition(".")[2])
 
 
 def _parts(name: str) -> list[str]:

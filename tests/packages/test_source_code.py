@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from package_kit import GUIDES
+from package_kit import GUIDES, needs_npm
 
 from redisnav import NotFound, SourceSpec
 from redisnav.ecosystems.code import passages
@@ -166,6 +166,19 @@ def test_an_object_is_read_by_any_of_its_names(tide):
         tide.read("_dry", code=True)
     with pytest.raises(NotFound, match="No source code defines"):
         tide.read("other.wax", code=True)
+
+
+@needs_npm
+def test_what_typescript_declares_is_read_from_its_javascript_and_a_type_from_the_reference(index, docs):
+    files = {
+        "index.d.ts": "export declare class Board { wax(): void }\nexport interface Wave { height: number }",
+        "index.js": "export class Board {\n  wax() {\n" + "    this.layers += 1;\n" * 20 + "  }\n}",
+    }
+    index.add_npm("swell", "1.0.0", files)
+    docs.ingest("npm:swell@1.0.0", name="swell@1.0.0", embed=False)
+    method, declared = docs.read("Board.wax", code=True), docs.read("Wave", code=True)
+    assert (method.file, method.line, method.notices) == ("swell/index.js", 2, {})
+    assert ("interface Wave" in declared.text, declared.file, list(declared.notices)) == (True, "", ["no_code"])
 
 
 def test_long_code_comes_in_parts_that_each_know_their_line(tide):

@@ -22,6 +22,7 @@ _BUILD_FOLDER = re.compile(rf"(?<![^/])_?(?:{_BUILD})(?:-(?:{_BUILD}))?/")
 _BUILD_SUFFIXES = re.compile(rf"(?:\.(?:{_BUILD})(?:-(?:{_BUILD}))?)*\.\w+$")
 _FOR_BROWSERS = re.compile(r"(^|[/._-])(umd|amd|iife|system|cdn|global|bundle|browser)[/.-]")
 _SECOND_CHOICE = re.compile(r"(^|[/._-])(cjs|commonjs|legacy|es5|esm5|prod|production|profiling|min)([/.-]|$)")
+_LARGE = 50_000
 _MINIFIED_LINE = 500
 _TELLING_LINE = 30  # characters; shorter lines are the same in any code
 _FEWEST_TELLING_LINES = 20
@@ -37,7 +38,8 @@ def code_files(package: str, folder: Path) -> CodeFiles:
     for file in sorted(files, key=lambda file: _preference(file, root)):
         stem = module_of(file)
         reason = _reason_by_name(file) or reason_to_skip(file, root / file)
-        if not reason and stem in kept and _is_twin(file, kept[stem], root):
+        is_bundle = bool(kept and _FOR_BROWSERS.search(file)) and (root / file).stat().st_size > _LARGE
+        if not reason and (is_bundle or (stem in kept and _is_twin(file, kept[stem], root))):
             reason = "second build of the same code"
         if reason := reason or _reason_by_text(read_code(root / file), seen):
             found.skipped[f"{package}/{file}"] = reason
@@ -65,7 +67,7 @@ def module_of(file: str) -> str:
 
 def _preference(file: str, root: Path) -> tuple[bool, bool, bool, bool, str]:
     """What a project runs comes first, since tracebacks name it; and modules before the bundles made of them."""
-    is_large = (root / file).stat().st_size > 50_000
+    is_large = (root / file).stat().st_size > _LARGE
     return (
         bool(_TYPESCRIPT.search(file)),
         bool(_FOR_BROWSERS.search(file)),
