@@ -56,16 +56,20 @@ class Ingester:
         return report
 
     def ingest(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
-        """Like `sync`, for options that a person typed: one who forgets an exclusion must not publish its files."""
+        """Like `sync`, for options that a person typed: one who forgets a pattern must not publish more files."""
         known = self.database.catalog().sources.get(spec.name)
         if not known or options.confirm_opening:
             return self.sync(spec, options)
-        kept = [pattern for pattern in known.spec.exclude if pattern not in spec.exclude]
-        exclude = (*known.spec.exclude, *(pattern for pattern in spec.exclude if pattern not in known.spec.exclude))
+        recorded = known.spec
+        kept = [f"--exclude {pattern}" for pattern in recorded.exclude if pattern not in spec.exclude]
+        changes: dict[str, object] = {"owner_only": recorded.owner_only}
         if kept:
-            spec = spec.model_copy(update={"exclude": exclude})
-        report = self.sync(spec.model_copy(update={"owner_only": known.spec.owner_only}), options)
-        report.notes |= {f"exclusion kept, which --confirm-opening would drop: {pattern}": 1 for pattern in kept}
+            changes["exclude"] = tuple(dict.fromkeys((*recorded.exclude, *spec.exclude)))
+        if not spec.include:
+            changes["include"] = recorded.include
+            kept += (f"--include {pattern}" for pattern in recorded.include)
+        report = self.sync(spec.model_copy(update=changes), options)
+        report.notes |= {f"option kept, which --confirm-opening would drop: {option}": 1 for option in kept}
         return report
 
     def close_by_rules(self, reports: Mapping[SourceSpec, IngestReport], options: SyncOptions) -> None:

@@ -29,13 +29,13 @@ def test_a_page_that_had_only_a_closed_include_loses_its_text(docs, tmp_path):
     assert report.ok and "Secret" not in docs.read("a").text
 
 
-def test_an_ingest_that_forgets_an_exclusion_keeps_it_until_that_is_confirmed(docs, tmp_path):
-    write_files(tmp_path, {"a.md": "Text", "b.md": "Text", "private/pay.md": "Secret"})
-    docs.ingest(tmp_path, exclude=["private/"])
+def test_an_ingest_that_forgets_a_pattern_keeps_it_until_that_is_confirmed(docs, tmp_path):
+    write_files(tmp_path, {"a.md": "Text", "b.md": "Text", "private/pay.md": "Secret", "c.txt": "Text"})
+    docs.ingest(tmp_path, include=["*.md"], exclude=["private/"])
     report = docs.ingest(tmp_path, exclude=["b.md"])
     assert (report.added, report.removed) == ([], ["b"])
-    assert "exclusion kept, which --confirm-opening would drop: private/" in report.notes
-    assert docs.ingest(tmp_path, confirm_opening=True).added == ["b", "private/pay"]
+    assert "option kept, which --confirm-opening would drop: --exclude private/" in report.notes
+    assert docs.ingest(tmp_path, confirm_opening=True).added == ["b", "c", "private/pay"]
 
 
 @pytest.mark.parametrize("files", [{"a.odt": "x"}, {"a.md": "---\ntitle: [\n---"}])
