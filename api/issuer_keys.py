@@ -5,7 +5,7 @@ import time
 from importlib.metadata import version
 from typing import Any
 
-import httpx
+import httpx2
 import jwt
 
 from redisnav.config.settings import Auth
@@ -46,8 +46,8 @@ def openid_configuration(issuer: str) -> dict[str, str]:
     """The `issuer` and `jwks_uri` that the provider publishes."""
     url = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
     try:
-        published = httpx.get(url, headers=_HEADERS, timeout=_TIMEOUT_SECONDS).raise_for_status().json()
+        published = httpx2.get(url, headers=_HEADERS, timeout=_TIMEOUT_SECONDS).raise_for_status().json()
         return {"issuer": str(published.get("issuer", issuer)), "jwks_uri": str(published["jwks_uri"])}
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, AttributeError) as error:
-        cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else repr(error)
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, AttributeError) as error:
+        cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else repr(error)
         raise Unavailable(f"{url} gave no OpenID configuration ({cause}). Check auth.issuer.") from None

@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 
 GOLDEN = Path(__file__).with_name("golden") / "redis-dev.jsonl"
@@ -51,8 +51,8 @@ def server(docs, *options):
     with subprocess.Popen(command, env=environment(docs), stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
-                with suppress(httpx.TransportError):
-                    if httpx.get(f"{url}/health/ready").is_success:
+                with suppress(httpx2.TransportError):
+                    if httpx2.get(f"{url}/health/ready").is_success:
                         break
                 time.sleep(0.2)
             yield url, process

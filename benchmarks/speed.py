@@ -10,7 +10,7 @@ import time
 from statistics import median
 from unittest.mock import patch
 
-import httpx
+import httpx2
 from measuring import (
     QUESTIONS,
     REDISNAV,
@@ -71,7 +71,7 @@ def search_rows(docs):
         with database.reads(catalog) as reads:
             reads.matching(CHUNKS, any_term(terms(question, catalog.language)), 30, Stored)
 
-    with server(docs) as (url, process), httpx.Client(base_url=url) as http:
+    with server(docs) as (url, process), httpx2.Client(base_url=url) as http:
 
         def search(question, also=()):
             http.post("/tools/search", json={"query": question, "also": also}).raise_for_status()

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Callable, Iterable
 from ipaddress import IPv6Address, IPv6Network, ip_address
 
-import httpx
+import httpx2
 
 from redisnav.errors import InvalidInput, Unavailable
 
@@ -32,9 +32,9 @@ def require_public(address: str, resolve: Callable[[str], Iterable[str]] = _reso
 def host_of(address: str) -> str:
     """The host of a plain `https` address. Any other address is refused."""
     try:
-        url = httpx.URL(address)
+        url = httpx2.URL(address)
         host = url.raw_host.decode()
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         raise InvalidInput("its address is not valid") from None
     if url.scheme != "https" or not host or url.userinfo or url.port or "\\" in address or "%" in host:
         raise InvalidInput("its address is not a plain https one")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
-import httpx
+import httpx2
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, stop_before_delay
 
 from redisnav.errors import Unavailable
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 class TryAgain(Unavailable):
     """Raised by an attempt that may succeed later, and by `with_retries` when the last one has failed too."""
 
-    def __init__(self, message: str, response: httpx.Response | None = None) -> None:
+    def __init__(self, message: str, response: httpx2.Response | None = None) -> None:
         super().__init__(message)
         self.pause = retry_after(response) if response is not None else 0
 
@@ -46,7 +46,7 @@ def with_retries(
     return retrying(attempt)
 
 
-def retry_after(response: httpx.Response) -> float:
+def retry_after(response: httpx2.Response) -> float:
     """The seconds that `Retry-After` asks for, as a number or as a date."""
     value = response.headers.get("Retry-After", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):

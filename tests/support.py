@@ -6,7 +6,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -102,8 +102,8 @@ def server_process(env, *options, log=subprocess.DEVNULL):
 
     def is_live():
         assert process.poll() is None, "the server exited"
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{url}/health/live").is_success
+        with suppress(httpx2.TransportError):
+            return httpx2.get(f"{url}/health/live").is_success
         return False
 
     process = subprocess.Popen([*REDISNAV, "serve", "--port", str(port), *options], env=env, stderr=log)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, Self, TypeVar
 
-import httpx
+import httpx2
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 from pydantic.alias_generators import to_camel
 
@@ -42,17 +42,17 @@ class ServiceRefused(Unavailable):
         self.status = status
 
 
-def new_pool() -> httpx.Client:
+def new_pool() -> httpx2.Client:
     # A session cookie would carry one user's identity into another's request.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx.Client(cookies=no_cookies, follow_redirects=False, headers={"Accept": "application/json"})
+    return httpx2.Client(cookies=no_cookies, follow_redirects=False, headers={"Accept": "application/json"})
 
 
 def checked_url(url: str, setting: str) -> str:
     problem = InvalidInput(f"{setting} must be an http or https address, with no user name or password in it.")
     try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL:
+        parsed = httpx2.URL(url)
+    except httpx2.InvalidURL:
         raise problem from None
     if parsed.scheme not in ("http", "https") or not parsed.host or parsed.userinfo:
         raise problem
@@ -72,7 +72,7 @@ class Service:
     name: str
     base_url: str
     authorization: str = field(repr=False)
-    pool: httpx.Client = field(default_factory=new_pool, repr=False)
+    pool: httpx2.Client = field(default_factory=new_pool, repr=False)
     deadline: float | None = None
 
     def within(self, seconds: float) -> Self:
@@ -87,7 +87,7 @@ class Service:
         try:
             return self.get(path, shape, params)
         except ServiceRefused as error:
-            if error.status == httpx.codes.NOT_FOUND:
+            if error.status == httpx2.codes.NOT_FOUND:
                 return None
             raise
 
@@ -104,9 +104,9 @@ class Service:
         def attempt() -> Shape:
             try:
                 response, body = self._send(method, path, deadline, content)
-            except (httpx.ReadError, httpx.RemoteProtocolError):
+            except (httpx2.ReadError, httpx2.RemoteProtocolError):
                 raise TryAgain(f"{self.name} dropped the connection.") from None
-            except httpx.HTTPError as error:
+            except httpx2.HTTPError as error:
                 raise Unavailable(f"{self.name} {_cause(error)}.") from None
             if _is_transient(response):
                 raise TryAgain(self._failure(response), response)
@@ -117,19 +117,19 @@ class Service:
         except TryAgain as error:
             raise Unavailable(f"{error} Try again later.") from None
 
-    def _send(self, method: str, path: str, deadline: float, content: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+    def _send(self, method: str, path: str, deadline: float, content: dict[str, Any]) -> tuple[httpx2.Response, bytes]:
         headers = {"Authorization": self.authorization} if self.authorization else {}
         body = bytearray()
         url = self.base_url + path
         with self.pool.stream(method, url, headers=headers, timeout=_time_left(deadline), **content) as response:
             for part in response.iter_bytes():
-                _time_left(deadline)  # httpx times each read, so a reply that drips would never time out
+                _time_left(deadline)  # httpx2 times each read, so a reply that drips would never time out
                 body += part
                 if len(body) > MAX_REPLY_BYTES:
                     raise Unavailable(f"A reply from {self.name} is over the limit of {MAX_REPLY_BYTES:,} bytes.")
         return response, bytes(body)
 
-    def _read(self, response: httpx.Response, body: bytes, shape: type[Shape]) -> Shape:
+    def _read(self, response: httpx2.Response, body: bytes, shape: type[Shape]) -> Shape:
         # With a bad token, Atlassian may still answer 200, with what an anonymous visitor sees.
         if re.search("FAILED|DENIED", response.headers.get("X-Seraph-LoginReason", "")):
             raise ServiceRefused(f"{self.name} did not accept the credentials. {_HINTS[401]}", 401)
@@ -140,7 +140,7 @@ class Service:
         except ValidationError as error:
             raise Unavailable(f"{self.name} gave a reply that cannot be used: {describe(error)[:300]}") from None
 
-    def _failure(self, response: httpx.Response) -> str:
+    def _failure(self, response: httpx2.Response) -> str:
         """Describe a failed response, without its path or body, which may hold what the caller must not see."""
         hint = _HINTS.get(response.status_code, "")
         if response.is_redirect:
@@ -150,18 +150,18 @@ class Service:
 
 def _time_left(deadline: float) -> float:
     if (seconds := deadline - time.monotonic()) <= 0:
-        raise httpx.TimeoutException("the deadline has passed")
+        raise httpx2.TimeoutException("the deadline has passed")
     return seconds
 
 
-def _cause(error: httpx.HTTPError) -> str:
-    if isinstance(error, httpx.TimeoutException):
+def _cause(error: httpx2.HTTPError) -> str:
+    if isinstance(error, httpx2.TimeoutException):
         return "did not answer in time"
     # The messages of other errors can quote a header.
-    return f"cannot be reached: {error if isinstance(error, httpx.ConnectError) else type(error).__name__}"
+    return f"cannot be reached: {error if isinstance(error, httpx2.ConnectError) else type(error).__name__}"
 
 
-def _is_transient(response: httpx.Response) -> bool:
-    if response.status_code == httpx.codes.FORBIDDEN:  # how Data Center sometimes throttles
+def _is_transient(response: httpx2.Response) -> bool:
+    if response.status_code == httpx2.codes.FORBIDDEN:  # how Data Center sometimes throttles
         return response.headers.get("X-RateLimit-Remaining") == "0" or retry_after(response) > 0
     return response.status_code in (429, 502, 503, 504)

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import httpx
+import httpx2
 
 from redisnav.addresses import require_public
 from redisnav.ecosystems import archives
@@ -19,7 +19,7 @@ from redisnav.errors import InvalidInput, Unavailable
 from redisnav.retrying import TryAgain, with_retries
 
 MAX_PAGE_BYTES = 100_000_000
-_TIMEOUT = httpx.Timeout(60, connect=5)
+_TIMEOUT = httpx2.Timeout(60, connect=5)
 _MAX_TRIES = 3
 
 
@@ -92,10 +92,10 @@ def _guard(index: Index, url: str) -> None:
 
 def _request(
     index: Index, url: str, target: IO[bytes], max_bytes: int, headers: dict[str, str]
-) -> httpx.Response | None:
+) -> httpx2.Response | None:
     """Writes the content to `target`. None if there is no such thing."""
 
-    def prepare(request: httpx.Request) -> None:
+    def prepare(request: httpx2.Request) -> None:
         """Called for each redirect too."""
         _guard(index, str(request.url))
         if index.authorization and index.is_on_host_of(str(request.url)):
@@ -103,12 +103,12 @@ def _request(
 
     tls = _tls(index.certificates, index.client_certificate)
     hooks = {"request": [prepare]}
-    with httpx.Client(verify=tls, timeout=_TIMEOUT, headers=headers, follow_redirects=True, event_hooks=hooks) as http:
+    with httpx2.Client(verify=tls, timeout=_TIMEOUT, headers=headers, follow_redirects=True, event_hooks=hooks) as http:
         attempt = partial(_attempt, index, http, url, target, max_bytes)
         return with_retries(attempt, tries=_MAX_TRIES, first_pause=0.2, within=60)
 
 
-def _attempt(index: Index, http: httpx.Client, url: str, target: IO[bytes], max_bytes: int) -> httpx.Response | None:
+def _attempt(index: Index, http: httpx2.Client, url: str, target: IO[bytes], max_bytes: int) -> httpx2.Response | None:
     target.seek(0)
     target.truncate()
     try:
@@ -122,12 +122,12 @@ def _attempt(index: Index, http: httpx.Client, url: str, target: IO[bytes], max_
                     raise TooLarge(f"it is over the limit of {max_bytes:,} bytes")
                 target.write(part)
             return response
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        kind = Unreachable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else TryAgain
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        kind = Unreachable if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout) else TryAgain
         raise kind(f"{index.name} cannot be reached ({str(error) or type(error).__name__}).") from None
 
 
-def _check(index: Index, response: httpx.Response) -> None:
+def _check(index: Index, response: httpx2.Response) -> None:
     answer = f"{index.name} answered {response.status_code} {response.reason_phrase}."
     if response.status_code in (401, 403) and index.is_strangers:
         raise Refused(f"{answer} It got none of your credentials, since only the project names it. {TO_ALLOW}")
@@ -141,7 +141,7 @@ def _check(index: Index, response: httpx.Response) -> None:
 
 @cache
 def _tls(certificates: str, client_certificate: tuple[str, ...]) -> ssl.SSLContext:
-    tls = httpx.create_ssl_context()
+    tls = httpx2.create_ssl_context()
     try:
         if certificates:
             tls.load_verify_locations(certificates)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 
 from redisnav.errors import Unavailable
 from redisnav.evaluation.adapter import Adapter, TargetOptions
@@ -15,10 +15,10 @@ from redisnav.evaluation.remote_exchange import Exchange, split_secrets
 def open_http(options: TargetOptions) -> Iterator[Adapter]:
     """Connect to an HTTP target. Redirects are not followed, since they would take the headers to another address."""
     exchange, (name, secrets) = Exchange(options), split_secrets(options.target)
-    with httpx.Client(headers=exchange.headers, timeout=exchange.timeout) as client:
+    with httpx2.Client(headers=exchange.headers, timeout=exchange.timeout) as client:
 
         def send(question: GoldenQuestion) -> str:
-            url, arguments = httpx.URL(options.target), exchange.arguments(question)
+            url, arguments = httpx2.URL(options.target), exchange.arguments(question)
             response = client.get(url.copy_merge_params(arguments)) if options.get else client.post(url, json=arguments)
             if not response.is_success:
                 raise Unavailable(f"HTTP {response.status_code} {response.reason_phrase}: {response.text}")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import anyio
-import httpx
+import httpx2
 from a2a.client import Client, ClientConfig, create_client
 from a2a.client.errors import A2AClientError, AgentCardResolutionError
 from a2a.helpers import get_data_parts, get_message_text, get_text_parts, new_text_message
@@ -28,7 +28,7 @@ _UNCHECKED = {"unchecked": "The remote agent gave no citations, so nothing in th
 async def delegate(url: str, deadline: float, question: str, caller: Caller, on_progress: OnProgress) -> ResearchReply:
     """Ask the remote agent, and wait for its reply. The question is never sent twice, even after an error."""
     task = Task()
-    async with httpx.AsyncClient(headers=_identity(caller), timeout=httpx.Timeout(None, connect=10)) as http:
+    async with httpx2.AsyncClient(headers=_identity(caller), timeout=httpx2.Timeout(None, connect=10)) as http:
         try:
             with anyio.move_on_after(deadline):
                 await _follow(await _connect(url, http), question, task, on_progress)
@@ -40,7 +40,7 @@ async def delegate(url: str, deadline: float, question: str, caller: Caller, on_
 
 async def try_agent(url: str) -> str:
     """Fetch the remote agent's card, for `doctor`."""
-    async with httpx.AsyncClient(timeout=10) as http:
+    async with httpx2.AsyncClient(timeout=10) as http:
         try:
             await _connect(url, http)
         except A2AError as error:
@@ -48,7 +48,7 @@ async def try_agent(url: str) -> str:
     return "research.hub_url gave the card of an A2A agent."
 
 
-async def _connect(url: str, http: httpx.AsyncClient) -> Client:
+async def _connect(url: str, http: httpx2.AsyncClient) -> Client:
     try:
         return await create_client(url, ClientConfig(httpx_client=http))
     except ValueError:
@@ -107,7 +107,7 @@ def _identity(caller: Caller) -> dict[str, str]:
 def _translated(error: A2AError, task: Task) -> RedisnavError:
     if isinstance(error, AgentCardResolutionError):
         return Unavailable("research.hub_url gave no A2A agent card. Is the agent up? A hub cannot delegate to a hub.")
-    if isinstance(cause := error.__cause__, httpx.HTTPStatusError):
+    if isinstance(cause := error.__cause__, httpx2.HTTPStatusError):
         status = cause.response.status_code
         kind = {401: Forbidden, 403: Forbidden, 429: Busy, 503: Busy}.get(status, Unavailable)
         return kind(f"The remote agent refused the request with HTTP {status}.")

@@ -110,7 +110,7 @@ class _Private(NamedTuple):
 
 @contextmanager
 def _open_url(spec: SourceSpec, settings: Settings) -> Iterator[Source]:
-    from httpx import URL, InvalidURL
+    from httpx2 import URL, InvalidURL
 
     from redisnav.sources.openapi.source import OpenApi
     from redisnav.sources.web.client import connect

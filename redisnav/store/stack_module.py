@@ -69,22 +69,22 @@ def _from_installed_wheel() -> bytes:
 
 def _download(module: PackedModule) -> bytes:
     # Imported here because only a first run needs them.
-    import httpx
+    import httpx2
     import pypi_simple
 
     wheel, end = f"{_RELEASE}-{module.wheel_tags}.whl", module.offset + module.size
     try:
-        with httpx.Client(follow_redirects=True, timeout=60) as client:
+        with httpx2.Client(follow_redirects=True, timeout=60) as client:
             listing = client.get(f"{pypi_simple.PYPI_SIMPLE_ENDPOINT}{_PROJECT}/").raise_for_status()
             files = pypi_simple.ProjectPage.from_html(_PROJECT, listing.content, str(listing.url)).packages
             url = next((file.url for file in files if file.filename == wheel), None)
             if not url:
                 raise Unavailable(f"PyPI: {wheel} is not listed")
             reply = client.get(url, headers={"Range": f"bytes={module.offset}-{end - 1}"}).raise_for_status()
-        is_whole_wheel = reply.status_code != httpx.codes.PARTIAL_CONTENT  # a proxy may ignore the range
+        is_whole_wheel = reply.status_code != httpx2.codes.PARTIAL_CONTENT  # a proxy may ignore the range
         packed = reply.content[module.offset : end] if is_whole_wheel else reply.content
         return zlib.decompress(packed, -zlib.MAX_WBITS)
-    except (httpx.HTTPError, zlib.error) as error:
+    except (httpx2.HTTPError, zlib.error) as error:
         raise Unavailable(f"PyPI: {' '.join(str(error).split())}") from error
 
 

@@ -5,7 +5,6 @@ import json
 import random
 import sys
 
-import httpx
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
@@ -137,7 +136,7 @@ def by_http_and_mcp(world):
         async with httpx2.AsyncClient(headers=headers) as http:
             return await _ask_mcp(streamable_http_client(f"{url}/mcp", http_client=http), world)
 
-    with serve(create_app(world.docs)) as url, httpx.Client(base_url=url, headers=headers) as http:
+    with serve(create_app(world.docs)) as url, httpx2.Client(base_url=url, headers=headers) as http:
         yield from (
             http.get(path).text
             for path in ("/tools", "/about", "/openapi.json", "/metrics", "/.well-known/agent-card.json")

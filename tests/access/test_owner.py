@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager, suppress
 
-import httpx
+import httpx2
 import pytest
 
 from redisnav import Caller, NotFound, RedisnavError, SourceSpec
@@ -119,4 +119,4 @@ def test_over_http_only_the_caller_of_a_private_server_is_the_owner(
 ):
     index(docs := open_docs(**settings), folder, owner_only=True)
     with serve(create_app(docs, on_loopback=on_loopback)) as url:
-        assert httpx.post(f"{url}/tools/read", json={"id": "own:leave"}, headers=headers).status_code == status
+        assert httpx2.post(f"{url}/tools/read", json={"id": "own:leave"}, headers=headers).status_code == status

@@ -1,6 +1,6 @@
 """What tells a newcomer what is there, and why a search gave what it did."""
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -13,7 +13,7 @@ WHY = "Why this is not enough"
 
 
 def search(url, **arguments):
-    return httpx.post(f"{url}/tools/search", json={**arguments, "explain": True}).json()
+    return httpx2.post(f"{url}/tools/search", json={**arguments, "explain": True}).json()
 
 
 def test_the_first_page_has_sources_versions_and_sizes_and_nothing_of_closed_pages(explorer, company_url):

@@ -1,6 +1,6 @@
 """Nothing of a former identity can be brought back."""
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -68,7 +68,7 @@ def test_a_research_answer_goes_when_its_token_is_revoked(explorer, open_sample,
             expect(explorer.main.locator(".marked")).to_be_visible()
 
     without_it = {"tokens": [{"token": "another-token-0123456789", "user": "successor"}]}
-    with serve(create_app(open_sample(auth=without_it)), httpx.URL(url).port):
+    with serve(create_app(open_sample(auth=without_it)), httpx2.URL(url).port):
         explorer.page.evaluate("history.back()" if returning == "by Back" else "dispatchEvent(new Event('focus'))")
         expect(explorer.main.get_by_role("alert")).to_contain_text("not valid")
         expect(explorer.main.get_by_role("article")).to_have_count(0)

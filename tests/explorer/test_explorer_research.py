@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -23,7 +23,7 @@ def research(explorer, url, question):
 
 
 def test_a_citation_opens_its_passage_and_back_starts_no_second_run(explorer, sample_url):
-    cited = httpx.post(f"{sample_url}/tools/research", json={"question": QUESTION}, timeout=60).json()["citations"]
+    cited = httpx2.post(f"{sample_url}/tools/research", json={"question": QUESTION}, timeout=60).json()["citations"]
     explorer.open(sample_url)
     explorer.page.get_by_role("radio", name="Research").check()
     explorer.ask(QUESTION)

@@ -2,7 +2,7 @@
 
 import json
 
-import httpx
+import httpx2
 import pytest
 
 from redisnav import Access
@@ -47,7 +47,7 @@ def test_a_link_leads_inside_only_to_an_indexed_page_that_is_open(docs):
     ]
     docs.put_pages(pages, name="wiki")
     with serve(create_app(docs)) as url:
-        reply = httpx.post(f"{url}/explorer/page", json={"id": "wiki:guides/a"}).json()
+        reply = httpx2.post(f"{url}/explorer/page", json={"id": "wiki:guides/a"}).json()
     found = [link.get("id", link["href"]) for link in links_in(reply["blocks"][0]["nodes"])]
     assert dict(zip(LINKS, found, strict=True)) == LINKS
     assert reply["links"] == {"wiki:commands/b": "B", "wiki:index": "Index", "wiki:guides/known": "Known"}
@@ -56,8 +56,8 @@ def test_a_link_leads_inside_only_to_an_indexed_page_that_is_open(docs):
 def test_a_closed_page_needs_the_token_on_both_routes(company_url):
     texts = {"texts": [{"text": "[pay](https://wiki.example/salaries)"}]}
     for headers, is_open in (({}, False), ({"Authorization": f"Bearer {TOKEN}"}, True)):
-        shown = httpx.post(f"{company_url}/explorer/page", json={"id": "wiki:salaries"}, headers=headers)
-        parsed = httpx.post(f"{company_url}/explorer/markdown", json=texts, headers=headers)
+        shown = httpx2.post(f"{company_url}/explorer/page", json={"id": "wiki:salaries"}, headers=headers)
+        parsed = httpx2.post(f"{company_url}/explorer/markdown", json=texts, headers=headers)
         assert ("doubloons" in shown.text, "wiki:salaries" in parsed.text) == (is_open, is_open)
 
 
@@ -65,7 +65,7 @@ def test_a_closed_page_needs_the_token_on_both_routes(company_url):
 def test_the_routes_tell_of_pages_only_where_read_is_allowed(open_sample, scopes, tools, status):
     docs = open_sample(auth={"tokens": [{"token": TOKEN, "user": "u", "scopes": scopes}]}, tools=tools)
     texts = {"texts": [{"text": "[x](retries.md)", "page_id": "guides/workers"}]}
-    with serve(create_app(docs)) as url, httpx.Client(base_url=url) as http:
+    with serve(create_app(docs)) as url, httpx2.Client(base_url=url) as http:
         assert {http.post(f"/explorer/{name}", json={}).status_code for name in ("page", "markdown")} == {401}
         http.headers["Authorization"] = f"Bearer {TOKEN}"
         assert http.post("/explorer/page", json={"id": "index"}).status_code == status
@@ -77,7 +77,7 @@ def test_the_routes_tell_of_pages_only_where_read_is_allowed(open_sample, scopes
 def test_a_page_that_is_viewed_is_in_the_audit_log(open_sample, tmp_path):
     docs = open_sample(audit_log=tmp_path / "audit.jsonl", auth=SETTINGS["auth"])
     with serve(create_app(docs)) as url:
-        httpx.post(f"{url}/explorer/page", json={"id": "guides/retries"}, headers={"Authorization": f"Bearer {TOKEN}"})
+        httpx2.post(f"{url}/explorer/page", json={"id": "guides/retries"}, headers={"Authorization": f"Bearer {TOKEN}"})
     entry = json.loads((tmp_path / "audit.jsonl").read_text())
     assert (entry["tool"], entry["user"], "guides/retries" in str(entry)) == ("read", "accountant", True)
 
@@ -87,10 +87,12 @@ def test_a_source_under_live_checks_shows_no_size_and_no_titles(open_docs):
     with AccessGateway().running() as gateway:
         docs = open_docs(gateway=gateway.settings(), sources={"wiki": {"checker": "gateway"}})
         with serve(create_app(docs)) as url:
-            assert httpx.get(f"{url}/about").json()["sources"] == [{"name": "wiki", "public_pages": None, "topics": []}]
+            assert httpx2.get(f"{url}/about").json()["sources"] == [
+                {"name": "wiki", "public_pages": None, "topics": []}
+            ]
 
 
 @pytest.mark.parametrize(("route", "body"), [("page", {"id": "index", "part": 0}), ("markdown", {"texts": ["x"]})])
 def test_bad_arguments_are_named(sample_url, route, body):
-    response = httpx.post(f"{sample_url}/explorer/{route}", json=body)
+    response = httpx2.post(f"{sample_url}/explorer/{route}", json=body)
     assert (response.status_code, [*body][-1] in response.json()["error"]["message"]) == (400, True)

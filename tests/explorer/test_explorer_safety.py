@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -59,7 +59,7 @@ def test_a_token_opens_closed_pages_and_shows_nowhere(explorer, company_url):
 
 def test_a_closed_server_asks_for_a_token_and_then_shows_the_shared_view(explorer, open_sample):
     with serve(create_app(open_sample(auth=SETTINGS["auth"]))) as url:
-        refusal = httpx.get(f"{url}/about", headers={"Authorization": "Bearer wrong"}).json()["error"]["message"]
+        refusal = httpx2.get(f"{url}/about", headers={"Authorization": "Bearer wrong"}).json()["error"]["message"]
         explorer.open(url, "read", q="guides/retries")
         expect(explorer.main.get_by_role("alert")).to_contain_text("needs a token")
         explorer.use_token("wrong")
@@ -75,5 +75,5 @@ def test_the_policy_refuses_markup_from_a_string(explorer, sample_url):
 
 
 def test_no_copy_of_the_page_is_served_without_the_policy(sample_url):
-    assert "default-src 'self'" in httpx.get(sample_url).headers["content-security-policy"]
-    assert httpx.get(f"{sample_url}/explorer/index.html").status_code == 404
+    assert "default-src 'self'" in httpx2.get(sample_url).headers["content-security-policy"]
+    assert httpx2.get(f"{sample_url}/explorer/index.html").status_code == 404

@@ -1,6 +1,6 @@
 import re
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -13,7 +13,7 @@ QUESTION = "What does JOB.FAIL do?"
 
 
 def test_a_search_shows_what_the_tool_returns(explorer, sample_url):
-    reply = httpx.post(f"{sample_url}/tools/search", json={"query": QUESTION, "explain": True}).json()
+    reply = httpx2.post(f"{sample_url}/tools/search", json={"query": QUESTION, "explain": True}).json()
     explorer.open(sample_url)
     explorer.ask(QUESTION)
 
@@ -105,7 +105,7 @@ def test_the_keyboard_is_enough(explorer, sample_url):
 
 
 def test_an_error_is_shown_in_the_words_of_the_server(explorer, sample_url):
-    error = httpx.post(f"{sample_url}/tools/get_command", json={"name": "job.akc"}).json()["error"]
+    error = httpx2.post(f"{sample_url}/tools/get_command", json={"name": "job.akc"}).json()["error"]
     explorer.open(sample_url, "command", q="job.akc")
     expect(explorer.main.get_by_role("alert")).to_contain_text(error["message"])
     explorer.main.get_by_role("link", name="Search for it instead").click()
@@ -117,7 +117,7 @@ def test_a_call_can_be_tried_again_when_the_server_is_back(explorer, sample):
         explorer.open(url)
     explorer.ask(QUESTION)
     expect(explorer.main.get_by_role("alert")).to_contain_text("could not be reached")
-    with serve(create_app(sample), httpx.URL(url).port):
+    with serve(create_app(sample), httpx2.URL(url).port):
         explorer.main.get_by_role("button", name="Try again").click()
         expect(explorer.panel("Route")).to_be_visible()
 

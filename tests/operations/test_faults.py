@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import httpx
+import httpx2
 import pytest
 import redis
 
@@ -93,7 +93,7 @@ def test_under_load_a_restart_gives_503_or_the_right_answer_and_service_returns(
     right, outcomes, stop = fragile.search(**QUESTION).model_dump(), [], threading.Event()
 
     def ask(url):
-        with httpx.Client(base_url=url) as http:
+        with httpx2.Client(base_url=url) as http:
             while not stop.is_set():
                 reply = http.post("/tools/search", json=QUESTION)
                 outcomes.append(reply.json()["error"]["message"] if reply.status_code == 503 else reply.json())
@@ -108,7 +108,7 @@ def test_under_load_a_restart_gives_503_or_the_right_answer_and_service_returns(
             wait_for(lambda outcome: outcome == right)
             own_redis.kill()
             wait_for(lambda outcome: "cannot be reached" in outcome)
-            assert [httpx.get(f"{url}/health/{probe}").status_code for probe in ("live", "ready")] == [200, 503]
+            assert [httpx2.get(f"{url}/health/{probe}").status_code for probe in ("live", "ready")] == [200, 503]
             own_redis.start("--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024", wait=False)
             wait_for(lambda outcome: "still loading" in outcome)
             wait_for(lambda outcome: outcome == right)
@@ -173,8 +173,8 @@ def test_many_clients_during_a_sync_and_a_reindex_get_no_500_and_no_torn_page(do
                     texts.add(reply.json()["text"])
 
     env = environment(docs, REDISNAV_SERVER__MAX_IN_FLIGHT="8")
-    limits = httpx.Limits(max_keepalive_connections=0)  # on a busy machine, a kept one is closed as it is reused
-    with server_process(env) as (url, _), httpx.Client(base_url=url, timeout=30, limits=limits) as http:
+    limits = httpx2.Limits(max_keepalive_connections=0)  # on a busy machine, a kept one is closed as it is reused
+    with server_process(env) as (url, _), httpx2.Client(base_url=url, timeout=30, limits=limits) as http:
         with ThreadPoolExecutor(200) as clients:
             asking = [clients.submit(ask, http) for _ in range(200)]
             try:
@@ -198,7 +198,7 @@ def test_sigterm_lets_a_request_finish(open_docs):
             "REDISNAV_SOURCES": '{"kb": {"checker": "gateway"}}',
         }
         with server_process(environment(docs, **variables)) as (url, server), ThreadPoolExecutor(1) as caller:
-            reply = caller.submit(httpx.post, f"{url}/tools/search", json={"query": "text"})
+            reply = caller.submit(httpx2.post, f"{url}/tools/search", json={"query": "text"})
             wait_until(lambda: gateway.requests)
             server.terminate()
             assert reply.result().status_code == 200

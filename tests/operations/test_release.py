@@ -113,5 +113,5 @@ def test_help_and_lookup_load_no_model(sample, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "redisnav", *arguments]
     imported = subprocess.run(command, env=environment(sample), capture_output=True, text=True, check=True).stderr
     assert "redisnav.cli" in imported
-    slow = ("onnxruntime", "tokenizers", "torch", "openai", "fastapi", "httpx", "pypi_simple", "griffe")
+    slow = ("onnxruntime", "tokenizers", "torch", "openai", "fastapi", "httpx2", "pypi_simple", "griffe")
     assert [name for name in slow if f" {name}\n" in imported] == []

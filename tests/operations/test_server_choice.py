@@ -9,7 +9,7 @@ import sys
 import tarfile
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pypi_simple
 import pytest
 import rattler
@@ -137,13 +137,13 @@ def test_a_mac_with_no_such_package_gets_redis_7_and_its_own_processors_module(
     ],
 )
 def test_each_module_is_on_pypi_and_only_its_bytes_are_downloaded(tmp_path, monkeypatch, module, start):
-    replies, send = [], httpx.Client.send
+    replies, send = [], httpx2.Client.send
 
     def recording(*arguments, **options):
         replies.append(send(*arguments, **options))
         return replies[-1]
 
-    monkeypatch.setattr(httpx.Client, "send", recording)
+    monkeypatch.setattr(httpx2.Client, "send", recording)
     monkeypatch.setattr(stack_module, "_from_installed_wheel", bytes)
     stack_module.save(module, tmp_path)
     assert (tmp_path / "lib/redisearch.so").read_bytes().startswith(start)

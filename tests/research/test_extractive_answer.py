@@ -100,7 +100,7 @@ def test_the_command_prints_the_tools_reply(handbook):
 
 
 def test_importing_the_library_imports_no_model_client_and_no_a2a():
-    code = "import sys, redisnav.cli; print(sorted({'openai', 'a2a', 'httpx'} & sys.modules.keys()))"
+    code = "import sys, redisnav.cli; print(sorted({'openai', 'a2a', 'httpx2'} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 

@@ -4,7 +4,6 @@ import asyncio
 import json
 from contextlib import asynccontextmanager, suppress
 
-import httpx
 import httpx2
 import pytest
 from a2a.client import ClientConfig, create_client
@@ -60,7 +59,7 @@ def no_run_is_left(client):
 
 @asynccontextmanager
 async def a2a(url, caller, **config):
-    async with httpx.AsyncClient(headers=bearer(caller), timeout=30) as http:
+    async with httpx2.AsyncClient(headers=bearer(caller), timeout=30) as http:
         yield await create_client(url, ClientConfig(httpx_client=http, **config))
 
 
@@ -102,18 +101,18 @@ def with_token(caller):
 def test_http_streams_progress_and_then_the_result(agent_url, chat):
     chat.follow([GOOD_ANSWER])
     headers = bearer(ANALYST) | {"Accept": "text/event-stream"}
-    reply = httpx.post(f"{agent_url}/tools/research", json={"question": RETRY_QUESTION}, headers=headers, timeout=30)
+    reply = httpx2.post(f"{agent_url}/tools/research", json={"question": RETRY_QUESTION}, headers=headers, timeout=30)
     *progress, result = [event.split("\ndata: ") for event in reply.text.strip().split("\n\n")]
     assert {name for name, _ in progress} == {"event: progress"} and result[0] == "event: result"
     run = json.loads(result[1])
-    again = httpx.post(f"{agent_url}/tools/research_get", json={"run_id": run["run_id"]}, headers=bearer(ANALYST))
+    again = httpx2.post(f"{agent_url}/tools/research_get", json={"run_id": run["run_id"]}, headers=bearer(ANALYST))
     assert run["answer"] == "Five times [1]." and again.json() == run
 
 
 @pytest.mark.parametrize("protocol", ["json", "mcp", "a2a"])
 def test_a_blocking_caller_who_leaves_cancels_the_model_request(agent_url, chat, protocol):
     async def post():
-        async with httpx.AsyncClient(headers=bearer(ANALYST), timeout=30) as http:
+        async with httpx2.AsyncClient(headers=bearer(ANALYST), timeout=30) as http:
             await http.post(f"{agent_url}/tools/research", json={"question": RETRY_QUESTION})
 
     ways = {
@@ -179,8 +178,8 @@ def test_a2a_keeps_the_clients_context_id_in_every_event_and_for_later(agent_url
 
 
 def test_a2a_needs_a_token_the_research_scope_and_a_question(agent_url):
-    assert "bearer" in httpx.get(f"{agent_url}/.well-known/agent-card.json").json()["securitySchemes"]
-    assert httpx.post(f"{agent_url}/a2a", json={}).status_code == 401
+    assert "bearer" in httpx2.get(f"{agent_url}/.well-known/agent-card.json").json()["securitySchemes"]
+    assert httpx2.post(f"{agent_url}/a2a", json={}).status_code == 401
     with pytest.raises(InvalidRequestError, match="redisnav:research"):
         asyncio.run(send(agent_url, SEARCHER, RETRY_QUESTION))
     with pytest.raises(InvalidParamsError, match="question"):

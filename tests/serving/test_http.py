@@ -3,7 +3,7 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 import jsonschema
 import pytest
 
@@ -15,7 +15,7 @@ from support import environment, run_cli, server_process
 
 @pytest.fixture(scope="module")
 def http(sample):
-    with serve(create_app(sample)) as url, httpx.Client(base_url=url) as client:
+    with serve(create_app(sample)) as url, httpx2.Client(base_url=url) as client:
         yield client
 
 
@@ -118,12 +118,12 @@ def test_overload_is_shed_while_probes_still_answer(open_sample, monkeypatch):
     entered, release, run = threading.Event(), threading.Event(), Registry.run
     monkeypatch.setattr(Registry, "run", lambda *arguments: (entered.set(), release.wait(10), run(*arguments))[-1])
     with serve(create_app(open_sample(server={"max_in_flight": 1}))) as url:
-        slow = threading.Thread(target=lambda: httpx.post(f"{url}/tools/search", json={"query": "job"}))
+        slow = threading.Thread(target=lambda: httpx2.post(f"{url}/tools/search", json={"query": "job"}))
         slow.start()
         assert entered.wait(10)
-        shed = httpx.post(f"{url}/tools/search", json={"query": "job"})
+        shed = httpx2.post(f"{url}/tools/search", json={"query": "job"})
         assert (error_of(shed), shed.headers["retry-after"]) == ((503, "busy"), "1")
-        assert httpx.get(f"{url}/health/live").is_success
+        assert httpx2.get(f"{url}/health/live").is_success
         release.set()
         slow.join()
 
@@ -144,8 +144,8 @@ def test_several_workers_share_metrics_and_log_request_ids(sample, tmp_path):
         server_process(environment(sample), "--workers", "2", log=log) as (url, _),
     ):
         for _ in range(10):
-            response = httpx.post(f"{url}/tools/get_command?token=s3cret", json={"name": "copy"})
-        assert 'redisnav_tool_seconds_count{outcome="ok",tool="get_command"} 10.0' in httpx.get(f"{url}/metrics").text
-        assert httpx.get(f"{url}/health/ready").is_success
+            response = httpx2.post(f"{url}/tools/get_command?token=s3cret", json={"name": "copy"})
+        assert 'redisnav_tool_seconds_count{outcome="ok",tool="get_command"} 10.0' in httpx2.get(f"{url}/metrics").text
+        assert httpx2.get(f"{url}/health/ready").is_success
         wait_until(lambda: response.headers["x-request-id"] in (tmp_path / "log").read_text())
     assert "s3cret" not in (tmp_path / "log").read_text()

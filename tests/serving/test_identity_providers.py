@@ -4,7 +4,6 @@ import asyncio
 import json
 from contextlib import ExitStack
 
-import httpx
 import httpx2
 import pytest
 from mcp import Client
@@ -61,7 +60,7 @@ def caller_from(token, auth):
 
 def call_by_mcp(url, token, tool, **arguments):
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-    return httpx.post(url, json=message, headers={"Authorization": f"Bearer {token}", "Accept": "application/json"})
+    return httpx2.post(url, json=message, headers={"Authorization": f"Bearer {token}", "Accept": "application/json"})
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -70,7 +69,7 @@ def test_the_official_client_signs_in_at_entra_and_then_upgrades_its_scopes(star
     entra.consents.clear()
 
     async def open_url(address):
-        visits.append(asyncio.create_task(asyncio.to_thread(httpx.get, address, follow_redirects=True)))
+        visits.append(asyncio.create_task(asyncio.to_thread(httpx2.get, address, follow_redirects=True)))
 
     async def use():
         registered = RegisteredClient(issuer=entra.url, client_id=Entra.CLIENT_ID)
@@ -103,8 +102,8 @@ def test_a_tool_that_is_listed_for_an_upgrade_is_refused_until_then(start, entra
 
 @pytest.mark.parametrize(("auth", "scopes"), [({}, ["redisnav:*"]), ({"default_scopes": ["redisnav:*"]}, [])])
 def test_a_client_is_told_of_no_scope_that_the_provider_may_lack(start, auth, scopes):
-    _, metadata, *rest = httpx.post(start(**auth), json={}).headers["www-authenticate"].split('"')
-    assert rest[1::2] == httpx.get(metadata).json()["scopes_supported"] == scopes
+    _, metadata, *rest = httpx2.post(start(**auth), json={}).headers["www-authenticate"].split('"')
+    assert rest[1::2] == httpx2.get(metadata).json()["scopes_supported"] == scopes
 
 
 def test_groups_that_entra_left_out_are_reported(start, entra):

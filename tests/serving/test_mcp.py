@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from mcp import Client
 
@@ -83,7 +83,7 @@ def test_the_json_says_to_ask_for_access_if_the_budget_has_room(open_docs):
 
 def test_search_answers_in_plain_json_with_no_session(url):
     call = message("tools/call", {"name": "search", "arguments": {"query": "lag"}}, id=1)
-    response = httpx.post(url, json=call, headers={"Accept": "application/json"})
+    response = httpx2.post(url, json=call, headers={"Accept": "application/json"})
     assert (response.headers["content-type"], "mcp-session-id" in response.headers) == ("application/json", False)
     assert response.json()["result"]["structuredContent"]["results"]
 

@@ -1,7 +1,7 @@
 import logging
 import time
 
-import httpx
+import httpx2
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
@@ -27,7 +27,7 @@ def http(open_docs, issuer):
         auth={"issuer": issuer.url, "audience": "redisnav", "groups_claim": "realm.roles", "tokens": [static]}
     )
     docs.put_pages([page("open", "Open."), page("ops", "For ops.", access=Access(groups=["ops"]))])
-    with serve(create_app(docs)) as url, httpx.Client(base_url=url) as client:
+    with serve(create_app(docs)) as url, httpx2.Client(base_url=url) as client:
         yield client
 
 
@@ -94,13 +94,13 @@ def test_scopes_decide_the_tools_on_http_and_mcp(http, issuer):
 
 def test_an_issuer_that_is_down_admits_nobody(open_sample, issuer):
     auth = {"issuer": issuer.url, "audience": "redisnav", "jwks_url": f"http://127.0.0.1:{free_port()}/keys"}
-    with serve(create_app(open_sample(auth=auth))) as url, httpx.Client(base_url=url) as client:
+    with serve(create_app(open_sample(auth=auth))) as url, httpx2.Client(base_url=url) as client:
         assert read(client, issuer.token()).status_code == 503
 
 
 def test_with_the_opt_out_no_token_is_anonymous_but_a_wrong_one_is_refused(open_sample):
     docs = open_sample(auth={"tokens": [{"token": STATIC, "user": "operator"}]}, server={"allow_anonymous": True})
-    with serve(create_app(docs)) as url, httpx.Client(base_url=url) as client:
+    with serve(create_app(docs)) as url, httpx2.Client(base_url=url) as client:
         assert (client.get("/about").json()["user"], read(client, "wrong", "index").status_code) == (None, 401)
 
 

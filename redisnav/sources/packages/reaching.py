@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.request import getproxies
 
-import httpx
+import httpx2
 
 from redisnav.addresses import AddressGuard, host_of, require_public
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
@@ -55,7 +55,7 @@ class Reachability:
 
         def reach() -> None:
             try:
-                attempt.set_result(self._reach(str(httpx.URL(scheme="https", host=host))))
+                attempt.set_result(self._reach(str(httpx2.URL(scheme="https", host=host))))
             except RedisnavError as error:
                 attempt.set_exception(error)
 
@@ -85,7 +85,7 @@ def with_https(address: str) -> str:
 def after_redirects(address: str, guard: AddressGuard) -> Landing:
     """Follow an address, with each step guarded."""
     guard(address)  # before the client is made, which takes longer than being refused
-    with httpx.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": USER_AGENT}) as http:
+    with httpx2.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": USER_AGENT}) as http:
         for _ in range(MAX_REDIRECTS + 1):
             try:
                 with http.stream("GET", address) as response:
@@ -93,7 +93,7 @@ def after_redirects(address: str, guard: AddressGuard) -> Landing:
                         titles = _TITLE.findall(next(response.iter_bytes(_MAX_START_BYTES), b""))
                         return Landing(address, re.sub(r"<[^<>]*>", "", b" ".join(titles[:2]).decode(errors="replace")))
                     address = with_https(str(response.next_request.url))
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 raise Unavailable(f"the request failed ({str(error) or type(error).__name__})") from None
             guard(address)
     raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")

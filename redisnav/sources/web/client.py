@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-import httpx
+import httpx2
 from protego import Protego
 from w3lib.encoding import html_to_unicode
 
@@ -51,7 +51,7 @@ class StopCrawl(Unavailable):
 
 
 class Fetched(NamedTuple):
-    url: httpx.URL
+    url: httpx2.URL
     """After redirects."""
     headers: Headers
     body: bytes
@@ -69,7 +69,7 @@ class Fetched(NamedTuple):
 class WebClient:
     """Safe to share between threads. It never sends a request to another origin."""
 
-    def __init__(self, http: httpx.Client, origin: httpx.URL, cache: WebCache, max_site_bytes: int) -> None:
+    def __init__(self, http: httpx2.Client, origin: httpx2.URL, cache: WebCache, max_site_bytes: int) -> None:
         self.cache = cache
         self.robots = Protego.parse("")
         self.has_credential = "authorization" in http.headers
@@ -90,10 +90,10 @@ class WebClient:
         except RedisnavError as error:
             raise Unavailable(f"{url} cannot be read: {error}.") from None
 
-    def is_on_origin(self, url: httpx.URL) -> bool:
+    def is_on_origin(self, url: httpx2.URL) -> bool:
         return (url.scheme, url.netloc, url.userinfo) == (self._origin.scheme, self._origin.netloc, b"")
 
-    def get(self, url: httpx.URL, max_bytes: int) -> Fetched:
+    def get(self, url: httpx2.URL, max_bytes: int) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             if not self.is_on_origin(url):
                 refuse_sign_in_address(url)
@@ -105,14 +105,14 @@ class WebClient:
                 answer = with_retries(request, tries=MAX_TRIES, first_pause=0.1, sleep=self._pause)
             except TryAgain as error:
                 raise Unavailable(f"{error}, {MAX_TRIES} times") from None
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
                 raise Unavailable(f"the request failed ({str(error) or type(error).__name__})") from None
             if isinstance(answer, Fetched):
                 return answer
             url = answer
         raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _request(self, url: httpx.URL, max_bytes: int) -> Fetched | httpx.URL:
+    def _request(self, url: httpx2.URL, max_bytes: int) -> Fetched | httpx2.URL:
         """The content, or where it has moved."""
         cached = self.cache.get(str(url))
         self._wait_for_turn()
@@ -132,7 +132,7 @@ class WebClient:
             raise TryAgain(answer, response)
         raise {401: SignInNeeded, 403: Denied}.get(status, Refused)(answer)
 
-    def _download(self, response: httpx.Response, max_bytes: int) -> Fetched:
+    def _download(self, response: httpx2.Response, max_bytes: int) -> Fetched:
         body = bytearray()
         deadline = time.monotonic() + 4 * TIMEOUT_SECONDS
         for part in response.iter_bytes():
@@ -178,7 +178,7 @@ class WebClient:
             time.sleep(wait)
 
 
-def refuse_sign_in_address(url: httpx.URL) -> None:
+def refuse_sign_in_address(url: httpx2.URL) -> None:
     """For the address outside the source to which a page redirects."""
     if is_sign_in_address(url):
         raise SignInNeeded(f"it redirects to a sign-in page at {url.host}")
@@ -187,8 +187,8 @@ def refuse_sign_in_address(url: httpx.URL) -> None:
 def authorization_for(address: str, settings: Settings) -> str | None:
     """The header that the settings give for this address's scheme, host and port."""
     for site, header in settings.site_authorization.items():
-        with suppress(httpx.InvalidURL):
-            if (url := httpx.URL(site)).scheme == (other := httpx.URL(address)).scheme and url.netloc == other.netloc:
+        with suppress(httpx2.InvalidURL):
+            if (url := httpx2.URL(site)).scheme == (other := httpx2.URL(address)).scheme and url.netloc == other.netloc:
                 return header.get_secret_value().strip()
     return None
 
@@ -199,5 +199,5 @@ def connect(spec: SourceSpec, settings: Settings, *, anonymous: bool = False) ->
     cache = WebCache(settings.home / "web-cache" / ids.digest(settings.namespace, spec.name, spec.origin))
     authorization = None if anonymous else authorization_for(spec.origin, settings)
     headers = {"User-Agent": USER_AGENT} | ({"Authorization": authorization} if authorization else {})
-    with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS) as http:
-        yield WebClient(http, httpx.URL(spec.origin), cache, settings.limits.site_bytes)
+    with httpx2.Client(headers=headers, timeout=TIMEOUT_SECONDS) as http:
+        yield WebClient(http, httpx2.URL(spec.origin), cache, settings.limits.site_bytes)

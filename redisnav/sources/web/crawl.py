@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-import httpx
+import httpx2
 
 from redisnav import ids
 from redisnav.config.settings import Limits
@@ -37,8 +37,8 @@ _MARKDOWN_TYPES = ("text/markdown", "text/x-markdown", "text/plain")
 class Found:
     """A page that was fetched, and that the cache holds."""
 
-    requested: httpx.URL
-    url: httpx.URL
+    requested: httpx2.URL
+    url: httpx2.URL
     stamp: str
     aliases: set[str] = field(default_factory=set)
 
@@ -53,10 +53,10 @@ class Crawl:
         self._scope = scope
         self._limits = limits
         self._known = set(client.cache.known_pages())
-        self._seen: set[httpx.URL] = set()
+        self._seen: set[httpx2.URL] = set()
         self._allowed = limits.site_pages
 
-    def visit(self, urls: Iterable[httpx.URL], *, follow_links: bool = False) -> None:
+    def visit(self, urls: Iterable[httpx2.URL], *, follow_links: bool = False) -> None:
         """Fetch the `urls` that are not yet fetched and, with `follow_links`, the pages that they lead to."""
         first = [url for url in dict.fromkeys(urls) if follow_links or (url not in self._seen and self._admit(url))]
         waiting = deque(first)
@@ -82,7 +82,7 @@ class Crawl:
             self._cut_short(InvalidInput(f"the site is over the limit of {limit}"))
         return None
 
-    def notice_sign_in(self, known: Iterable[httpx.URL]) -> None:
+    def notice_sign_in(self, known: Iterable[httpx2.URL]) -> None:
         """A site may stop linking to its private pages once a token has expired, so ask for a few that are gone."""
         for url in [url for url in known if url not in self._seen][:_PAGES_PROBED]:
             try:
@@ -92,7 +92,7 @@ class Crawl:
             except RedisnavError:
                 continue
 
-    def _keep(self, requested: httpx.URL, fetched: Fetched) -> None:
+    def _keep(self, requested: httpx2.URL, fetched: Fetched) -> None:
         if self._admit(fetched.url):
             path = self._scope.path(fetched.url)
             page = self.found.setdefault(path, Found(requested, fetched.url, ids.digest(repr(fetched))))
@@ -100,7 +100,7 @@ class Crawl:
             if fetched.url != page.url:
                 self.listing.skipped[str(fetched.url)] = "second URL with a page's id"
 
-    def _note(self, url: httpx.URL, error: RedisnavError, follow_links: bool) -> None:
+    def _note(self, url: httpx2.URL, error: RedisnavError, follow_links: bool) -> None:
         if isinstance(error, NoPage):
             self.listing.skipped[str(url)] = str(error)
             return
@@ -120,12 +120,12 @@ class Crawl:
         self.listing.failed.setdefault(f"the rest of {self._scope.start}", cause)
         self.listing.complete = False
 
-    def _admit(self, url: httpx.URL) -> bool:
+    def _admit(self, url: httpx2.URL) -> bool:
         if reason := self._scope.reason_to_skip(url):
             self.listing.skipped[str(url)] = reason
         return not reason
 
-    def _fetch(self, url: httpx.URL) -> Fetched:
+    def _fetch(self, url: httpx2.URL) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             fetched = self._client.get(url, self._limits.file_bytes)
             kind = fetched.headers.media_type
@@ -142,7 +142,7 @@ class Crawl:
             url = moved
         raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _links(self, fetched: Fetched) -> list[httpx.URL]:
+    def _links(self, fetched: Fetched) -> list[httpx2.URL]:
         base = fetched.url
         if fetched.headers.media_type in HTML_TYPES:
             soup = parse_html(fetched.text())

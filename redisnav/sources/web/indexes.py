@@ -5,7 +5,7 @@ import gzip
 import io
 import zlib
 
-import httpx
+import httpx2
 from lxml import etree
 
 from redisnav.errors import InvalidInput, RedisnavError
@@ -18,7 +18,7 @@ MAX_INDEXES = 200
 _XML_PAGES = "{*}url/{*}loc", "{*}channel/{*}item/{*}link", "{*}entry/{*}link"  # a sitemap, RSS and Atom
 
 
-def named_index(client: WebClient, scope: Scope) -> list[httpx.URL]:
+def named_index(client: WebClient, scope: Scope) -> list[httpx2.URL]:
     """Return the pages that are listed by the llms.txt or sitemap that the source's URL names.
 
     Files that bundle many pages, such as `llms-full.txt`, are used only if nothing else is listed.
@@ -30,11 +30,11 @@ def named_index(client: WebClient, scope: Scope) -> list[httpx.URL]:
     return [url for url in listed if not BUNDLE.search(url.path)] or whole or listed
 
 
-def llms_txt(client: WebClient, scope: Scope) -> list[httpx.URL]:
+def llms_txt(client: WebClient, scope: Scope) -> list[httpx2.URL]:
     return [url for url in _read(client, [scope.home.join("llms.txt")], must_exist=False) if url in scope]
 
 
-def sitemap(client: WebClient, scope: Scope) -> list[httpx.URL]:
+def sitemap(client: WebClient, scope: Scope) -> list[httpx2.URL]:
     """Return the pages in `scope` from the first of the site's sitemaps that lists any."""
     declared = list(filter(None, (resolve(scope.home, url) for url in client.robots.sitemaps)))
     usual = dict.fromkeys([scope.home.join("sitemap.xml"), scope.home.join("/sitemap.xml")])
@@ -44,7 +44,7 @@ def sitemap(client: WebClient, scope: Scope) -> list[httpx.URL]:
     return []
 
 
-def _read(client: WebClient, first: list[httpx.URL], *, must_exist: bool) -> list[httpx.URL]:
+def _read(client: WebClient, first: list[httpx2.URL], *, must_exist: bool) -> list[httpx2.URL]:
     """Return the pages that the `first` indexes and their nested indexes list.
 
     Raises if one cannot be read, since a sync that went on without it would remove its pages.
@@ -67,14 +67,14 @@ def _read(client: WebClient, first: list[httpx.URL], *, must_exist: bool) -> lis
     return pages
 
 
-def _llms_txt(fetched: Fetched) -> tuple[list[httpx.URL], list[httpx.URL]]:
+def _llms_txt(fetched: Fetched) -> tuple[list[httpx2.URL], list[httpx2.URL]]:
     """Return the nested indexes and the pages that an llms.txt lists."""
     urls = list(filter(None, (resolve(fetched.url, link.target) for link in links(fetched.text()))))
     nested = [url for url in urls if url.path.endswith("/llms.txt") and url.path.startswith(fetched.url.join(".").path)]
     return nested, [url for url in urls if not url.path.endswith("/llms.txt")]
 
 
-def _sitemap(fetched: Fetched) -> tuple[list[httpx.URL], list[httpx.URL]]:
+def _sitemap(fetched: Fetched) -> tuple[list[httpx2.URL], list[httpx2.URL]]:
     """Return the nested indexes and the pages that a sitemap lists.
 
     It may be XML, a feed or one URL on each line, and may be gzipped.

@@ -2,7 +2,7 @@
 
 import re
 
-import httpx
+import httpx2
 
 from redisnav.text.markdown.html_tree import attribute, parse_html
 
@@ -10,7 +10,7 @@ _SIGN_IN = re.compile(r"(?<![a-z])(?:(?:sign|log)[ _-]?[io]n|sso|saml2?|oauth2?|
 _MAX_CHARACTERS = 1500  # a guide to signing in, or to forms, has more to say
 
 
-def is_sign_in_address(url: httpx.URL) -> bool:
+def is_sign_in_address(url: httpx2.URL) -> bool:
     return bool(_SIGN_IN.search(f"{url.host}{url.path}")) or "client_id" in url.params or "SAMLRequest" in url.params
 
 

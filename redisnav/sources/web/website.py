@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import httpx
+import httpx2
 
 from redisnav import ids
 from redisnav.config.settings import Limits
@@ -31,7 +31,7 @@ class Website:
     def list_pages(self) -> Listing:
         self._client.read_robots()
         crawl = Crawl(self._client, self._scope, self._limits)
-        known = [url for url in map(httpx.URL, self._client.cache.known_pages()) if url in self._scope]
+        known = [url for url in map(httpx2.URL, self._client.cache.known_pages()) if url in self._scope]
         try:
             self._visit(crawl)
         except Denied:
@@ -83,7 +83,7 @@ class Website:
             crawl.listing.notes[f"sitemap left out: {error}"] = 1
             crawl.listing.complete &= not isinstance(error, Unavailable)
             return
-        failed = (httpx.URL(url) for url in crawl.listing.failed if url.startswith("http"))
+        failed = (httpx2.URL(url) for url in crawl.listing.failed if url.startswith("http"))
         taken = {*crawl.found, *map(self._scope.path, failed)}
         crawl.visit(url for url in listed if self._scope.path(url) not in taken)
 
