@@ -34,6 +34,8 @@ class Listing:
     """False if the source may have pages that are named nowhere above. Nothing is removed then."""
     owner_only: bool = False
     """The pages are private, as when a credential fetched them. From then on the source is the owner's alone."""
+    certain_folders: tuple[str, ...] = ()
+    """The starts of paths under which it names every page for certain. However many are gone there, they go."""
     undocumented: list[str] = field(default_factory=list)
     """Commands that exist but have no page."""
     notes: Counter[str] = field(default_factory=Counter)

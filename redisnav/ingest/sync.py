@@ -93,6 +93,9 @@ class TextPass:
         """Return the pages that have left the listing, and are kept."""
         found = self._compare(entries, listing)
         plan = planning.plan_sync(self.writer.stored, self.writer.manifest, found, self.rules, max_removals)
+        surely_gone = {page_id for page_id in plan.keep if ids.path_of(page_id).startswith(listing.certain_folders)}
+        plan.remove += sorted(surely_gone)
+        plan.keep = [page_id for page_id in plan.keep if page_id not in surely_gone]
         self._apply(plan, found, len(entries))
         if listing.complete:
             self._report.held_back = plan.keep

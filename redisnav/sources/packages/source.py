@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from redisnav import ids
 from redisnav.addresses import AddressGuard
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.origin import PackageOrigin
@@ -46,6 +47,7 @@ class Package:
             reference.add_to(listing, selection)
         CodePages(origin, folder, reference.api, has_commands=self.spec.keywords_only).add_to(listing, selection)
         listing.notes.update(dict.fromkeys(release.notes, 1))
+        listing.certain_folders = ("",) if listing.complete else (f"{ids.API_FOLDER}/", f"{ids.CODE_FOLDER}/")
         listing.owner_only = release.is_private and not self.spec.owner_only
         return listing
 
