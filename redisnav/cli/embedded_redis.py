@@ -17,6 +17,7 @@ from redisnav.store.embedded import EmbeddedServer
 
 commands = Typer()
 
+_FOLLOW_REDIRECTS = "-c"  # for a cluster; a single server sends none
 _CLI_FLAGS = {
     "host": "-h",
     "port": "-p",
@@ -47,7 +48,7 @@ def cli(context: Context) -> None:
     tls = ["--tls"] if given.get("connection_class") is SSLConnection else []
     # In the environment, where other users of the machine cannot see it.
     password = {"REDISCLI_AUTH": given["password"]} if "password" in given else {}
-    os.execve(program, [program, *tls, *flags, *context.args], os.environ | password)
+    os.execve(program, [program, _FOLLOW_REDIRECTS, *tls, *flags, *context.args], os.environ | password)
 
 
 def _home() -> Path:

@@ -104,11 +104,17 @@ def _cluster(first_contact: redis.Redis, known_nodes: list[ClusterNode], address
                 **identity,
             )
         except RedisClusterException as error:
-            if isinstance(error.__cause__, redis.RedisError):
-                raise error.__cause__ from None
-            raise ShardMissing(str(error)) from error
+            raise _underlying(error) from None
     _require_coordinator(nodes.get_redis_connection(nodes.get_default_node()))
     return Cluster(nodes, first_contact)
+
+
+def _underlying(error: RedisClusterException) -> redis.RedisError:
+    """redis-py words a refused user as a server that is no cluster."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, redis.RedisError):
+        cause = cause.__cause__ or cause.__context__
+    return cause or ShardMissing(str(error))
 
 
 def url_options(url: str) -> dict[str, Any]:

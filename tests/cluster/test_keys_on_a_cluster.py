@@ -4,12 +4,12 @@ import pytest
 import redis
 from cluster_support import ask, has_coordinator, paused
 
-from redisnav import Navigator, Unavailable
+from redisnav import Navigator, Settings, Unavailable
 from redisnav.store import connection, locks, pages, replicas
 from redisnav.store.entities import PAGES
 from redisnav.store.runs import RunStore
 from standins.serving import wait_until
-from support import page
+from support import environment, page, run_cli
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,7 @@ def any_search_module(monkeypatch):
     monkeypatch.setattr(connection, "OLDEST_COORDINATOR", 0)
 
 
-def test_each_key_reaches_its_shard_even_after_it_has_moved(start_cluster):
+def test_each_key_reaches_its_shard_even_after_it_has_moved(start_cluster, home):
     cluster = start_cluster(shards=3)
     with cluster.navigator() as docs:
         database = docs.core.database
@@ -35,6 +35,8 @@ def test_each_key_reaches_its_shard_even_after_it_has_moved(start_cluster):
                 pipeline.hgetall(key)
             assert pipeline.execute() == [{b"number": b"%d" % number} for number in range(90)]
         assert pages.stored_keys(database, PAGES) == set(keys)
+        elsewhere = next(key for key in keys[1:] if cluster.primary_of(key) is not cluster.primaries[0])
+        assert run_cli(environment(docs, REDISNAV_HOME=str(home)), "cli", "HLEN", elsewhere).stdout == "1\n"
 
         with pytest.raises(ValueError, match="hash tag"), database.pipeline(transaction=True) as transaction:
             transaction.delete(keys[1])
@@ -47,6 +49,11 @@ def test_each_key_reaches_its_shard_even_after_it_has_moved(start_cluster):
         assert not database.call("EXISTS", database.keys.lock("source:guides"))
         runs = RunStore(database, docs.settings.research)
         assert runs.write(runs.begin("run", {}), {"answer": "42"}) and runs.load("run")["answer"] == "42"
+
+        ask(cluster.primaries[0], "ACL SETUSER reader on >secret +@read")
+        as_reader = Settings(redis_url=cluster.url.replace(":test-password", "reader:secret"))
+        with Navigator(settings=as_reader) as refused, pytest.raises(Unavailable, match=r"refused this user.*slots"):
+            refused.status()
 
         cluster.primary_of(keys[1]).kill()
         with pytest.raises(Unavailable, match="a shard that is down or late"):
