@@ -152,6 +152,7 @@ def _sphinx_markup() -> Iterator[None]:
 def _any_role(name: str, raw: str, text: str, line: int, inliner: Any) -> tuple[list[nodes.Node], list[nodes.Node]]:
     page = inliner.document.settings.page
     keeps_backslashes = page.base_roles.get(name, name or page.default_role) in ("math", "code")
+    text = re.sub(r"\0(?=[^\W_])", r"\\", text)  # a backslash before a letter escapes nothing
     shown = roles.render(name.lower(), unescape(text, keeps_backslashes), page)
     node = _STYLES.get(shown.style, nodes.inline)(raw, shown.text)
     return [nodes.reference(raw, "", node, refuri=shown.href) if shown.href else node], []

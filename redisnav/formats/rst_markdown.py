@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from docutils import nodes
+from docutils.utils import unescape
 
 from redisnav.formats.html_prose import ProseConverter
 from redisnav.formats.unmarked_code import is_code, is_code_paragraph, opens_block
@@ -18,6 +19,8 @@ _PARAMETER = re.compile(r"(?:param|parameter|arg|argument|key|keyword|ivar|cvar|
 _FENCED = re.compile(r"(?ms)^ *(`{3,})[^\n`]*\n(.*?)\n *\1$")
 _LINES_OF_CODE_OR_SECTION = re.compile(r"(?m)^ *`{3,}\w*\n.*\n(?! *`{3,}$)|^#{1,6} .*\n\n.")
 _FIRST_ERROR_LEVEL = 3
+_IDLE_ESCAPE = re.compile(r"(?<=.)\0(?=[^\W_])")
+"""A backslash that escapes nothing, as in a Windows path. At the start of a text, it joins an ending to markup."""
 
 
 class ReadyMarkdown(nodes.General, nodes.FixedTextElement):
@@ -190,7 +193,7 @@ def _inline(children: list[Any]) -> str:
 def _span(node: Any) -> str:
     match node:
         case nodes.Text():
-            return _text(node.astext())
+            return _text(unescape(_IDLE_ESCAPE.sub(r"\\", node)))
         case nodes.literal():
             return code_span(node.astext())
         case nodes.strong():

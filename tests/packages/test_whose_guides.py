@@ -174,6 +174,12 @@ def test_a_package_that_names_anothers_repository_gets_nothing_of_it(shelf):
     assert shelf.read("tide-binary", {"code/tide/__init__.py": ""}).guides == ["README", "changelog", "index", "waves"]
 
 
+def test_a_package_at_the_root_needs_no_repository_of_its_name(shelf):
+    manifest = json.dumps({"author": {"name": "Sea"}, "name": "kelp", "version": "1.2.0"}, indent=2)
+    shelf.commit({"package.json": manifest} | GUIDES)
+    assert shelf.read("kelp").guides == ["index", "waves"]
+
+
 def test_a_neighbours_tag_with_the_same_number_is_not_taken(shelf):
     shelf.commit(manifests("tide") | manifests("kelp", version="0.3.0") | under("packages/kelp", GUIDES))
     kelp = shelf.read("kelp")

@@ -75,8 +75,14 @@ def test_code_in_the_description_of_an_argument_keeps_its_indentation():
     assert f"\n{indented(CODE, 2)}\n  ```\n\n- `wind`: A `Wind`." in markdown
 
 
-def test_a_doctest_needs_no_blank_line_before_it():
-    assert from_docstring("A :class:`Kite`:\n>>> fly()\nup") == "A `Kite`:\n\n```pycon\n>>> fly()\nup\n```"
+@pytest.mark.parametrize("end", [":", "::\n"])
+def test_a_doctest_needs_no_blank_line_and_no_indentation(end):
+    assert from_docstring(f"A :class:`Kite`{end}\n>>> fly()\nup") == "A `Kite`:\n\n```pycon\n>>> fly()\nup\n```"
+
+
+def test_a_backslash_that_escapes_nothing_stays():
+    markdown = from_docstring(r"A :class:`Kite`\s file, in C:\Users or :dfn:`\x06\x16`, with \*stars.")
+    assert markdown == r"A `Kite`s file, in C:\Users or \x06\x16, with *stars."
 
 
 def test_a_field_keeps_text_with_a_power_or_broken_markup():

@@ -11,7 +11,7 @@ from redisnav.errors import InvalidInput
 from redisnav.formats.by_suffix import suffix_of
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.packages.release_notes import has_changelog_name, may_be_release_notes
-from redisnav.sources.sites.readers import GENERATORS
+from redisnav.sources.sites.readers import GENERATORS, is_site
 
 LANGUAGES = (
     *("ar", "bn", "cn", "de", "es", "fa", "fr", "he", "hi", "id", "it", "ja", "jp", "ko", "kr", "nl", "pl", "pt"),
@@ -119,8 +119,8 @@ class Candidate:
 
 def candidates(files: Files, open_folder: OpenFolder) -> Iterator[Candidate]:
     """The site that is set up at the root, then the usual folders of documentation."""
-    root = open_folder(files)
-    if root.content_folder:
+    root = open_folder(files) if is_site(files.root) else None
+    if root and root.content_folder:
         yield Candidate(root, "")
     for name in (*DOCS_FOLDERS, *_BUILT_DOCS_FOLDERS):
         if folder := files.inside(name):

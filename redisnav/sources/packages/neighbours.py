@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from redisnav.errors import InvalidInput
 from redisnav.sources.packages.manuals import Candidate
 from redisnav.text.files import read_text
 
-MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "setup.py")
 _MAX_DEPTH = 4
+_MAX_MANIFEST_BYTES = 500_000
 _NO_PACKAGES = re.compile(r"\..*|node_modules|tests?|__\w+__|e2e|fixtures?|examples?|playgrounds?|templates?|vendor")
-_FIELD = r"""(?m)(?:^|[{{(,])[ \t]*"?{}"?[ \t]*[:=][ \t]*["']?([@\w][\w./+-]*)"""
+_FIELD = r"""(?m)(?:^|[{{(,])[ \t]*"?{}"?[ \t]*[:=][ \t]*["']([@\w][\w./+-]*)["']"""
 _NAME, _VERSION = (re.compile(_FIELD.format(field)) for field in ("name", "version"))
 _USE = re.compile(r"""(?:["'`]|\b(?:import|from|install|add|i|npx)(?: -[\w-]+)* )((?:@[\w.-]+/)?[a-z][\w-]*)""")
 _LANGUAGE_WORDS = {"py", "python", "js", "node"}
@@ -39,16 +39,16 @@ def name_words(name: str) -> list[str]:
     return [word for words in parts for word in [one for one in words if one not in _LANGUAGE_WORDS] or words]
 
 
-def members(root: Path) -> dict[str, Member]:
+def members(root: Path, manifest_names: Collection[str]) -> dict[str, Member]:
     """The repository's packages, by their plain names."""
     found: dict[str, Member] = {}
-    for manifest in _manifests(root):
+    for manifest in _manifests(root, manifest_names):
         with suppress(InvalidInput):
-            text = read_text(manifest)
-            name, version = _NAME.search(text), _VERSION.search(text)
-            number = version[1] if version and re.match(r"(?!0\.0\.0)\d", version[1]) else ""
+            text = read_text(manifest, _MAX_MANIFEST_BYTES)
+            name, version = _outermost(_NAME, text), _outermost(_VERSION, text)
+            number = version if re.match(r"(?!0\.0\.0)\d", version) else ""
             folder = manifest.parent.relative_to(root).as_posix()
-            package = plain_name(name[1]) if name else ""
+            package = plain_name(name)
             # A workspace's root may bear its main package's name.
             if package and (package not in found or found[package].folder == "."):
                 found[package] = Member(folder, number)
@@ -79,13 +79,21 @@ def leave_out_neighbours(manual: Candidate, package: str, others: set[str], *, i
     manual.is_proven = True
 
 
-def _manifests(root: Path) -> Iterator[Path]:
+def _manifests(root: Path, names: Collection[str]) -> Iterator[Path]:
     """The shallowest first."""
     folders = [root]
     for _ in range(_MAX_DEPTH + 1):
         children = sorted(child for folder in folders for child in folder.iterdir() if not child.is_symlink())
-        yield from (child for child in children if child.name in MANIFESTS and child.is_file())
+        yield from (child for child in children if child.name in names and child.is_file())
         folders = [child for child in children if child.is_dir() and not _NO_PACKAGES.fullmatch(child.name)]
+
+
+def _outermost(field: re.Pattern[str], manifest: str) -> str:
+    """The value that stands furthest left, since an author or an index has a name too."""
+    found = min(
+        field.finditer(manifest), key=lambda one: one.start(1) - manifest.rfind("\n", 0, one.end()), default=None
+    )
+    return found[1] if found else ""
 
 
 def _uses(manual: Candidate, file: str, packages: set[str]) -> Counter[str]:

@@ -12,17 +12,18 @@ from packaging.version import InvalidVersion, Version
 
 from redisnav.addresses import AddressGuard
 from redisnav.ecosystems import archives
+from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.release import Release, building
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.sources.folder import git
-from redisnav.sources.packages.neighbours import MANIFESTS, members, name_words, plain_name
+from redisnav.sources.packages.neighbours import members, name_words, plain_name
 from redisnav.sources.packages.reaching import after_redirects, with_https
 
 # git would follow a redirect to any address.
 _OPTIONS = ("-c", "http.followRedirects=false", "-c", "credential.interactive=false")
 _WANTED = (
-    *("/*", "!/*/", "*.md", "*.mdx", "*.rst", "CHANGES", "NEWS", "mkdocs.y*ml", *MANIFESTS, "*.py", "*.pyi"),
+    *("/*", "!/*/", "*.md", "*.mdx", "*.rst", "CHANGES", "NEWS", "mkdocs.y*ml", "*.py", "*.pyi"),
     *(f"**/{folder}/**" for folder in ("doc*", "website", "site", "guide*", "example*", "*snippets")),
     *(f"!**/{folder}/**" for folder in ("fixtures", "__fixtures__", "__tests__", "baselines", "testdata")),
     *(f"!*.{suffix}" for suffix in ("png", "jpg", "jpeg", "gif", "svg", "webp", "mp4", "webm", "pdf", "zip", "woff2")),
@@ -55,6 +56,7 @@ def checkout_once(
     `imported` are the names that the package's code is imported by, which the repository may be named for too.
     """
     url, named_folder = _split(release.repository)
+    manifests = ECOSYSTEMS[origin.registry].manifests
     if not folder.is_dir():
         guard(url)
         try:
@@ -66,11 +68,14 @@ def checkout_once(
             tags = git.tags(url, _OPTIONS)
         if not (tag := tag_of(origin, tags)):
             raise InvalidInput(f"{url} has no tag for {origin.version}")
-        with git.checkout(url, f"refs/tags/{tag}", _OPTIONS, _WANTED) as files, building(folder) as draft:
+        with (
+            git.checkout(url, f"refs/tags/{tag}", _OPTIONS, (*_WANTED, *manifests)) as files,
+            building(folder) as draft,
+        ):
             _copy(files, draft / "files")
             (draft / "tag").write_text(f"{tag}\n{git.browse_url(url, tag)}", encoding="utf-8")
     tag, browse_url = (folder / "tag").read_text(encoding="utf-8").split("\n")
-    packages = members(folder / "files")
+    packages = members(folder / "files", manifests)
     member = packages.pop(plain_name(origin.name), None)
     named_folder = release.repository_folder or named_folder
     own_folder = named_folder or (member.folder if member else "")

@@ -21,7 +21,7 @@ from redisnav.sources.sites.mdbook import MdBook
 from redisnav.sources.sites.mkdocs import MkDocsSite
 from redisnav.sources.sites.sphinx import SphinxSite
 from redisnav.sources.sites.vitepress import VitePressSite
-from redisnav.text.files import read_text
+from redisnav.text.files import MAX_DATA_BYTES, read_text
 
 GENERATORS: dict[str, type[Folder]] = {
     "mkdocs": MkDocsSite,
@@ -51,6 +51,11 @@ def read_folder(path: Path, spec: SourceSpec, max_file_bytes: int, root_url: str
     if path.is_file() and suffix_of(path.name) not in reader.suffixes:
         raise InvalidInput(f"{path.name} cannot be read as {name}, which takes {', '.join(reader.suffixes)}.")
     return reader
+
+
+def is_site(folder: Path) -> bool:
+    """Whether a site generator is set up there. Unlike `read_folder`, this never walks through all its files."""
+    return _generator(FileTree(folder, SourceSpec(origin=str(folder)), MAX_DATA_BYTES)) is not None
 
 
 def read_openapi(file: Path, spec: SourceSpec, url: str) -> Source:

@@ -73,8 +73,8 @@ def _list_item(item: str, code_mark: str) -> str:
 
 
 def _with_doctests_apart(text: str) -> str:
-    """docutils takes a doctest that follows a sentence without a blank line for more of that sentence."""
-    return _SENTENCE_BEFORE_DOCTEST.sub(r"\g<0>\n", text)
+    """docutils misreads a doctest that follows a sentence without a blank line, or a `::` without indentation."""
+    return _SENTENCE_BEFORE_DOCTEST.sub(r"\g<0>\n", text).replace("::\n\n>>> ", ":\n\n>>> ")
 
 
 def _with_code_fenced(prose: str) -> str:
