@@ -25,7 +25,7 @@ from redisnav.store.catalog import Catalog
 def add(driver: Driver, origin: str, name: str) -> list[IngestReport]:
     """A redisnav.toml without origins is a set-up that searches everything, and only `init` makes it a project."""
     project, here = driver.project, Path.cwd()
-    is_new_project = not nearest_file(here) and find_project(here)
+    is_new_project = project and not nearest_file(project.root) and find_project(project.root)
     if project and (driver.ingester.settings.project_file or is_new_project or project.read().tables):
         return add_to_project(driver, origin, name, here)
     return [add_to_index(driver, origin, name, here)]

@@ -8,6 +8,7 @@ from redisnav.cli import app
 from support import write_files
 
 TIDE = '[sources.tide]\norigin = "pypi:tide"\n'
+SITE_PACKAGES = ".venv/lib/python3.12/site-packages"
 SIGNATURES = {"1.0": "def surf(height)", "2.0": "def surf(height, *, board)"}
 
 
@@ -24,6 +25,19 @@ def locked(**versions):
     """A pyproject.toml with these dependencies, and a uv.lock with their versions."""
     lock = "".join(f'[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in versions.items())
     return {"pyproject.toml": f"[project]\ndependencies = {list(versions)}", "uv.lock": lock}
+
+
+def installed(**packages):
+    """The files of a .venv. Each package is its version, its files, and then the names of what it needs."""
+    files = {}
+    for name, (version, code, *needs) in packages.items():
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        about = {
+            "METADATA": metadata + "".join(f"Requires-Dist: {one}\n" for one in needs),
+            "RECORD": ",,\n".join(code),
+        }
+        files |= code | {f"{name}-{version}.dist-info/{file}": text for file, text in about.items()}
+    return {f"{SITE_PACKAGES}/{name}": text for name, text in files.items()}
 
 
 class UserProject:
