@@ -45,7 +45,7 @@ def _require_shards(reply: list[Any], shards: int) -> None:
     if _NO_MEMORY in repr(reply):
         raise redis.ResponseError(f"A shard {_NO_MEMORY}")
     _results, profile = reply
-    answered = len(pairs(profile)["Shards"])
+    answered = sum(not isinstance(shard, Exception) for shard in pairs(profile)["Shards"])
     if answered != shards:
         raise ShardMissing(f"{answered} of {shards} shards answered")
 
