@@ -36,7 +36,8 @@ def test_another_projects_folders_and_private_packages_do_not_exist(theirs, proj
     for name in ("docs:keys", "docs:keys#keys", "kelp@1.0:code/kelp.py", "walrus77"):
         with pytest.raises(NotFound):
             docs.read(name)
-    assert docs.search_chunks("walrus77", "docs:keys").results == []
+    with pytest.raises(NotFound):
+        docs.search_chunks("walrus77", "docs:keys")
     assert "walrus77" in ours.run("read", "docs:keys").stdout
     assert "def walrus77" in ours.run("command", "walrus77", "--source", "kelp@1.0").stdout
 
