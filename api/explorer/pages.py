@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from redisnav import ids
+from redisnav.records import CODE
 from redisnav.retrieval.locate import locate
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.replies import Part, Reply
@@ -46,6 +47,8 @@ class PageView(Reply):
     blocks: list[PageBlock]
     part: int
     parts: int
+    is_code: bool
+    """A file of source code has no blocks here: `read` gives its lines."""
     links: dict[str, str]
     """The title of each other page that this part links to, by its id."""
 
@@ -59,7 +62,8 @@ class PageView(Reply):
 def view_page(reader: Reader, given: PageArguments) -> PageView:
     address, page = locate(reader, given.id)
     marked_id, marked = _marked_blocks(reader, address, page)
-    every = [block for section in page.outline for block in _blocks_of(section, address.page_id)]
+    outline = [] if page.kind == CODE else page.outline
+    every = [block for section in outline for block in _blocks_of(section, address.page_id)]
     first_marked = next((place for place, block in enumerate(every) if block.id in marked), 0)
     parts = max(len(every) - 1, 0) // BLOCKS_IN_A_PART + 1
     part = min(given.part or first_marked // BLOCKS_IN_A_PART + 1, parts)
@@ -81,6 +85,7 @@ def view_page(reader: Reader, given: PageArguments) -> PageView:
         blocks=list(map(filled, shown)),
         part=part,
         parts=parts,
+        is_code=page.kind == CODE,
         links={page_id: title for page_id, title in titles.items() if page_id != address.page_id},
         notices=reader.notices,
     )

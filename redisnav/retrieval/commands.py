@@ -98,7 +98,7 @@ class Namesake(NamedTuple):
     record: WholeCommand | Definition
     name: str
     anchor: str | None
-    """A heading's, since reading it by its name gives only its section."""
+    """Of the section that reading it by its name gives. None for a whole page."""
 
 
 def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Callable[[], list[Namesake]]:
@@ -112,7 +112,7 @@ def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Calla
     )
 
     def namesakes() -> list[Namesake]:
-        found = [Namesake(command, command.name, None) for command in commands.value]
+        found = [Namesake(command, command.name, _own_section(command)) for command in commands.value]
         found += (
             Namesake(chunk, defined, anchor or None)
             for chunk in headings.value
@@ -129,6 +129,11 @@ def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Calla
         return is_legacy, not is_exact, not command, depth, ids.source_of(one.record.page_id), one.record.id
 
     return namesakes
+
+
+def _own_section(command: WholeCommand) -> str | None:
+    """A member of a class has a section on its page. Other commands are what their page is about."""
+    return (ids.parse(command.opening).anchor or None) if command.file else None
 
 
 def facts_of(command: CommandFacts) -> dict[str, str]:

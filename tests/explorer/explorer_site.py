@@ -120,6 +120,9 @@ class Explorer:
         self.page.get_by_role("searchbox").fill(text)
         self.page.keyboard.press("Enter")
 
+    def press(self, button):
+        self.main.get_by_role("button", name=button).click()
+
     def use_token(self, token):
         self.page.locator("#identity").click()
         self.page.get_by_label("Bearer token").fill(token)

@@ -59,6 +59,21 @@ def test_the_outline_is_whole_and_leads_into_every_part(explorer, company_url):
         expect(explorer.main.locator(".marked")).to_be_in_viewport(ratio=1)
 
 
+def test_next_part_starts_with_the_text_that_follows_wherever_the_mark_is(explorer, company_url):
+    explorer.open(company_url, "read", q="wiki:tables#harbour-110")
+    explorer.main.get_by_role("link", name="Previous part").first.click()
+    expect(explorer.main.locator(".prose h2").last).to_have_text("Harbour 100")
+    explorer.main.get_by_role("link", name="Next part").last.click()
+    expect(explorer.main.get_by_role("heading", name="Harbour 101")).to_be_in_viewport()
+
+
+def test_a_result_that_is_opened_by_keyboard_has_the_focus(explorer, company_url):
+    explorer.open(company_url, "search", q="narwhal")
+    explorer.main.locator("article > h2 a").first.press("Enter")
+    expect(explorer.main.locator(".marked")).to_be_focused()
+    expect(explorer.main.locator(".marked")).to_be_in_viewport()
+
+
 @pytest.mark.parametrize(("anchor", "note", "marked"), [("nowhere", "#nowhere", 0), ("backoff~9", "that passage", 1)])
 def test_an_unknown_anchor_or_passage_opens_the_whole_page(explorer, sample_url, anchor, note, marked):
     explorer.open(sample_url, "read", q=f"guides/retries#{anchor}")

@@ -22,7 +22,7 @@ def research(explorer, url, question):
     explorer.main.get_by_role("button", name="Start research").click()
 
 
-def test_a_citation_opens_its_passage_and_back_starts_no_second_run(explorer, sample_url):
+def test_a_citation_opens_its_passage_and_back_and_reload_show_the_answer_without_a_second_run(explorer, sample_url):
     cited = httpx2.post(f"{sample_url}/tools/research", json={"question": QUESTION}, timeout=60).json()["citations"]
     explorer.open(sample_url)
     explorer.page.get_by_role("radio", name="Research").check()
@@ -36,7 +36,7 @@ def test_a_citation_opens_its_passage_and_back_starts_no_second_run(explorer, sa
     explorer.page.go_back()
     expect(explorer.main).to_contain_text("Answered.")
     explorer.page.reload()
-    expect(explorer.main.get_by_role("button", name="Start research")).to_be_visible()
+    expect(explorer.panel("Citations").locator(".citation > a")).to_have_text([one["title"] for one in cited])
     assert explorer.requests.count(f"{sample_url}/tools/research") == 1
 
 

@@ -96,7 +96,7 @@ def test_the_keyboard_is_enough(explorer, sample_url):
     for key in ["Tab", "Tab", "Tab", "Enter"]:
         keyboard.press(key)
     expect(explorer.main.get_by_role("heading", level=1)).to_have_text("JOB.ACK")
-    expect(explorer.main).to_be_focused()
+    expect(explorer.main.locator(".marked")).to_be_focused()
 
     for key in ["/", "Shift+Tab", "ArrowRight", "ArrowRight", "Tab"]:
         keyboard.press(key)
@@ -125,7 +125,7 @@ def test_a_call_can_be_tried_again_when_the_server_is_back(explorer, sample):
 def test_only_the_listed_tools_are_offered(explorer, open_sample):
     with serve(create_app(open_sample(tools=["search", "read"]))) as url:
         explorer.open(url, "research", q=QUESTION)
-        expect(explorer.page.locator("#modes label")).to_have_text(["Search", "Page"])
+        expect(explorer.page.locator("#modes label")).to_have_text(["Search", "Page", "Code"])
         expect(explorer.main.get_by_role("alert")).to_contain_text("does not offer you the tool research")
 
 

@@ -85,3 +85,9 @@ def test_a_misspelt_name_or_alias_gets_the_right_one_first(tide, typed, meant):
 def test_an_unrelated_name_gets_no_suggestion(tide):
     with pytest.raises(NotFound, match="Use search"):
         tide.get_command("tide.Harbour")
+
+
+def test_reading_a_member_by_its_name_gives_its_own_documentation(tide):
+    text = tide.read("Flask.route").text
+    assert "Adds a route." in text and "expose" not in text
+    assert "expose" in tide.read("Scaffold").text

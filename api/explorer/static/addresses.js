@@ -16,9 +16,25 @@ export function currentPlace() {
 /** A link to a page, a section or a chunk. */
 export const readLink = (id, ...label) => el("a", { href: address("read", { q: id }) }, label);
 
-export function commandLink(name, pageId) {
+/** A link to the source code of an object, a file or a passage. */
+export const codeLink = (id, ...label) => el("a", { href: address("code", { q: id }) }, label);
+
+export const commandLink = (name, pageId) => el("a", { href: address("command", { q: inSourceOf(pageId, name) }) }, name);
+
+export function inSourceOf(pageId, name) {
   const { source } = splitPageId(pageId);
-  return el("a", { href: address("command", { q: source ? `${source}:${name}` : name }) }, name);
+  return source ? `${source}:${name}` : name;
+}
+
+/** The id of the section that `url` points at on its page. An id escapes other characters than a URL does. */
+export function sectionId(pageId, url) {
+  const anchor = url.split("#")[1];
+  return anchor ? `${pageId}#${anchor.replace(/[:,~]|%[\dA-F]{2}(%[89AB][\dA-F])*/g, asInId)}` : pageId;
+}
+
+function asInId(written) {
+  const character = decodeURIComponent(written);
+  return /[%:#~{},`]/.test(character) ? `%${character.charCodeAt(0).toString(16).toUpperCase()}` : character;
 }
 
 export function splitPageId(pageId) {

@@ -1,4 +1,4 @@
-// What an entry of the browser's history remembers: whose it is, and how far it was scrolled.
+// What an entry of the browser's history remembers: whose it is, how far it was scrolled, and its research run.
 
 import { currentSignIn } from "./token.js";
 
@@ -16,6 +16,14 @@ export function claimEntry(user) {
   const isOwn = user ? owner === user : signIn === currentSignIn();
   if (owner && !isOwn) history.replaceState(null, "", "#");
   if (user) remember({ user, signIn: currentSignIn() });
+}
+
+export const rememberRun = (id, user) => remember({ run: { id, user } });
+
+/** A run belongs to the user who started it, and the entry may have passed from nobody to a user since. */
+export function rememberedRun(user) {
+  const run = history.state?.run;
+  return run?.user === user ? run.id : undefined;
 }
 
 /** Call it before a view is taken away, so that the jump of the page is not taken for scrolling. */

@@ -1,7 +1,7 @@
 // Shows the view that the address names, and again whenever the address or the token changes.
 
 import { address, currentPlace } from "./addresses.js";
-import { announce } from "./dom.js";
+import { announce, el } from "./dom.js";
 import { fillForm, focusQuestion, offerSources, offerTools, onAsk } from "./form.js";
 import { claimEntry, restoreScroll, stopTrackingScroll } from "./history.js";
 import { onTokenChange, showUser } from "./identity.js";
@@ -29,8 +29,9 @@ async function show({ wasAsked = false } = {}) {
   let content;
   try {
     if (unreachable) throw unreachable;
+    if (mode?.waiting) main.replaceChildren(el("h1.verdict.working", mode.waiting));
     if (mode && !server.tools.includes(mode.tool)) throw notOffered(mode);
-    content = await (mode ? mode.render : welcomeView)(parameters, { ...server, signal, wasAsked });
+    content = await (mode ? mode.render : welcomeView)(parameters, { ...server, signal, wasAsked, onTokenRefused });
   } catch (error) {
     if (error.code === "unauthenticated" && !signal.aborted) forgetUser();
     content = problemView(error, server?.tools ?? [], () => show());
@@ -38,10 +39,20 @@ async function show({ wasAsked = false } = {}) {
   if (signal.aborted) return;
   main.replaceChildren(content);
   main.ariaBusy = false;
+  // "Next part" leads to the start of that part, wherever its marked passage is.
+  const marked = parameters.part ? null : main.querySelector(".marked");
   if (!mode) focusQuestion();
-  else if (!wasAsked) main.focus({ preventScroll: true });
+  else if (!wasAsked) (marked ?? main).focus({ preventScroll: true });
   announce(main.querySelector("h1")?.textContent ?? "");
-  restoreScroll(main.querySelector(".marked"));
+  restoreScroll(marked);
+}
+
+/** For a view that is already on the screen. */
+function onTokenRefused(error) {
+  leaveView();
+  forgetUser();
+  main.replaceChildren(problemView(error, [], () => show()));
+  main.ariaBusy = false;
 }
 
 /** Cancel what the current view still waits for. Returns the signal of the next one. */
@@ -55,7 +66,7 @@ function leaveView() {
 async function connect(signal) {
   const described = await describeServer();
   signal.throwIfAborted(); // the token may have changed meanwhile
-  server = { ...described, runs: new Map() };
+  server = described;
   document.getElementById("namespace").textContent = `namespace ${server.namespace}`;
   showUser(server.user);
   offerTools(server.tools, currentPlace().view);

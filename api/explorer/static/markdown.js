@@ -14,6 +14,22 @@ export async function renderMarkdown(texts, signal) {
   return (text) => prose(trees[texts.indexOf(text)]);
 }
 
+/** For a view that is built first: `markdown(text, page)` gives a placeholder, and `fill` renders all in one request. */
+export function placeholders() {
+  const texts = new Map();
+  return {
+    markdown(text, { page_id, url } = {}) {
+      const holder = el("div.snug");
+      texts.set(holder, { text, page_id, url });
+      return holder;
+    },
+    async fill(signal) {
+      const render = await renderMarkdown([...texts.values()], signal);
+      for (const [holder, text] of texts) holder.append(render(text));
+    },
+  };
+}
+
 export const prose = (nodes) => el("div.prose", nodes.map(build));
 
 function build(node) {

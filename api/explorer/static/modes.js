@@ -1,5 +1,7 @@
 // The views, by the name that an address gives them. Each is offered only if the server lists its tool.
 
+import { changesView } from "./changes.js";
+import { codeView } from "./code.js";
 import { commandView } from "./command.js";
 import { readView } from "./read.js";
 import { researchView } from "./research.js";
@@ -27,8 +29,8 @@ export const MODES = new Map(
       tool: "get_command",
       label: "Command",
       action: "Look up",
-      prompt: "The exact name of a command",
-      purpose: "A command's syntax and arguments, and the pages that use it.",
+      prompt: "The name of a function, class, option or command",
+      purpose: "A signature with its arguments, where it is defined, and the pages that use it.",
       render: commandView,
     },
     read: {
@@ -38,6 +40,23 @@ export const MODES = new Map(
       prompt: "The id of a page, a section or a passage",
       purpose: "A page as it is indexed, with its outline and links.",
       render: readView,
+    },
+    code: {
+      tool: "read",
+      label: "Code",
+      action: "Open",
+      prompt: "An object or a file of a package, such as Flask.run or flask/app.py:42",
+      purpose: "The source code that the project runs, with its file and lines.",
+      render: codeView,
+    },
+    changes: {
+      tool: "changes",
+      label: "Upgrade",
+      action: "Check",
+      prompt: "A dependency, and the version to move to: httpx, or httpx 0.28.1",
+      purpose: "The project's lines that an upgrade breaks, with the maintainers' notes.",
+      waiting: "Checking the project against both versions. The first time, this downloads the release…",
+      render: changesView,
     },
   }),
 );

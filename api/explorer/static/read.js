@@ -1,14 +1,17 @@
 // The reading view: a page with its outline and links, and in it the section or passage that was asked for, marked.
 
 import { address, readLink } from "./addresses.js";
+import { codeView } from "./code.js";
 import { columns, listPanel, notices, sourceLink } from "./components.js";
 import { el } from "./dom.js";
 import { prose } from "./markdown.js";
 import { callExplorer } from "./server.js";
 import { curlLine, recordLine, shellPanel } from "./shell.js";
 
-export async function readView({ q: id, part }, { namespace, signal }) {
+export async function readView({ q: id, part }, context) {
+  const { namespace, signal } = context;
   const page = await callExplorer("page", { id, part: Number(part) || undefined }, signal);
+  if (page.is_code) return codeView({ q: page.id }, context);
   const view = columns(
     el(
       "article.card",
@@ -33,7 +36,7 @@ export async function readView({ q: id, part }, { namespace, signal }) {
 
 /** The marked blocks follow one another, so they share one frame. */
 function blocks({ blocks: all }) {
-  const frame = el("div.marked", { role: "mark" });
+  const frame = el("div.marked", { role: "mark", tabindex: -1 });
   return all.map(({ level, nodes, is_marked: isMarked }) => {
     const block = level ? el("div.prose", el(`h${Math.max(2, level)}`, nodes)) : prose(nodes);
     if (!isMarked) return block;

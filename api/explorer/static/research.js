@@ -1,27 +1,20 @@
-// The research view: progress while the run lasts, then the answer and its citations.
+// The research view: progress while the run lasts, then its answer, or the way on if it did not finish.
 
-import { readLink } from "./addresses.js";
-import { button, columns, counted, deniedPages, failure, notices, panel, sourceLink } from "./components.js";
-import { announce, el, outsideLink } from "./dom.js";
-import { renderMarkdown } from "./markdown.js";
-import { callTool, streamTool } from "./server.js";
+import { ending, renderAnswer } from "./answer.js";
+import { button, columns, failure, panel } from "./components.js";
+import { announce, el } from "./dom.js";
+import { rememberedRun, rememberRun } from "./history.js";
+import { callTool, pause, streamTool } from "./server.js";
 import { curlLine, shellPanel } from "./shell.js";
 
-const ENDINGS = {
-  answered: "Answered.",
-  not_found: "Nothing found.",
-  denied: "Found, but closed to you.",
-  timed_out: "The run met its deadline, so this is incomplete.",
-  cancelled: "The run was cancelled, so this is incomplete.",
-  failed: "The run failed.",
-};
-const ISSUE_KEY = /^[A-Z][A-Z\d_]*-\d+$/; // a page's id is in lower case
-const MARKER = /\[(\d+)\]/;
+const RUN_ID = /^Starting run (\w+)$/;
+const POLL_MILLISECONDS = 500;
 
 /** A run may cost money, so only the reader starts one: a shared link does not, and Back shows the last answer. */
-export async function researchView({ q: question }, { signal, wasAsked, runs }) {
+export async function researchView({ q: question }, { signal, wasAsked, user, onTokenRefused }) {
   const view = el("div");
   const shell = shellPanel(curlLine("research", { question }));
+  let runId = rememberedRun(user); // only the id is kept, so that the server checks the rights each time
 
   function display(content, aside = []) {
     const hadFocus = view.contains(document.activeElement);
@@ -29,94 +22,74 @@ export async function researchView({ q: question }, { signal, wasAsked, runs }) 
     if (hadFocus) (view.querySelector(".content button") ?? view.parentElement).focus();
   }
 
-  function offer(message) {
-    display([el("h1.verdict", message), button("Start research", run)]);
+  const start = () => work(ask);
+  const waysOn = () => [runId && button("Resume", () => work(resume)), button(runId ? "Start again" : "Try again", start)];
+
+  function offer(message, actions = button("Start research", start)) {
+    display([el("h1.verdict", message), el("p.actions", actions)]);
   }
 
   async function displayAnswer(reply, progress) {
-    const written = { text: reply.answer };
-    const quotes = reply.extractive ? [] : reply.citations.map((one) => ({ ...one, text: one.quote }));
-    const render = await renderMarkdown([written, ...quotes], signal);
-    display(answer(reply, render(written)), [citations(reply, quotes.map(render)), progress]);
+    const actions = reply.status !== "completed" && el("p.actions.ways-on", waysOn());
+    const [content, citations] = await renderAnswer(reply, actions, signal);
+    display(content, [citations, progress]);
   }
 
-  /** Only the run's id is kept here, so that the server checks the token and the rights each time. */
-  async function displayLastAnswer() {
-    try {
-      await displayAnswer(await callTool("research_get", { run_id: runs.get(question) }, signal));
-    } catch (error) {
-      if (!["not_found", "forbidden"].includes(error.code)) throw error;
-      offer(`The last answer cannot be shown again. ${error.message}`);
+  function ask(stopped, onStep) {
+    runId = undefined;
+    return streamTool("research", { question }, stopped, (step) => {
+      runId ??= RUN_ID.exec(step)?.[1];
+      rememberRun(runId, user);
+      onStep(step);
+    });
+  }
+
+  /** The server may not yet have noticed that the run was left, and another tab may be going on with it. */
+  async function whenEnded(stopped) {
+    let reply;
+    while ((reply = await callTool("research_get", { run_id: runId }, stopped)).status === "running") {
+      await pause(POLL_MILLISECONDS);
     }
+    return reply;
   }
 
-  async function run() {
+  async function resume(stopped, onStep) {
+    const reply = await whenEnded(stopped);
+    return reply.status === "completed" ? reply : streamTool("research_resume", { run_id: runId }, stopped, onStep);
+  }
+
+  /** `getReply` takes a signal, and a function that shows a step. */
+  async function work(getReply) {
     const stopping = new AbortController();
     const steps = el("ol.steps", { role: "log" });
     const stop = button("Stop", () => stopping.abort());
     display([el("h1.verdict.working", "Researching…"), el("div.card", steps, el("p.actions", stop))]);
     try {
-      const either = AbortSignal.any([signal, stopping.signal]);
-      const reply = await streamTool("research", { question }, either, (step) => steps.append(el("li", step)));
-      runs.set(question, reply.run_id);
+      const reply = await getReply(AbortSignal.any([signal, stopping.signal]), (step) => steps.append(el("li", step)));
+      signal.throwIfAborted();
+      rememberRun((runId = reply.run_id), user);
       await displayAnswer(reply, steps.firstChild && panel("Progress", steps));
       announce(ending(reply));
     } catch (error) {
-      if (stopping.signal.aborted) offer("Stopped.");
-      else display(failure(error, button("Try again", run)));
+      if (stopping.signal.aborted) offer("Stopped.", waysOn());
+      else if (!signal.aborted) displayFailure(error);
     }
   }
 
-  if (wasAsked) run();
-  else if (runs.has(question)) await displayLastAnswer();
-  else offer("This question has not been researched in this tab.");
-  return view;
-}
-
-const ending = ({ status, outcome }) => ENDINGS[status] ?? ENDINGS[outcome] ?? status;
-
-function answer(reply, prose) {
-  const isAnswered = reply.status === "completed" && reply.outcome === "answered";
-  const manner = reply.extractive && reply.citations.length ? ", in verbatim quotes: no model wrote this" : "";
-  const facts = el("span.quiet", ` ${counted(reply.citations.length, "citation")}${manner}`);
-  const remarks = [
-    ...(reply.removed ?? []).map(({ reason }) => `Removed by a check: ${reason}`),
-    reply.truncated && "The answer was cut to fit its budget.",
-  ];
-  return [
-    el("h1.verdict", el(isAnswered ? "span.strong" : "span.weak", ending(reply)), facts),
-    notices(reply),
-    remarks.map((text) => text && el("p.notice", { role: "note" }, text)),
-    deniedPages(reply),
-    reply.answer && el("article.card", withMarkers(prose, reply.citations)),
-  ];
-}
-
-/** Turns each [1] into a link to what it cites. In code or in a quote, it is the document's own text. */
-function withMarkers(prose, cited) {
-  prose.normalize();
-  const texts = [...prose.querySelectorAll(":not(code, a, a *, blockquote *)")].flatMap((one) => [...one.childNodes]);
-  const marker = (number) => {
-    const citation = cited[number - 1];
-    return citation ? el("span.marker", { title: citation.title }, citedLink(citation, `[${number}]`)) : `[${number}]`;
-  };
-  for (const text of texts.filter((node) => node instanceof Text)) {
-    text.replaceWith(...text.data.split(MARKER).map((piece, index) => (index % 2 ? marker(piece) : piece)));
+  function displayFailure(error) {
+    if (error.code === "unauthenticated") onTokenRefused(error);
+    else if (runId && ["not_found", "forbidden"].includes(error.code)) offer(`The last run is gone. ${error.message}`);
+    else display(failure(error, !["invalid_input", "forbidden"].includes(error.code) && waysOn()));
   }
-  return prose;
-}
 
-function citedLink({ id, url }, label) {
-  return ISSUE_KEY.test(id) ? outsideLink(url, label) : readLink(id, label);
-}
+  async function displayLastRun() {
+    const reply = await callTool("research_get", { run_id: runId }, signal);
+    if (reply.status === "running") work(whenEnded);
+    else await displayAnswer(reply);
+  }
 
-function citations({ citations: cited }, quotes) {
-  const item = (citation, index) =>
-    el(
-      "li.citation",
-      citedLink(citation, citation.title || citation.id),
-      sourceLink(citation.url),
-      quotes[index] && el("blockquote", quotes[index]),
-    );
-  return cited.length > 0 && panel("Citations", el("ol.steps", cited.map(item)));
+  if (wasAsked) start();
+  else if (runId) await displayLastRun().catch(displayFailure);
+  else offer("Research starts only when you ask for it, since a run may cost money.");
+  return view;
 }

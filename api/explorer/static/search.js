@@ -1,12 +1,12 @@
 // The search view: the passages, why each ranks where it does, and the route to them.
 
-import { commandLink, readLink } from "./addresses.js";
+import { codeLink, commandLink, readLink } from "./addresses.js";
 import { columns, counted, deniedPages, inWords, notices, panel, sourceLink } from "./components.js";
 import { el } from "./dom.js";
 import { mapPanel } from "./map.js";
 import { renderMarkdown } from "./markdown.js";
 import { callTool } from "./server.js";
-import { commandLine, curlLine, recordLine, shellPanel, wordsLine } from "./shell.js";
+import { curlLine, recordLine, shellPanel, wordsLine } from "./shell.js";
 import { verdict, whyNotEnough } from "./verdict.js";
 
 export async function searchView(asked, { namespace, signal }) {
@@ -20,7 +20,6 @@ export async function searchView(asked, { namespace, signal }) {
   const { results: hits, route = [] } = reply;
   const passages = hits.map(passagesOf);
   const render = await renderMarkdown(passages.flat(), signal);
-  const named = hits.find((hit) => hit.command?.name);
   return columns(
     [
       el("h1.verdict", verdict(reply), el("span.quiet", ` ${counted(hits.length, "page")} in ${milliseconds} ms`)),
@@ -35,7 +34,6 @@ export async function searchView(asked, { namespace, signal }) {
       route.length > 0 && panel("Route", el("ol.steps", route.map((step) => el("li", step)))),
       shellPanel(
         curlLine("search", given),
-        named && commandLine(namespace, named.page_id, named.command.name),
         wordsLine(namespace, route),
         hits[0] && recordLine(namespace, hits[0].id),
       ),
@@ -50,6 +48,7 @@ function passagesOf(hit) {
 
 function hitCard(hit, rank, [best, ...more], render, hits) {
   const text = (passage) => [
+    passage.line && el("p.place", codeLink(passage.id, `${hit.file}:${passage.line}`)),
     render(passage),
     passage.truncated && el("p", readLink(passage.id, "Read the whole passage")),
   ];
@@ -75,7 +74,8 @@ function moreLabel({ id, heading }, hit) {
 }
 
 function commandNote({ command, page_id }) {
-  const warning = command.deprecated_since && el("strong", ` Deprecated since ${command.deprecated_since}.`);
+  const since = command.deprecated_since && `Deprecated since ${command.deprecated_since}.`;
+  const warning = (since || command.deprecated) && el("strong", ` ${since ?? command.deprecated}`);
   return el("p.command-note", commandLink(command.name, page_id), " ", command.summary, warning);
 }
 

@@ -38,9 +38,14 @@ export function recordLine(namespace, id) {
     : redisLine("The page in Redis", "HMGET", `${namespace}:page:{${pageId}}`, "title", "url", "summary");
 }
 
-export function commandLine(namespace, pageId, name) {
-  const key = `${namespace}:command:{${pageId}}${name}`;
-  return redisLine("The command in Redis", "HMGET", key, "name", "syntax", "summary");
+/** A key has the name in upper case, unless another on its page differs from it only in case. */
+export function commandLine(namespace, command, all) {
+  const written = ({ id, page_id: pageId }) => id.slice(pageId.lastIndexOf(":") + 1);
+  const upper = written(command).toUpperCase();
+  const twins = all.filter((one) => one.page_id === command.page_id && written(one).toUpperCase() === upper);
+  const name = (twins.length > 1 ? written(command) : upper).replaceAll("{", "%7b").replaceAll("}", "%7d");
+  const label = all.length > 1 ? `${command.name} in Redis` : "The command in Redis";
+  return redisLine(label, "HMGET", `${namespace}:command:{${command.page_id}}${name}`, "name", "syntax", "summary");
 }
 
 const isChunk = (id) => /#.*~\d+$/.test(id);

@@ -1,6 +1,6 @@
 // Whether a search's reply is enough and, if it is not, why, and what to try next.
 
-import { address, readLink } from "./addresses.js";
+import { address, codeLink, readLink } from "./addresses.js";
 import { el } from "./dom.js";
 
 const FILTERS = ["source", "path", "tag"];
@@ -32,8 +32,8 @@ function reason({ results, missing, denied_results: denied }, filters) {
 
 /** The reply's `next_call`, where a view can make that call. */
 function nextStep({ next_call: call }) {
-  if (call?.tool === "read") return readLink(call.arguments.id, "Read the best section");
-  if (call?.tool !== "search_chunks") return null;
-  const { query: q, source } = call.arguments;
-  return el("a", { href: address("search", { q, source }) }, "Search for those words alone");
+  const { id, code, query: q, source } = call?.arguments ?? {};
+  if (call?.tool === "read") return code ? codeLink(id, "Read its code") : readLink(id, "Read the best section");
+  if (call?.tool === "list_sources") return el("a", { href: "#" }, "See what is indexed");
+  return call?.tool === "search_chunks" && el("a", { href: address("search", { q, source }) }, "Search for those words alone");
 }
