@@ -84,7 +84,7 @@ def _parse(source: str, page: SphinxPage) -> nodes.document:
     settings = copy.copy(_default_settings())
     settings.page = page
     doctree = new_document("<string>", settings)
-    reader = standalone.Reader()
+    reader: standalone.Reader[str] = standalone.Reader()
     rst.Parser().parse(source, doctree)
     _check_size(doctree)
     doctree.transformer.add_transforms([one for one in reader.get_transforms() if one.__module__ == links.__name__])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lxml import etree
+from lxml.etree import _Element as Element
 
 CODE_STYLE = "FixedPitch"
 """The style that code is given. Headings get Word's own, `Heading1` to `Heading6`."""
@@ -11,8 +12,6 @@ CODE_STYLE = "FixedPitch"
 _FIXED_PITCH = re.compile(r"(?i)consol|courier|\bmono\b|mono$|menlo|monaco|\bcode\b|typewriter|fixedsys")
 _MAX_INHERITANCE = 20
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
-
-Element = etree._Element
 
 
 def restyled(document: bytes, styles: bytes | None) -> bytes:

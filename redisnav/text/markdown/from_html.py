@@ -1,4 +1,4 @@
-"""The one way from HTML to Markdown: for pages, raw HTML in Markdown, docutils, Word and Atlassian's editors."""
+"""The one way from HTML to Markdown: for pages, raw HTML in Markdown, PDF, Word and Atlassian's editors."""
 
 import re
 import textwrap
