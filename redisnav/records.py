@@ -11,6 +11,7 @@ SCOPE_PREFIX = "redisnav:"
 CODE = "code"  # the tag and the kind of a page of source code
 LEGACY = "legacy"  # the tag of a page about a copy of an API that is kept for old callers
 REFERENCE = "reference"  # the kind of a page of an API reference
+NOT_VERSIONED = "not-versioned"  # the tag of a guide that may be about another version
 NO_AI = "no-ai"
 RESTRICTED = "restricted"  # the label of a wiki page that is checked live even in a public space
 NOBODY = "nobody"  # the reader of a record that is closed to everyone

@@ -10,21 +10,20 @@ from redisnav.text.markdown.excerpts import GAP
 
 QUOTE_CHARACTERS = 600
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
-_BETWEEN_PIECES = re.compile(rf"{re.escape(GAP)}|\n(?=\||[-*+] |\d+[.)] )")
 
 
 def find_quote(quote: str, text: str) -> str | None:
     """The quote as the text has it, or None. White space may differ.
 
-    A quote from a search's shortened passage is found too: it may lack link targets, table padding, rows, list items,
-    and whatever a gap's mark stands for.
+    A quote from a search's shortened passage is found too: it may lack link targets, table padding, and whatever a
+    gap's mark stands for. Nothing else may be missing, or a list would read as complete when it is not.
     """
     if not any(map(str.isalnum, quote)):
         return None
     if found := re.search(r"\s+".join(map(re.escape, quote.split())), text):
         return found[0]
     rest = _bare(text)
-    for part in _BETWEEN_PIECES.split(quote):
+    for part in quote.split(GAP):
         if _bare(part) not in rest:
             return None
         rest = rest.partition(_bare(part))[2] if _bare(part) else rest

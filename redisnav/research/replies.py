@@ -6,6 +6,7 @@ from typing import Literal, Self
 from redisnav.research.quotes import start_of
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.retrieval.results import DeniedResult
+from redisnav.text.markdown.excerpts import GAP
 from redisnav.text.markdown.split import shorten
 
 RunStatus = Literal["running", "completed", "timed_out", "cancelled", "failed"]
@@ -73,6 +74,13 @@ class ResearchReply(Answer, Reply):
         return [len(self.answer), *(len(citation.quote) for citation in self.citations)]
 
     def shortened(self, characters: int) -> Self:
-        citations = [one.model_copy(update={"quote": start_of(one.quote, characters)}) for one in self.citations]
+        citations = [one.model_copy(update={"quote": _cut(one.quote, characters)}) for one in self.citations]
         cut = {"answer": shorten(self.answer, characters), "citations": citations, "truncated": True}
         return self.model_copy(update=cut)
+
+
+def _cut(quote: str, characters: int) -> str:
+    if len(quote) <= characters or not characters:
+        return quote[:characters]
+    start = start_of(quote, max(0, characters - len(GAP) - 1))
+    return start if start.endswith(GAP) else f"{start} {GAP}".lstrip()

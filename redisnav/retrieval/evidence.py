@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from redisnav.retrieval.mentions import Mention
-from redisnav.retrieval.question import Question, Rarity
+from redisnav.retrieval.question import Question
+from redisnav.retrieval.rarity import Rarity
 from redisnav.store.records import Stored
 from redisnav.store.rows import Standing
-from redisnav.store.views import ChunkMatch, CommandFacts, Linking, PageMatch
+from redisnav.store.views import Chunk, ChunkMatch, CommandFacts, Linking, PageMatch
 
 S = TypeVar("S", bound=Stored)
 Votes = dict[str, dict[str, float]]
@@ -33,10 +34,9 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class FoundChunks:
-    """The chunks that one search found, best first."""
+class Matches:
+    """The chunks that the question found, best first."""
 
-    question: Question
     similar: list[ChunkMatch]
     """By KNN."""
     matching: list[ChunkMatch]
@@ -44,18 +44,20 @@ class FoundChunks:
     depth: int
     """How many of each were asked for."""
 
-    @cached_property
-    def chunks(self) -> list[ChunkMatch]:
-        return list({chunk.id: chunk for chunk in (*self.matching, *self.similar)}.values())
-
 
 @dataclass(frozen=True)
 class Evidence:
-    asked: FoundChunks
-    """For the question itself."""
-    hinted: list[FoundChunks]
-    """For each search in `also`."""
+    question: Question
+    hints: Sequence[Question]
+    """The searches in `also`."""
     rarity: Rarity
+    within_named: Rarity | None
+    """Counted in the sources that the question names, if it names any."""
+    matches: Matches
+    chunks: list[Chunk]
+    """Those that may be quoted: the best of each search, and those that define a name in one."""
+    definitions: dict[str, list[str]]
+    """For each exact name, as written, the chunks that define it."""
     mentions: list[Mention]
     holders: dict[str, list[str]]
     """For each identifier in the question, the pages that have it whole."""
@@ -63,12 +65,16 @@ class Evidence:
     candidates: list[Candidate]
 
     @property
-    def question(self) -> Question:
-        return self.asked.question
+    def searches(self) -> list[Question]:
+        return [self.question, *self.hints]
 
     @cached_property
     def shares(self) -> dict[str, float]:
         return self.rarity.shares(self.question.terms)
+
+    @cached_property
+    def pages(self) -> dict[str, PageMatch]:
+        return {one.page_id: one.page for one in self.candidates}
 
     @cached_property
     def commands(self) -> dict[str, tuple[CommandFacts, bool]]:

@@ -1,126 +1,185 @@
-"""A search's three round trips: find pages and chunks, describe the pages, and fetch the text of the best."""
+"""A search's three round trips: count the terms and find pages, find chunks, and fetch the best of both."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from redisnav import ids
-from redisnav.retrieval.evidence import Candidate, Evidence, FoundChunks, best_of_each_page, count_votes
-from redisnav.retrieval.mentions import mentions, phrases
-from redisnav.retrieval.question import Question, Rarity
+from redisnav.records import CODE
+from redisnav.retrieval.definitions import find_definitions
+from redisnav.retrieval.evidence import Candidate, Evidence, Matches, count_votes
+from redisnav.retrieval.mentions import Mention
+from redisnav.retrieval.question import Question
+from redisnav.retrieval.rarity import Rarity
 from redisnav.retrieval.reader import Reader
-from redisnav.store.entities import CHUNKS, COMMANDS, PAGES
+from redisnav.store.entities import CHUNKS, PAGES
 from redisnav.store.query import Filter, any_term
 from redisnav.store.reads import Changed, Later, Reads
 from redisnav.store.records import Stored
 from redisnav.store.rows import Standing
-from redisnav.store.views import ChunkMatch, ChunkText, CommandFacts, Defining, Linking, PageHead, PageMatch
+from redisnav.store.views import Chunk, ChunkMatch, PageMatch
 
-CHUNKS_READ = 60
-HINT_CHUNKS_READ = 20
-PAGES_READ = 20
-FOUND_PAGES = 40
-HINT_PAGES = 6
-LINKED_PAGES = 25
-_VOTING_PAGES = 8
-_MAX_NAMESAKES = 50
+S = TypeVar("S", bound=Stored)
+
+CHUNKS_FOUND = 40  # by each search for the question
+CHUNKS_FETCHED = 44
+HINT_CHUNKS = 12
+PAGES_FOUND = 20
+PAGES_FETCHED = 28
+LINKED_PAGES = 15
+_MAX_NAMED_SOURCES = 4
+_HOLDERS = 5
 
 
-class Texts(NamedTuple):
-    chunks: dict[str, ChunkText]
-    pages: dict[str, PageHead]
+class _Overview(NamedTuple):
+    """What the first round trip finds."""
+
+    rarity: Rarity
+    within_named: Rarity | None
+    mentions: list[Mention]
+    definitions: dict[str, list[str]]
+    holders: dict[str, list[str]]
+    pages: list[list[Stored]]
+    """Rankings for the question."""
+    hinted_pages: list[str]
 
 
 def gather(reader: Reader, question: Question, hints: Sequence[Question], where: Filter, size: int) -> Evidence:
-    """Round one finds at least `size` pages, and round two describes them.
+    """Find at least `size` pages, with the chunks that may answer."""
+    is_large = _is_large(reader)
+    overview = _overview(reader, question, hints, where, max(size, PAGES_FOUND * (3 if is_large else 1)), is_large)
+    found_pages = _fused(_page_ids(ranking) for ranking in overview.pages)
+    searched = where
+    if is_large:  # a page of source code has no text of its own, so only its chunks can be found
+        searched &= Filter.any_of("page_id", [*found_pages, *overview.hinted_pages]) | Filter.any_of("kind", [CODE])
 
-    Chunks are searched in round one, all of them. In a large corpus that takes too long, so there
-    they are searched in round two, within the pages that round one found.
-    """
-    pages_first = reader.catalog.pages > reader.settings.limits.scanned_pages
-    depth, names = max(size, PAGES_READ * (3 if pages_first else 1)), phrases(question.text)
     with reader.reads() as reads:
-        named = Filter.any_of("names", names) & where
-        commands = reads.matching(COMMANDS, named, _MAX_NAMESAKES, CommandFacts)
-        openings = reads.matching(CHUNKS, named, _MAX_NAMESAKES, Defining)
-        by_page = _search_pages(reads, question, where, depth)
-        by_hint = [_search_pages(reads, hint, where, PAGES_READ) for hint in hints if pages_first]
-        searches = [] if pages_first else _search_chunks(reads, question, hints, where)
-        holding = {
-            term: reads.matching(PAGES, any_term([term]) & where, PAGES_READ, Stored) for term in question.identifiers
-        }
-        rarity = Rarity.ask(reads, (term for one in (question, *hints) for term in one.terms), where)
-        pending = reads.pending_pages()
-    reader.notice_pending(pending.value)
-
-    mentioned = mentions(names, commands.value, openings.value)
-    holders = {term: [page.page_id for page in pages.value] for term, pages in holding.items()}
-    found = [search() for search in searches]
-    page_rankings = [ranking.value for ranking in by_page]
-    chunk_rankings = [(one.similar, one.matching) for one in found]
-    best = _best_pages(*(chunk_rankings[0] if found else ()), *page_rankings)
-    hint_rankings = [(a.value, b.value) for a, b in by_hint] if pages_first else chunk_rankings[1:]
-    chosen = dict.fromkeys(
+        asked = _search_chunks(reads, reader, question, overview.rarity, searched, CHUNKS_FOUND, ChunkMatch)
+        hinted = [_search_chunks(reads, reader, hint, overview.rarity, searched, HINT_CHUNKS, Stored) for hint in hints]
+    similar, matching, *_ = rankings = [ranking.value for ranking in asked]
+    chunk_ids = dict.fromkeys(
         [
-            *(one.named.page_id for one in mentioned),
-            *(page for pages in holders.values() for page in pages[:5]),
-            *best[: max(size, FOUND_PAGES * (2 if pages_first else 1))],
-            *(page for pair in hint_rankings for page in _best_pages(*pair)[: HINT_PAGES * (3 if pages_first else 1)]),
+            *_best_chunks(rankings, CHUNKS_FETCHED),
+            *(chunk for hint in hinted for chunk in _best_chunks((one.value for one in hint), HINT_CHUNKS)),
+            *(chunk for defining in overview.definitions.values() for chunk in defining),
+            *(mention.opening for mention in overview.mentions),
         ]
     )
-    votes = count_votes(*(chunk_rankings[0] if found else (ranking[:_VOTING_PAGES] for ranking in page_rankings)))
-    linked = [page_id for page_id in votes if page_id not in chosen][:LINKED_PAGES]
+    best_pages = _fused(_page_ids(ranking) for ranking in (similar, matching, *overview.pages))
+    page_ids = dict.fromkeys(
+        [
+            *(chunk_id.partition("#")[0] for chunk_id in chunk_ids),
+            *(page for pages in overview.holders.values() for page in pages[:_HOLDERS]),
+            *best_pages[: max(size, PAGES_FETCHED)],
+        ]
+    )
+    votes = count_votes(similar, matching)
+    linked = [page_id for page_id in votes if page_id not in page_ids][:LINKED_PAGES]
 
     with reader.reads() as reads:
-        these = Filter.any_of("page_id", [*chosen, *linked]) & where
-        searches = _search_chunks(reads, question, hints, these) if pages_first else []
-        candidates = _describe_pages(reads, reader, question, these, [*chosen, *linked])
-    asked, *hinted = found or [search() for search in searches]
-    votes = count_votes(asked.similar, asked.matching) if pages_first else votes
-    return Evidence(asked, hinted, rarity(), mentioned, holders, votes, candidates(set(linked).difference(best)))
+        fetched = [reads.record(reader.keys.chunk(chunk_id), Chunk) for chunk_id in chunk_ids]
+        described = _describe_pages(reads, reader, question, where, [*page_ids, *linked])
+    candidates = described(set(linked).difference(best_pages))
+    chunks = current((chunk for one in fetched for chunk in one.value), {one.page_id: one.page for one in candidates})
+    return Evidence(
+        question=question,
+        hints=hints,
+        rarity=overview.rarity,
+        within_named=overview.within_named,
+        matches=Matches(similar, matching, CHUNKS_FOUND),
+        chunks=chunks,
+        definitions=overview.definitions,
+        mentions=overview.mentions,
+        holders=overview.holders,
+        votes=votes,
+        candidates=candidates,
+    )
 
 
-def gather_texts(reader: Reader, question: Question, chunk_ids: Sequence[str], digests: Mapping[str, str]) -> Texts:
-    """Round three: these chunks, and the heads of the pages in `digests`. A page with no chunk gives its nearest."""
-    without_chunk = digests.keys() - {ids.parse(chunk_id).page_id for chunk_id in chunk_ids}
+def nearest_chunks(reader: Reader, question: Question, pages: Mapping[str, PageMatch]) -> list[Chunk]:
+    """A chunk to quote from each of these pages, which were found by other means. It takes a fourth round trip."""
     with reader.reads() as reads:
-        heads = [reads.record(reader.keys.page(page_id), PageHead) for page_id in digests]
-        choices = [[reads.record(reader.keys.chunk(chunk_id), ChunkText)] for chunk_id in chunk_ids]
-        choices += (_nearest_chunk(reads, question, page_id) for page_id in sorted(without_chunk))
-    chunks = [next((chunk for choice in one for chunk in choice.value), None) for one in choices]
-    pages = [next(iter(head.value), None) for head in heads]
-    if not all(record and record.digest == digests[record.page_id] for record in (*chunks, *pages)):
+        choices = []
+        for page_id in pages:
+            own = Filter.any_of("page_id", [page_id])
+            by_meaning = reads.nearest(CHUNKS, question.vector, own, 1, Chunk)
+            choices.append([by_meaning, reads.matching(CHUNKS, own & any_term(question.terms).optional(), 1, Chunk)])
+    found = [[*by_meaning.value, *by_words.value] for by_meaning, by_words in choices]
+    if not all(found):
         raise Changed
-    return Texts({chunk.id: chunk for chunk in chunks if chunk}, {page.page_id: page for page in pages if page})
+    return current((chunks[0] for chunks in found), pages)
 
 
-def find_chunks(reads: Reads, question: Question, where: Filter, depth: int) -> Callable[[], FoundChunks]:
-    """Queue a search of the chunks by meaning and by words. Call the result once the reads are sent."""
-    similar = reads.nearest(CHUNKS, question.vector, where, depth, ChunkMatch)
-    matching = reads.matching(CHUNKS, any_term(question.terms) & where, depth, ChunkMatch)
-    return lambda: FoundChunks(question, similar.value, matching.value, depth)
+def current(chunks: Iterable[Chunk], pages: Mapping[str, PageMatch]) -> list[Chunk]:
+    """The chunks of these pages. If a page was rewritten between the two reads, the search starts again."""
+    kept = [chunk for chunk in chunks if chunk.page_id in pages]
+    if any(chunk.digest != pages[chunk.page_id].digest for chunk in kept):
+        raise Changed
+    return kept
 
 
-def _search_chunks(
-    reads: Reads, question: Question, hints: Sequence[Question], where: Filter
-) -> list[Callable[[], FoundChunks]]:
-    asked = find_chunks(reads, question, where, CHUNKS_READ)
-    return [asked, *(find_chunks(reads, hint, where, HINT_CHUNKS_READ) for hint in hints)]
+def _is_large(reader: Reader) -> bool:
+    """Whether a search of every chunk's vector would take too long. Chunks are then searched in the best pages only."""
+    embedded = (source.pages for source in reader.catalog.sources.values() if not source.spec.keywords_only)
+    return sum(embedded) > reader.settings.limits.scanned_pages
 
 
-def _search_pages(reads: Reads, question: Question, where: Filter, depth: int) -> list[Later[list[Linking]]]:
+def _overview(
+    reader: Reader, question: Question, hints: Sequence[Question], where: Filter, depth: int, is_large: bool
+) -> _Overview:
+    with reader.reads() as reads:
+        rarity = Rarity.ask(reads, (term for one in (question, *hints) for term in one.terms), where)
+        named = Filter.any_of("source", sorted(question.sources.certain)) & where
+        is_counted = question.sources.certain and not reader.checks_live
+        within_named = Rarity.ask(reads, question.subject_terms, named) if is_counted else lambda: None
+        definitions = find_definitions(reads, question, hints, where)
+        pages = _search_pages(reads, question, where, depth)
+        by_hint = [one for hint in hints if is_large for one in _search_pages(reads, hint, where, PAGES_FOUND)]
+        holding = {
+            term: reads.matching(PAGES, any_term([term]) & where, PAGES_FOUND, Stored) for term in question.identifiers
+        }
+        pending = reads.pending_pages()
+    reader.notice_pending(pending.value)
+    holders = {term: _page_ids(found.value) for term, found in holding.items()}
+    hinted_pages = [page.page_id for ranking in by_hint for page in ranking.value]
+    return _Overview(
+        rarity(), within_named(), *definitions(), holders, [ranking.value for ranking in pages], hinted_pages
+    )
+
+
+def _search_pages(reads: Reads, question: Question, where: Filter, depth: int) -> list[Later[list[Stored]]]:
     return [
-        reads.nearest(PAGES, question.vector, where, depth, Linking),
-        reads.matching(PAGES, any_term(question.terms) & where, depth, Linking),
+        reads.nearest(PAGES, question.vector, where, depth, Stored),
+        reads.matching(PAGES, any_term(question.terms) & where, depth, Stored),
     ]
 
 
+def _search_chunks(
+    reads: Reads, reader: Reader, question: Question, rarity: Rarity, where: Filter, depth: int, view: type[S]
+) -> list[Later[list[S]]]:
+    """By meaning, by words, and by words within the sources that the question may name."""
+
+    def by_words(wanted: Sequence[str], within: Filter) -> Later[list[S]]:
+        # A count includes pages that a live check would refuse, and must not then decide what is searched.
+        chosen = wanted if reader.checks_live else rarity.selective(wanted)
+        return reads.matching(CHUNKS, any_term(chosen) & within, depth, view)
+
+    searches = [reads.nearest(CHUNKS, question.vector, where, depth, view), by_words(question.terms, where)]
+    named = question.sources.certain or question.sources.possible
+    if named and len(named) <= _MAX_NAMED_SOURCES:
+        within = where & Filter.any_of("source", sorted(named))
+        searches.append(by_words(question.subject_terms, within))
+        searches.append(reads.nearest(CHUNKS, question.vector, within, depth // 2, view))
+    return searches
+
+
 def _describe_pages(
-    reads: Reads, reader: Reader, question: Question, where: Filter, page_ids: list[str]
+    reads: Reads, reader: Reader, question: Question, where: Filter, page_ids: Sequence[str]
 ) -> Callable[[set[str]], list[Candidate]]:
-    """The result takes the pages that only links led to."""
-    pages = reads.matching(PAGES, where & any_term(question.terms).optional(), len(page_ids), PageMatch)
+    """Queue the reads. Once they are sent, call the result with the pages that only a link led to."""
+    these = Filter.any_of("page_id", page_ids) & where
+    pages = reads.matching(PAGES, these & any_term(question.terms).optional(), len(page_ids), PageMatch)
     by_source = groupby(sorted(page_ids, key=ids.source_of), ids.source_of)
     stored = [reads.entries(reader.keys.standing(source), list(members)) for source, members in by_source]
 
@@ -131,19 +190,18 @@ def _describe_pages(
     return candidates
 
 
-def _nearest_chunk(reads: Reads, question: Question, page_id: str) -> list[Later[list[ChunkText]]]:
-    own = Filter.any_of("page_id", [page_id])
-    return [
-        reads.nearest(CHUNKS, question.vector, own, 1, ChunkText),
-        reads.matching(CHUNKS, own & any_term(question.terms), 1, ChunkText),
-        reads.matching(CHUNKS, own, 1, ChunkText),
-    ]
+def _best_chunks(rankings: Iterable[Sequence[Stored]], limit: int) -> list[str]:
+    return _fused([chunk.id for chunk in ranking] for ranking in rankings)[:limit]
 
 
-def _best_pages(*rankings: Sequence[Stored]) -> list[str]:
+def _page_ids(ranking: Iterable[Stored]) -> list[str]:
+    return list(dict.fromkeys(record.page_id for record in ranking))
+
+
+def _fused(rankings: Iterable[Sequence[str]]) -> list[str]:
     """A rough order, by reciprocal rank, that only chooses the candidates."""
     scores: defaultdict[str, float] = defaultdict(float)
     for ranking in rankings:
-        for rank, page_id in enumerate(best_of_each_page(ranking)):
-            scores[page_id] += 1 / (rank + 10)
-    return sorted(scores, key=lambda page_id: -scores[page_id])
+        for rank, identifier in enumerate(ranking):
+            scores[identifier] += 1 / (rank + 10)
+    return sorted(scores, key=scores.__getitem__, reverse=True)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from redisnav import ids
-from redisnav.retrieval.question import Question, Rarity, all_terms
+from redisnav.retrieval.question import Question, all_terms
+from redisnav.retrieval.rarity import Rarity
 from redisnav.store.query import tag
 from redisnav.store.views import CommandFacts, Defining
 from redisnav.text.words import terms
@@ -14,9 +16,9 @@ _WORD = re.compile(r"[A-Za-z0-9_.:/{}$@-]+|[^\W\x00-\x7f]+")
 _ORDINARY_WORD = re.compile(r"[A-Z]?[a-z]+")
 _MAX_WORDS = 120
 _MAX_NAME_WORDS = 4
-_FEW_PAGES = 0.002  # a word on a smaller share of the pages is probably in another language
+_FEW_PASSAGES = 0.0002  # a word in a smaller share of the passages is probably in another language
 # Words that ask about a command without saying anything of the task.
-ASKING = (
+_ASKING = (
     "command function method operation endpoint class syntax signature argument parameter option flag usage use "
     "example explain describe mean work return reply complexity documentation docs tell show please exactly "
     "команда делает синтаксис аргумент пример работает зачем нужен такое"
@@ -53,6 +55,11 @@ class Mention:
         return self.named.opening if isinstance(self.named, CommandFacts) else self.named.id
 
 
+@cache
+def asking_terms(language: str) -> frozenset[str]:
+    return frozenset(terms(_ASKING, language))
+
+
 def phrases(text: str) -> dict[str, Phrase]:
     """Each run of a few words, by the command name that it would be."""
     words = list(_WORD.finditer(text))[:_MAX_WORDS]
@@ -83,15 +90,16 @@ def mentions(found: dict[str, Phrase], commands: Sequence[CommandFacts], heading
     return [one for one in every if not any(_is_inside(one.phrase.words, other.phrase.words) for other in every)]
 
 
-def subject(question: Question, found: Sequence[Mention], rarity: Rarity, language: str) -> list[Mention]:
+def subject(question: Question, found: Sequence[Mention], rarity: Rarity) -> list[Mention]:
     """The command that the question is about and nothing else: "What does COPY do?", not "how do I copy a key?"."""
-    asking = set(terms(ASKING, language))
+    language = question.language
+    asking = asking_terms(language)
     # The longest name first, and "GET" before "command" in "the GET command".
     for mention in sorted(
         found, key=lambda m: (asking.issuperset(terms(m.phrase.text, language)), -len(m.phrase.text))
     ):
         rest = set(question.terms) - asking - set(all_terms(mention.phrase.text, language))
-        known = [term for term in rest if rarity.pages_with[term] > _FEW_PAGES * rarity.pages]
+        known = [term for term in rest if rarity.passages_with[term] > _FEW_PASSAGES * rarity.passages]
         names_another = any(other.phrase.looks_like_code and other.phrase != mention.phrase for other in found)
         if not rest or (not names_another and _is_foreign(len(known), len(rest), mention.phrase)):
             is_plain = not rest and not _ORDINARY_WORD.fullmatch(mention.phrase.text)

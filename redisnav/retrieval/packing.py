@@ -2,175 +2,186 @@
 
 A passage's chance is shared among its pieces by the question's words that each has. Pieces are then taken in the order
 of their chance for each token, where a passage's first piece also pays for its id, and a page's first for its URL.
+Tokens are estimated to choose, and counted only for what is taken.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+import string
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from redisnav.models.tokens import count_tokens
-from redisnav.retrieval.question import covered
-from redisnav.retrieval.quoting import shown_text
-from redisnav.retrieval.results import Hit, Passage
+from redisnav.retrieval.quoting import Quote
+from redisnav.retrieval.rarity import covered
+from redisnav.retrieval.results import Hit
 from redisnav.store.records import to_json
-from redisnav.store.views import ChunkText
-from redisnav.text.markdown.excerpts import Piece, excerpt, pieces_of
-from redisnav.text.words import terms
+from redisnav.store.views import Chunk
 
-_WORDS_WEIGHT, _CODE_WEIGHT = 5, 0.5  # in the log odds of a piece against the others of its passage
-_MIN_REPEAT = 40  # characters; shorter text, such as "Default: false", says something new in each place
-_MORE_TOKENS = 5
+_WORDS_WEIGHT, _EXAMPLE_WEIGHT = 5, 0.5  # in the log odds of a piece against the others of its passage
+_LEAST_WORTH = 2e-5  # chance for each token; what promises less is left out, even if there is room
+_BUDGETS_WEIGHED = 2  # passages are cut into pieces until they would fill the budget this many times
+_CHARACTERS_A_TOKEN = 3
+_PASSAGE_TOKENS, _PAGE_TOKENS = 35, 80  # what their ids and so on usually cost
+_MIN_REPEAT = 8  # words; shorter text, such as "Default: false", says something new in each place
+_REPEATED_SHARE = 0.9
+_SIGNS_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
-@dataclass(eq=False)
-class Offer:
-    """A passage that could be quoted, and the pieces of it that have been."""
+class Demand(NamedTuple):
+    """A chunk that must be quoted."""
 
-    chunk: ChunkText
-    chance: float
-    kept: list[int] = field(default_factory=list)
-
-    @cached_property
-    def pieces(self) -> list[Piece]:
-        return pieces_of(shown_text(self.chunk)) or [Piece("")]
-
-    @property
-    def text(self) -> str:
-        return excerpt(self.pieces, self.kept)
-
-    @property
-    def is_cut(self) -> bool:
-        return len(self.kept) < len(self.pieces)
-
-    def passage(self, above: Hit | None = None) -> Passage:
-        """Its heading is the last of the trail, and is left out if that is the heading `above`."""
-        heading = "" if above and above.heading == self.chunk.heading else self.chunk.heading.rpartition(" › ")[2]
-        return Passage(id=self.chunk.id, heading=heading, text=self.text, truncated=self.is_cut)
+    chunk: Chunk
+    text: str = ""
+    """What the quote must hold, if the chunk has it."""
 
 
 class Wishes(NamedTuple):
     shares: Mapping[str, float]
     """The rarity of the terms that a piece should have."""
     language: str
-    required_pages: Sequence[str]
-    """These get a passage, whatever it costs."""
     max_pages: int
-    tokens: int
 
 
 class _Lot(NamedTuple):
-    """Pieces of one passage that would be taken together."""
+    """Pieces of one passage that are taken together."""
 
     worth: float
     """Their chance for each token."""
+    chunk: Chunk
     places: list[int]
-    tokens: int
+    tokens: float
 
 
-def pack(offers: Sequence[Offer], wishes: Wishes, hit_of: Callable[[Offer], Hit]) -> list[Hit]:
-    """Return a result for each page that is quoted. `offers` are best first, and `hit_of` makes a page's result."""
-    packer = _Packer(offers, wishes, hit_of)
-    for page_id in wishes.required_pages:
-        packer.require(page_id)
-    packer.fill(packer.tokens_left)
-    # Costs are added up piece by piece, and come out a little high. What that has left over is spent too.
-    packer.fill(wishes.tokens - count_tokens(",".join(hit.model_dump_json() for hit in _hits(offers, hit_of))))
-    return _hits(offers, hit_of)
-
-
-def _hits(offers: Sequence[Offer], hit_of: Callable[[Offer], Hit]) -> list[Hit]:
-    by_page: dict[str, list[Offer]] = {}
-    for offer in offers:
-        if offer.kept:
-            by_page.setdefault(offer.chunk.page_id, []).append(offer)
-    hits = ((hit_of(best), others) for best, *others in by_page.values())
-    return [hit.model_copy(update={"more": [other.passage(hit) for other in others]}) for hit, others in hits]
-
-
-class _Packer:
-    def __init__(self, offers: Sequence[Offer], wishes: Wishes, hit_of: Callable[[Offer], Hit]) -> None:
-        self._offers = offers
-        self._wishes = wishes
-        self.tokens_left = wishes.tokens
+class Packer:
+    def __init__(
+        self, chunks: Sequence[Chunk], chances: Mapping[str, float], wishes: Wishes, hit_of: Callable[[Quote], Hit]
+    ) -> None:
+        """`chunks` are best first, and `hit_of` makes a page's result of its best quote."""
+        self._chunks, self._chances, self._wishes, self._hit_of = chunks, chances, wishes, hit_of
+        self._beginnings = {_beginning(term): share for term, share in wishes.shares.items()}
+        self._opened: dict[str, tuple[Quote, list[float]]] = {}
+        self._tokens_left = 0
+        self._costs: dict[str, int] = {}
+        """What each quoted chunk's text takes."""
         self._pages: set[str] = set()
-        self._quoted: set[str] = set()
-        self._costs = {offer: [_cost(piece.text) + 4 for piece in offer.pieces] for offer in offers}
-        self._values = {offer: self._piece_values(offer) for offer in offers}
-        self._passage_costs = {offer: count_tokens(offer.passage().model_dump_json()) for offer in offers}
-        firsts = {offer.chunk.page_id: offer for offer in reversed(offers)}
-        self._page_costs = {
-            page_id: count_tokens(hit_of(offer).model_dump_json()) - self._passage_costs[offer] + _MORE_TOKENS
-            for page_id, offer in firsts.items()
-        }
-        self._lots = {offer: self._lots_of(offer) for offer in offers}
+        self._said: set[tuple[bytes, ...]] = set()
 
-    def require(self, page_id: str) -> None:
-        offer = next(offer for offer in self._offers if offer.chunk.page_id == page_id)
-        best = max(range(len(offer.pieces)), key=self._values[offer].__getitem__)
-        self._take(offer, _Lot(0, [best], self._entry_cost(offer) + self._piece_cost(offer, best, [])))
+    def pack(self, tokens: int, demands: Sequence[Demand], requests: Sequence[Demand] = ()) -> list[Quote]:
+        """The quotes, best first. `demands` are met whatever they cost, and `requests` next, if they fit."""
+        self._tokens_left, self._costs, self._pages, self._said = tokens, {}, set(), set()
+        for quote, _ in self._opened.values():
+            quote.kept = []
+        for demand in demands:
+            self._take(demand.chunk, self._demanded(demand), at_any_cost=True)
+        for request in requests:
+            self._take(request.chunk, self._demanded(request))
+        for lot in sorted(self._lots(tokens), key=lambda lot: -lot.worth):
+            is_new_page = lot.chunk.page_id not in self._pages
+            if lot.worth < _LEAST_WORTH or (is_new_page and len(self._pages) >= self._wishes.max_pages):
+                continue
+            entry = (lot.chunk.id not in self._costs) * _PASSAGE_TOKENS + is_new_page * _PAGE_TOKENS
+            if (lot.tokens + entry) * 0.7 <= self._tokens_left:
+                self._take(lot.chunk, self._unsaid(lot))
+        return [self._opened[chunk.id][0] for chunk in self._chunks if chunk.id in self._costs]
 
-    def fill(self, tokens: int) -> None:
-        self.tokens_left = tokens
-        while self._take_best():
-            pass
+    def _lots(self, tokens: int) -> Iterator[_Lot]:
+        room, pages = float(tokens * _BUDGETS_WEIGHED), set(self._pages)
+        for chunk in self._chunks:
+            if room <= 0 or chunk.id not in self._chances:
+                return
+            entry = (chunk.id not in self._costs) * _PASSAGE_TOKENS + (chunk.page_id not in pages) * _PAGE_TOKENS
+            room -= entry + _estimate(chunk.text)
+            pages.add(chunk.page_id)
+            yield from self._lots_of(chunk, entry)
 
-    def _take_best(self) -> bool:
-        """False once nothing more fits."""
-        choices = (
-            (lot, offer)
-            for offer, lots in self._lots.items()
-            if offer.chunk.page_id in self._pages or len(self._pages) < self._wishes.max_pages
-            for lot in lots
-            if lot.tokens <= self.tokens_left
-        )
-        if best := max(choices, key=lambda choice: choice[0].worth, default=None):
-            self._take(best[1], best[0])
-        return bool(best)
+    def _lots_of(self, chunk: Chunk, entry: float) -> Iterator[_Lot]:
+        """First as many of the best pieces as make its entry most worth while, then each other alone."""
+        quote, values = self._open(chunk)
+        costs = list(map(_estimate, quote.pieces))
+        left = sorted(set(range(len(costs))) - set(quote.kept), key=lambda place: -values[place] / costs[place])
+        first, value, tokens = [], 0.0, 0.0
+        while left and (not first or values[left[0]] / costs[left[0]] >= value / (tokens + entry)):
+            first.append(left.pop(0))
+            value, tokens = value + values[first[-1]], tokens + costs[first[-1]]
+        if len(first) > 1:
+            yield _Lot(value / (tokens + entry), chunk, first, tokens)
+        for place in first:  # in case they do not fit together
+            yield _Lot(value / (tokens + entry), chunk, [place], costs[place])
+        for place in left:
+            yield _Lot(values[place] / costs[place], chunk, [place], costs[place])
 
-    def _take(self, offer: Offer, lot: _Lot) -> None:
-        texts = {offer.pieces[place].text for place in lot.places}
-        offer.kept += lot.places
-        self.tokens_left -= lot.tokens
-        self._pages.add(offer.chunk.page_id)
-        self._quoted |= {text for text in texts if len(text) >= _MIN_REPEAT}
-        for other in self._offers:
-            if other.chunk.page_id == offer.chunk.page_id or any(piece.text in texts for piece in other.pieces):
-                self._lots[other] = self._lots_of(other)
+    def _open(self, chunk: Chunk) -> tuple[Quote, list[float]]:
+        """The chunk in pieces, and the chance of each."""
+        if chunk.id not in self._opened:
+            quote, odds = Quote(chunk, self._wishes.language), [1.0]
+            if len(quote.pieces) > 1:
+                odds = list(map(self._odds, quote.pieces))
+            chance = self._chances.get(chunk.id, 1e-9) / sum(odds)
+            self._opened[chunk.id] = quote, [chance * one for one in odds]
+        return self._opened[chunk.id]
 
-    def _lots_of(self, offer: Offer) -> list[_Lot]:
-        """The best piece that is not yet quoted, the best two, and so on."""
-        values, costs = self._values[offer], self._costs[offer]
-        left = (p for p, piece in enumerate(offer.pieces) if p not in offer.kept and piece.text not in self._quoted)
-        lots, places, value, tokens = [], list[int](), 0.0, self._entry_cost(offer)
-        for place in sorted(left, key=lambda place: -values[place] / costs[place]):
-            value, tokens = value + values[place], tokens + self._piece_cost(offer, place, places)
-            lots.append(_Lot(value / tokens, places := [*places, place], tokens))
-        return lots
+    def _odds(self, piece: str) -> float:
+        log_odds = _WORDS_WEIGHT * covered(self._beginnings, piece.lower()) + _EXAMPLE_WEIGHT * ("```" in piece)
+        return math.exp(log_odds) * math.sqrt(_estimate(piece))
 
-    def _entry_cost(self, offer: Offer) -> int:
-        page = 0 if offer.chunk.page_id in self._pages else self._page_costs[offer.chunk.page_id]
-        return page + (0 if offer.kept else self._passage_costs[offer])
+    def _demanded(self, demand: Demand) -> list[int]:
+        quote, values = self._open(demand.chunk)
+        wanted = demand.text.lower()
+        best = max(range(len(values)), key=lambda place: (wanted in quote.pieces[place].lower(), values[place]))
+        return [] if best in quote.kept else [best]
 
-    def _piece_cost(self, offer: Offer, place: int, along_with: list[int]) -> int:
-        frame = offer.pieces[place].frame
-        is_framed = not frame or any(offer.pieces[other].frame == frame for other in (*offer.kept, *along_with))
-        return self._costs[offer][place] + (0 if is_framed else _cost(frame))
+    def _unsaid(self, lot: _Lot) -> list[int]:
+        """Without what the reply says already, as a docstring does in both the reference and the source."""
+        quote, _ = self._opened[lot.chunk.id]
+        unsaid = []
+        for place in lot.places:
+            if place not in quote.kept:
+                runs = _runs(quote.pieces[place])
+                if len(runs) < _MIN_REPEAT - 2 or len(runs & self._said) < _REPEATED_SHARE * len(runs):
+                    unsaid.append(place)
+        return unsaid
 
-    def _piece_values(self, offer: Offer) -> list[float]:
-        if len(offer.pieces) == 1:
-            return [offer.chance]
-        odds = [
-            math.exp(
-                _WORDS_WEIGHT * covered(self._wishes.shares, set(terms(piece.text, self._wishes.language)))
-                + _CODE_WEIGHT * ("```" in piece.text)
-            )
-            * math.sqrt(tokens)
-            for piece, tokens in zip(offer.pieces, self._costs[offer], strict=True)
-        ]
-        return [offer.chance * one / sum(odds) for one in odds]
+    def _take(self, chunk: Chunk, places: list[int], *, at_any_cost: bool = False) -> None:
+        if not places:
+            return
+        quote, _ = self._opened[chunk.id]
+        cost = count_tokens(to_json(quote.text_of([*quote.kept, *places])))
+        added = cost - self._costs.get(chunk.id, 0)
+        if chunk.id not in self._costs and (at_any_cost or added < self._tokens_left):
+            entry = quote.passage() if chunk.page_id in self._pages else self._hit_of(quote)
+            added += count_tokens(entry.model_dump_json())
+        if at_any_cost or added <= self._tokens_left:
+            quote.kept += places
+            self._tokens_left -= added
+            self._costs[chunk.id] = cost
+            self._pages.add(chunk.page_id)
+            self._said.update(*(_runs(quote.pieces[place]) for place in places))
 
 
-def _cost(text: str) -> int:
-    return count_tokens(to_json(text)[1:-1])
+def hits_of(quotes: Sequence[Quote], hit_of: Callable[[Quote], Hit]) -> dict[str, Hit]:
+    """By page: a result of its best quote, with the others in `more`."""
+    by_page: dict[str, list[Quote]] = {}
+    for quote in quotes:
+        by_page.setdefault(quote.chunk.page_id, []).append(quote)
+    hits = {}
+    for page_id, (best, *others) in by_page.items():
+        hit = hit_of(best)
+        hits[page_id] = hit.model_copy(update={"more": [other.passage(hit) for other in others]}) if others else hit
+    return hits
+
+
+def _estimate(text: str) -> float:
+    return len(text) / _CHARACTERS_A_TOKEN + 4
+
+
+def _beginning(term: str) -> str:
+    """What the words that have this stem start with. To look for that is much quicker than to stem a text."""
+    return term[:-1] if len(term) > 4 and term.endswith(("i", "e")) else term
+
+
+@lru_cache(maxsize=64)
+def _runs(text: str) -> frozenset[tuple[bytes, ...]]:
+    """Each three words in a row, whatever the markup."""
+    words = text.lower().encode(errors="replace").translate(_SIGNS_AS_SPACES).split()
+    return frozenset(zip(words, words[1:], words[2:], strict=False))

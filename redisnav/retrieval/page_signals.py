@@ -5,7 +5,7 @@ The weights are fitted by benchmarks/fit_ranking.py. No signal knows anything of
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,13 +14,11 @@ from numpy.typing import NDArray
 
 from redisnav.models.embedder import Vectors
 from redisnav.retrieval.evidence import Candidate, Evidence, best_of_each_page
-from redisnav.retrieval.question import covered
 from redisnav.store.query import unpack_vectors
 from redisnav.store.views import ChunkMatch
 
 Values = NDArray[np.float64]
 _LEADERS = 10
-_COVERING_CHUNKS = 30
 
 
 @dataclass(frozen=True)
@@ -28,35 +26,36 @@ class PageField:
     """The candidates side by side, with what several signals need."""
 
     evidence: Evidence
+    candidates: Sequence[Candidate]
+    coverage: Mapping[str, float]
+    """By page, how much of the question its best chunk holds."""
 
     def each(self, value: Callable[[Candidate], float]) -> Values:
-        return np.array([value(page) for page in self.evidence.candidates], float)
+        return np.array([value(page) for page in self.candidates], float)
 
     def best_chunk(self, ranking: list[ChunkMatch]) -> Values:
         """Where the ranking was cut off, a page with no chunk in it may have come just after the last."""
         best = best_of_each_page(ranking)
-        floor = ranking[-1].score if len(ranking) >= self.evidence.asked.depth else 0
+        floor = ranking[-1].score if len(ranking) >= self.evidence.matches.depth else 0
         return self.each(lambda page: best[page.page_id].score if page.page_id in best else floor)
 
     @cached_property
     def similarities(self) -> Values:
-        return similarities([one.page.vector for one in self.evidence.candidates], self.evidence.question.vectors)
+        return similarities([one.page.vector for one in self.candidates], self.evidence.question.vectors)
 
     @cached_property
     def leaders(self) -> list[tuple[Candidate, float]]:
         """The pages that lead on their own text, each with its chance of being the answer."""
-        meaning = 2 * self.best_chunk(self.evidence.asked.similar) + self.similarities[:, 0]
+        meaning = 2 * self.best_chunk(self.evidence.matches.similar) + self.similarities[:, 0]
         score = 4 * meaning + passage_words(self) + 2 * page_words(self)
         best = np.argsort(-score)[:_LEADERS]
         odds = np.exp(score[best] - score.max())
-        return [
-            (self.evidence.candidates[index], chance) for index, chance in zip(best, odds / odds.sum(), strict=True)
-        ]
+        return [(self.candidates[index], chance) for index, chance in zip(best, odds / odds.sum(), strict=True)]
 
 
 def passage_meaning(field: PageField) -> Values:
     """How near the page's chunks are to the question: a soft maximum, so that several near ones add up."""
-    ranking, nearness = field.evidence.asked.similar, defaultdict[str, float](float)
+    ranking, nearness = field.evidence.matches.similar, defaultdict[str, float](float)
     for chunk in ranking:
         nearness[chunk.page_id] += math.exp(20 * (chunk.score - ranking[0].score))
     return np.log1p(50 * field.each(lambda page: nearness[page.page_id]))
@@ -64,7 +63,7 @@ def passage_meaning(field: PageField) -> Values:
 
 def passage_rank(field: PageField) -> Values:
     """The page's rank by its nearest chunk, which means as much when all similarities are close together."""
-    ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.asked.similar))}
+    ranks = {page_id: rank for rank, page_id in enumerate(best_of_each_page(field.evidence.matches.similar))}
     last = len(ranks) + 20
     return field.each(lambda page: math.log((last + 3) / (ranks.get(page.page_id, last) + 3)))
 
@@ -78,15 +77,12 @@ def phrase_meaning(field: PageField) -> Values:
 
 def passage_words(field: PageField) -> Values:
     """The BM25 score of the page's best chunk, as a share of the best of all."""
-    return share_of_best(field.best_chunk(field.evidence.asked.matching))
+    return share_of_best(field.best_chunk(field.evidence.matches.matching))
 
 
 def passage_coverage(field: PageField) -> Values:
     """One passage holds nearly all that the question says. Only such a clear match by words outweighs meaning."""
-    shares, best = field.evidence.shares, defaultdict[str, float](float)
-    for chunk in field.evidence.asked.matching[:_COVERING_CHUNKS]:
-        best[chunk.page_id] = max(best[chunk.page_id], covered(shares, chunk.text_words))
-    return field.each(lambda page: best[page.page_id]) ** 3
+    return field.each(lambda page: field.coverage.get(page.page_id, 0)) ** 3
 
 
 def page_words(field: PageField) -> Values:

@@ -1,6 +1,7 @@
-"""The message in a pasted traceback or log."""
+"""A pasted traceback or log: its message, its frames, and the line of code that wrote the message."""
 
 import re
+from typing import NamedTuple
 
 MAX_MESSAGE_CHARACTERS = 600
 
@@ -13,6 +14,67 @@ _TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d
 _TROUBLE = re.compile(r"(?i)error|exception|fatal|panic|fail|denied|refused|cannot|invalid|caused by|\?$")
 _WARNING = re.compile(r"(?i)warn")
 _ROUTINE = re.compile(r"(?i)\b(?:info|debug|trace)\b")
+_ERROR = re.compile(r"(?m)\w*(?:Error|Exception|Warning)\b(?: \[\w+\])?:|^(?:error|fatal|panic):|^\w+(?:\.\w+)+: ")
+_KIND = re.compile(r"(?m)^(?:[\w.]+(?: \[\w+\])?: )+")
+_LIBRARY_FRAME = re.compile(
+    r"(?:[a-z]+-packages|[Ll]ib(?:/python[\d.]+)?(?!/(?:python[\d.]+/)?[a-z]+-packages))/(?P<python>[^\"\n]{1,200})\", "
+    r"line (?P<python_line>\d{1,7})(?:, in (?P<python_function>\w+))?"
+    r"|at (?:async |new )?(?:(?P<node_function>[\w$.#]{1,100}) \()?[^\n(]{0,500}node_modules/(?P<node>[^\s:]{1,200})"
+    r":(?P<node_line>\d{1,7})"
+)
+_LITERAL = re.compile(r"\"[^\"\n]{8,}\"|'[^'\n]{8,}'|`[^`\n]{8,}`")
+_PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[a-z]|\\n")
+_MIN_FRAGMENT = 8
+_MAX_FRAMES = 3
+
+
+class Frame(NamedTuple):
+    """A frame of a traceback that is in a library."""
+
+    file: str
+    """As under site-packages or node_modules."""
+    line: int
+    function: str
+
+    @property
+    def module(self) -> str:
+        parts = self.file.split("/")
+        return "/".join(parts[:2]) if self.file.startswith("@") else parts[0].removesuffix(".py")
+
+
+def is_error(text: str) -> bool:
+    return bool(_ERROR.search(text))
+
+
+def frames_of(text: str) -> list[Frame]:
+    """The innermost few, innermost first. Python prints that one last, and Node first."""
+    python, node = [], []
+    for found in _LIBRARY_FRAME.finditer(text.replace("\\", "/")):
+        if found["python"]:
+            python.append(Frame(found["python"], int(found["python_line"]), found["python_function"] or ""))
+        else:
+            function = (found["node_function"] or "").rpartition(".")[2]
+            node.append(Frame(found["node"], int(found["node_line"]), function))
+    return [*reversed(python), *node][:_MAX_FRAMES]
+
+
+class Template(NamedTuple):
+    """How far the string literals in some code spell a message."""
+
+    share: float
+    """Of the message's characters."""
+    longest: str
+    """The longest run of text that both have."""
+
+
+def template_in(code: str, message: str) -> Template:
+    """What a literal leaves to a placeholder, such as `{name}` or `%s`, may be anything in the message."""
+    said = _KIND.sub("", message)
+    fragments = {part.strip() for text in _LITERAL.findall(code) for part in _PLACEHOLDER.split(text[1:-1])}
+    shared = [part for part in fragments if len(part) >= _MIN_FRAGMENT and " " in part and part in said]
+    if not shared:
+        return Template(0, "")
+    return Template(min(1, sum(map(len, shared)) / len(said)), max(sorted(shared), key=len))
 
 
 def message_of(text: str) -> str:

@@ -2,33 +2,38 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from redisnav import ids
+from redisnav.records import CODE, LEGACY
 from redisnav.retrieval import page_signals, passage_signals
-from redisnav.retrieval.evidence import Candidate, Evidence, FoundChunks
+from redisnav.retrieval.evidence import Candidate, Evidence
 from redisnav.retrieval.mentions import Mention, subject
 from redisnav.retrieval.page_signals import PageField, Values
-from redisnav.retrieval.passage_signals import ChunkField, PagePrior
-from redisnav.retrieval.question import Rarity
-
-Chances = dict[str, float]
-"""For each chunk's id, the chance that it holds the answer."""
+from redisnav.retrieval.passage_signals import ChunkField, ChunkTable
+from redisnav.retrieval.pasted import template_in
+from redisnav.retrieval.question import Question
+from redisnav.store.views import Chunk
+from redisnav.text.markdown.changelog import CHANGELOG
 
 # Scores are log odds. These few numbers were chosen by hand, on the questions that the weights were fitted to.
 _BESIDE_THE_POINT = 6.5  # a chunk that is this far behind its search's best is never quoted
 _QUESTION_SOFTNESS, _HINT_SOFTNESS = 1.6, 1.3  # they spread the chance over more passages
-_NEARNESS_TO_QUESTION = 3  # its weight among the signals of a hint's chunks
-_NAMED_SOURCE = 1  # small, since the name may have been meant as an ordinary word
+_QUESTION_IN_HINT = 0.2  # the share of a chunk's score for the question that counts for a hint too
+_NAMED_SOURCE = 1
 _EVEN_AGREEMENT, _TRUST_SLOPE = 0.28, 14
 _LEAST_TRUST = 0.05
+_LEGACY_BEHIND = 3
+_MESSAGE_SHARE = 0.4  # of a message, that the literals in its raiser spell
+_RAISERS_TRIED = 6
 
 
 class RankedPage(NamedTuple):
     candidate: Candidate
+    score: float
     shares: dict[str, float]
     """What each signal adds to the score."""
 
@@ -36,68 +41,76 @@ class RankedPage(NamedTuple):
     def page_id(self) -> str:
         return self.candidate.page_id
 
-    @property
-    def score(self) -> float:
-        return sum(self.shares.values())
+    def raised(self, signal: str, share: float) -> "RankedPage":
+        return RankedPage(self.candidate, self.score + share, {**self.shares, signal: share})
+
+
+class Raiser(NamedTuple):
+    """The code that wrote a pasted message."""
+
+    chunk: Chunk
+    text: str
+    """Words of the message that it has."""
 
 
 class Ranking(NamedTuple):
     pages: list[RankedPage]
-    passages: Chances
-    """Best first. They sum to one."""
+    chunks: list[Chunk]
+    """All of them, best first."""
+    chances: dict[str, float]
+    """By id, the chance that a chunk holds the answer. Those that are beside the point have none."""
     trust: list[float]
     """In each search in `also`, from 0 to 1."""
     subjects: list[Mention]
     """The things that the question is about and nothing else. Their pages come first."""
+    raiser: Raiser | None = None
 
 
-def rank(evidence: Evidence, language: str) -> Ranking:
-    pages = _score_pages(evidence)
-    priors = {one.page_id: PagePrior(one.score, one.candidate.page.outline) for one in pages}
-    asked = chances(evidence.asked, evidence.rarity, priors)
-    by_hint = [chances(hint, evidence.rarity, {}, evidence.asked) for hint in evidence.hinted]
-    pairs = zip(evidence.hinted, by_hint, strict=True)
-    trust = _trust([_agreement(evidence.asked, hint, asked, found) for hint, found in pairs])
-    hinted: defaultdict[str, float] = defaultdict(float)
-    for found, weight in zip(by_hint, trust, strict=True):
-        for chunk_id, chance in found.items() if weight >= _LEAST_TRUST else ():
-            hinted[chunk_id] += weight * chance
-    subjects = subject(evidence.question, evidence.mentions, evidence.rarity, language)
-    pages = best_first(_with_hints(pages, hinted) if hinted and pages else pages, subjects)
-    openings = {one.opening: 1 / len(subjects) for one in subjects}
-    mixed = {
-        chunk: sum(part.get(chunk, 0) for part in (asked, hinted, openings)) for chunk in {*asked, *hinted, *openings}
-    }
-    return Ranking(pages, normalised(mixed), trust, subjects)
+def rank(evidence: Evidence) -> Ranking:
+    table = ChunkTable(evidence)
+    pages = _score_pages(table)
+    subjects = subject(evidence.question, evidence.mentions, evidence.rarity)
+    if not evidence.chunks:
+        return Ranking(best_first(pages, subjects), [], {}, [0] * len(evidence.hints), subjects)
+
+    field = ChunkField(table, evidence.question, {page.page_id: page.score for page in pages})
+    scores = _score_chunks(field)
+    asked = _chances(scores, _QUESTION_SOFTNESS)
+    by_hint = [
+        _chances(_score_chunks(ChunkField(table, hint, {})) + _QUESTION_IN_HINT * scores, _HINT_SOFTNESS)
+        for hint in evidence.hints
+    ]
+    trust = _trust([_agreement(evidence.question, *pair, asked) for pair in zip(evidence.hints, by_hint, strict=True)])
+    trusted = (weight * found for weight, found in zip(trust, by_hint, strict=True) if weight >= _LEAST_TRUST)
+    hinted = sum(trusted, np.zeros(len(asked)))
+
+    raiser = _raiser(field)
+    pinned = {one.opening for one in subjects} | ({raiser.chunk.id} if raiser else set())
+    mixed = asked + hinted + table.each(lambda chunk: chunk.id in pinned) / (len(pinned) or 1)
+    order = np.lexsort((-scores, -mixed)).tolist()
+    shares = (mixed / mixed.sum()).tolist()
+    chances = {evidence.chunks[row].id: shares[row] for row in order if shares[row]}
+    pages = best_first(_with_passages(pages, evidence, asked, hinted), subjects)
+    pages.sort(key=_is_unasked(evidence, chances))
+    return Ranking(pages, [evidence.chunks[row] for row in order], chances, trust, subjects, raiser)
 
 
-def chances(
-    found: FoundChunks, rarity: Rarity, priors: Mapping[str, PagePrior], asked: FoundChunks | None = None
-) -> Chances:
-    """The softmax of the chunks' scores. For a search in `also`, nearness to what was `asked` counts too."""
-    if not found.chunks:
-        return {}
-    scores = measure_chunks(found, rarity, priors) @ list(passage_signals.WEIGHTS.values())
-    if named := (asked or found).question.named_sources:
-        scores += [_NAMED_SOURCE * (ids.source_of(chunk.page_id) in named) for chunk in found.chunks]
-    if asked:
-        vectors = [chunk.vector for chunk in found.chunks]
-        scores += _NEARNESS_TO_QUESTION * page_signals.similarities(vectors, asked.question.vectors)[:, 0]
-    behind = zip(found.chunks, (scores.max() - scores).tolist(), strict=True)
-    softness = _HINT_SOFTNESS if asked else _QUESTION_SOFTNESS
-    return normalised({chunk.id: math.exp(-gap / softness) for chunk, gap in behind if gap < _BESIDE_THE_POINT})
+def page_field(table: ChunkTable) -> PageField:
+    """A file of source code has no text, links or vector of its own, so only its chunks rank it."""
+    coverage: dict[str, float] = {}
+    for chunk, share in zip(table.chunks, table.covered(table.evidence.question.terms).tolist(), strict=True):
+        coverage[chunk.page_id] = max(share, coverage.get(chunk.page_id, 0))
+    return PageField(table.evidence, [one for one in table.evidence.candidates if one.page.kind != CODE], coverage)
 
 
-def measure_pages(evidence: Evidence) -> Values:
+def measure_pages(field: PageField) -> Values:
     """A row for each candidate, and a column for each signal."""
-    field = PageField(evidence)
-    return np.column_stack([signal(field) for signal in page_signals.WEIGHTS])
+    return np.array([signal(field) for signal in page_signals.WEIGHTS]).T
 
 
-def measure_chunks(found: FoundChunks, rarity: Rarity, priors: Mapping[str, PagePrior]) -> Values:
+def measure_chunks(field: ChunkField) -> Values:
     """A row for each chunk, and a column for each signal."""
-    field = ChunkField(found, rarity.shares(found.question.terms), priors)
-    return np.column_stack([signal(field) for signal in passage_signals.WEIGHTS])
+    return np.array([signal(field) for signal in passage_signals.WEIGHTS]).T
 
 
 def best_first(pages: Sequence[RankedPage], subjects: Sequence[Mention]) -> list[RankedPage]:
@@ -106,30 +119,67 @@ def best_first(pages: Sequence[RankedPage], subjects: Sequence[Mention]) -> list
     return sorted(pages, key=lambda page: (-pinned.get(page.page_id, -1), -page.score, page.page_id))
 
 
-def normalised(odds: Mapping[str, float]) -> Chances:
-    total = sum(odds.values()) or 1
-    return {chunk_id: odds[chunk_id] / total for chunk_id in sorted(odds, key=lambda one: (-odds[one], one))}
+def _is_unasked(evidence: Evidence, chances: Mapping[str, float]) -> Callable[[RankedPage], bool]:
+    """Tells the pages that come after all others: an old copy of an API, and release notes that do not answer."""
+    question = evidence.question
+    with_chance = {chunk_id.partition("#")[0] for chunk_id in chances}
+
+    def is_unasked(ranked: RankedPage) -> bool:
+        page = ranked.candidate.page
+        if page.kind == CHANGELOG:
+            return not question.is_about_versions and page.page_id not in with_chance
+        return LEGACY in page.tags and not question.is_about_legacy
+
+    return is_unasked
 
 
-def _score_pages(evidence: Evidence) -> list[RankedPage]:
-    if not evidence.candidates:
+def _score_pages(table: ChunkTable) -> list[RankedPage]:
+    field = page_field(table)
+    if not field.candidates:
         return []
     names = [signal.__name__ for signal in page_signals.WEIGHTS]
-    rows = (measure_pages(evidence) * list(page_signals.WEIGHTS.values())).tolist()
+    rows = (measure_pages(field) * list(page_signals.WEIGHTS.values())).tolist()
     pages = [
-        RankedPage(page, dict(zip(names, shares, strict=True)))
-        for page, shares in zip(evidence.candidates, rows, strict=True)
+        RankedPage(page, sum(shares), dict(zip(names, shares, strict=True)))
+        for page, shares in zip(field.candidates, rows, strict=True)
     ]
-    for page in pages:
-        if ids.source_of(page.page_id) in evidence.question.named_sources:
-            page.shares["named_source"] = _NAMED_SOURCE
-    return pages
+    named = table.evidence.question.sources.certain
+    return [one.raised("named_source", _NAMED_SOURCE) if ids.source_of(one.page_id) in named else one for one in pages]
 
 
-def _agreement(asked: FoundChunks, hint: FoundChunks, ours: Chances, theirs: Chances) -> float:
+def _score_chunks(field: ChunkField) -> Values:
+    scores = measure_chunks(field) @ np.array([*passage_signals.WEIGHTS.values()])
+    question = field.table.evidence.question
+    if not question.is_about_legacy:
+        scores -= _LEGACY_BEHIND * field.table.is_legacy
+    is_note = field.table.is_changelog > 0
+    if not question.is_about_versions and not is_note.all():
+        scores -= _BESIDE_THE_POINT * (is_note & (scores < scores[~is_note].max()))  # unless nothing else does as well
+    return np.asarray(scores)
+
+
+def _chances(scores: Values, softness: float) -> Values:
+    behind = scores.max() - scores
+    odds = np.exp(-behind / softness) * (behind < _BESIDE_THE_POINT)
+    return np.asarray(odds / odds.sum())
+
+
+def _raiser(field: ChunkField) -> Raiser | None:
+    """The code whose string literals spell most of the question, if any spell enough."""
+    table, best = field.table, None
+    least = _MESSAGE_SHARE / (2 if field.search.is_error else 1)
+    likely = (field.coverage + field.is_from(field.search.sources.possible) / 10 - table.is_legacy / 10) * table.is_code
+    for row in np.argsort(-likely)[:_RAISERS_TRIED].tolist():
+        template = template_in(table.chunks[row].text, field.search.text) if likely[row] > 0 else None
+        if template and template.share > least:
+            best, least = Raiser(table.chunks[row], template.longest), template.share
+    return best
+
+
+def _agreement(question: Question, hint: Question, theirs: Values, ours: Values) -> float:
     """How far a search in `also` agrees with the question: in its meaning, and in the passages that it favours."""
-    overlap = sum(math.sqrt(chance * ours.get(chunk_id, 0)) for chunk_id, chance in theirs.items())
-    first, second = asked.question.vectors, hint.question.vectors
+    overlap = float(np.sqrt(theirs * ours).sum())
+    first, second = question.vectors, hint.vectors
     nearness = overlap if first is None or second is None else float(first[0] @ second[0])
     return nearness + overlap
 
@@ -140,15 +190,32 @@ def _trust(agreements: list[float]) -> list[float]:
     return [1 / (1 + math.exp(_TRUST_SLOPE * (_EVEN_AGREEMENT - agreement))) for agreement in vouched]
 
 
-def _with_hints(pages: list[RankedPage], hinted: Chances) -> list[RankedPage]:
-    """Scores are log odds, so the chances that the hints give a page's chunks can be added to its own."""
-    by_page: defaultdict[str, float] = defaultdict(float)
-    for chunk_id, chance in hinted.items():
-        by_page[chunk_id.partition("#")[0]] += chance
-    total = float(np.logaddexp.reduce([page.score for page in pages]))
-    return [
-        RankedPage(
-            one.candidate, {**one.shares, "also": math.log1p(by_page[one.page_id] * math.exp(total - one.score))}
-        )
+def _with_passages(pages: list[RankedPage], evidence: Evidence, asked: Values, hinted: Values) -> list[RankedPage]:
+    """Scores are log odds, so the chances of a page's chunks can be added to its own. Code has only those.
+
+    A guide's score does better without the question's chunks, which its signals have weighed already.
+    """
+    own, by_hints = _by_page(evidence.chunks, asked), _by_page(evidence.chunks, hinted)
+    files = [one for one in evidence.candidates if one.page.kind == CODE]
+    in_code = min(0.99, sum(own[one.page_id] for one in files))
+    total = float(np.logaddexp.reduce([page.score for page in pages] or [0])) - math.log(1 - in_code)
+    ranked = [RankedPage(one, 0, {}).raised("passages", total + math.log(own[one.page_id] + 1e-6)) for one in files]
+    ranked += (
+        one.raised("passages", _added(own[one.page_id], one.score - total)) if one.candidate.page.kind else one
         for one in pages
-    ]
+    )
+    if not evidence.hints:
+        return ranked
+    return [one.raised("also", _added(by_hints[one.page_id], one.score - total)) for one in ranked]
+
+
+def _added(chance: float, log_chance: float) -> float:
+    """What `chance` adds to a logarithm of another."""
+    return math.log1p(chance * math.exp(-log_chance))
+
+
+def _by_page(chunks: Sequence[Chunk], chances: Values) -> Mapping[str, float]:
+    totals: defaultdict[str, float] = defaultdict(float)
+    for chunk, chance in zip(chunks, chances.tolist(), strict=True):
+        totals[chunk.page_id] += chance
+    return totals

@@ -194,7 +194,7 @@ class Reader:
                 break
         return admitted[:limit]
 
-    @property
+    @cached_property
     def checks_live(self) -> bool:
         return bool(self.settings.confluence or self.settings.gateway) or any(
             source.is_checked_live(self.settings) for source in self.catalog.sources.values()

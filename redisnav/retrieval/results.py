@@ -7,9 +7,10 @@ from urllib.parse import unquote
 
 from redisnav import ids
 from redisnav.retrieval.replies import Omittable, Part, Reply
+from redisnav.text.markdown.excerpts import with_gap
 from redisnav.text.markdown.split import shorten
 
-_CUT = "\n[…]"
+_GAP_ROOM = 5
 
 
 class Passage(Part):
@@ -18,9 +19,12 @@ class Passage(Part):
     """Its nearest heading. It is left out if the passage is in the same section as the result's own."""
     text: str
     truncated: Omittable[bool] = False
+    line: Omittable[int] = 0
+    """Of source code: the number of its first line, in the result's file."""
 
     def as_text(self) -> str:
-        return f"### {self.heading or '…'}\nid: {self.id}\n\n{self.text}{_CUT if self.truncated else ''}"
+        place = f" | line {self.line}" if self.line else ""
+        return f"### {self.heading or '…'}\nid: {self.id}{place}\n\n{self.text}"
 
 
 class Hit(Part):
@@ -32,7 +36,11 @@ class Hit(Part):
     text: str
     """The page's best passage, as Markdown. Links to indexed pages are shown by their text; `read` has the targets."""
     truncated: Omittable[bool] = False
-    """Part of the passage is left out; read(id) gives all of it."""
+    """Part of the passage is left out, where `[…]` stands; read(id) gives all of it."""
+    file: Omittable[str] = ""
+    """Of source code: its file, as under site-packages or node_modules."""
+    line: Omittable[int] = 0
+    """Of source code: the number of the first line that is shown."""
     more: Omittable[list[Passage]] = []
     """The page's further passages, best first."""
     command: Omittable[dict[str, str]] = {}
@@ -48,11 +56,14 @@ class Hit(Part):
 
     def passages(self) -> list[Passage]:
         """Its own, then those in `more`."""
-        return [Passage(id=self.id, heading=self.heading, text=self.text, truncated=self.truncated), *self.more]
+        own = Passage(id=self.id, heading=self.heading, text=self.text, truncated=self.truncated, line=self.line)
+        return [own, *self.more]
 
     def url_of(self, passage: Passage) -> str:
         """The address of the section that one of its passages is in."""
         page, anchor = self.url.partition("#")[0], ids.parse(passage.id).anchor
+        if passage.line:
+            return f"{page}#L{passage.line}"
         if anchor == ids.parse(self.id).anchor:
             return self.url
         return ids.section_url(page, unquote(anchor or ""))
@@ -60,7 +71,7 @@ class Hit(Part):
     def shortened(self, characters: int) -> "Hit":
         if not characters:
             return Hit(id=self.id, page_id=self.page_id, title=self.title, url=self.url, text="", truncated=True)
-        text = shorten(self.text, characters)
+        text = self.text if len(self.text) <= characters else with_gap(shorten(self.text, characters - _GAP_ROOM))
         facts = {name: fact for name, fact in self.command.items() if len(fact) <= characters}
         more = [passage for passage in self.more if len(passage.text) <= characters]
         is_cut = self.truncated or text != self.text
@@ -70,14 +81,14 @@ class Hit(Part):
         lines = [
             "## " + " › ".join(filter(None, [self.title, self.heading])),
             f"id: {self.id}" + (f" | page_id: {self.page_id}" if self.id != self.page_id else ""),
-            f"url: {self.url}" if self.url else "",
+            f"file: {self.file}:{self.line}" if self.file else f"url: {self.url}" if self.url else "",
             *(f"{name}: {value}" for name, value in self.command.items()),
             f"score {self.score}: " + ", ".join(f"{name} {share}" for name, share in self.signals.items())
             if self.signals
             else "",
             f"linked from: {', '.join(self.via)}" if self.via else "",
         ]
-        own = "\n".join([*filter(None, lines), "", self.text + (_CUT if self.truncated else "")])
+        own = "\n".join([*filter(None, lines), "", self.text])
         return "\n\n".join([own, *(passage.as_text() for passage in self.more)])
 
 

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.retrieval.admit import open_rarity
+from redisnav.retrieval.advice import Scope, with_verdict
 from redisnav.retrieval.denied import denied_results
-from redisnav.retrieval.evidence import FoundChunks
-from redisnav.retrieval.gather import find_chunks, gather_texts
 from redisnav.retrieval.locate import locate
-from redisnav.retrieval.question import Rarity, parse_question
-from redisnav.retrieval.quoting import hit_of, shown_text
+from redisnav.retrieval.question import parse_question
+from redisnav.retrieval.quoting import Quote
+from redisnav.retrieval.rarity import Rarity
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.results import NextCall, SearchReply
-from redisnav.retrieval.verdict import Case, judge, next_call
-from redisnav.store.query import Filter
-from redisnav.store.views import ChunkMatch, Guarded
+from redisnav.retrieval.verdict import Case
+from redisnav.store.entities import CHUNKS
+from redisnav.store.query import Filter, any_term
+from redisnav.store.reads import Changed
+from redisnav.store.views import Chunk, Guarded, PageMatch, Versioned
 
 _MIN_READ = 50
 _LEXICAL_SHARE = 0.4
@@ -28,41 +29,42 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
         exact = reader.pages(page_ids, Guarded)
         page_ids = [given if given in exact else locate(reader, given)[0].page_id for given in page_ids]
         scope &= Filter.any_of("page_id", page_ids)
-    rounds: list[tuple[FoundChunks, Rarity]] = []
 
-    def fetch(allowed: Filter, size: int) -> list[ChunkMatch]:
+    def fetch(allowed: Filter, size: int) -> list[Versioned]:
+        where, depth = allowed & scope, max(size, _MIN_READ)
         with reader.reads() as reads:
-            found = find_chunks(reads, question, allowed & scope, max(size, _MIN_READ))
-            rarity = Rarity.ask(reads, question.terms, counted)
-            pending = reads.pending_pages()
-        reader.notice_pending(pending.value)
-        rounds.append((found(), rarity()))
-        return fuse(rounds[-1][0])[:size]
+            similar = reads.nearest(CHUNKS, question.vector, where, depth, Versioned)
+            matching = reads.matching(CHUNKS, any_term(question.terms) & where, depth, Versioned)
+        return _fused(similar.value, matching.value)[:size]
 
-    chunks = reader.first_open(limit, fetch)
-    texts = gather_texts(reader, question, [one.id for one in chunks], {one.page_id: one.digest for one in chunks})
-    hits = [hit_of(chunk, texts.pages[chunk.page_id], shown_text(chunk)) for chunk in texts.chunks.values()]
-    admitted = FoundChunks(question, chunks if question.vector else [], chunks, limit)
-    case = Case(hits, admitted, open_rarity(reader, rounds[-1][1], [admitted]), reader.catalog.language)
-    sufficient, missing, notices = judge(case, has_default_model=reader.catalog.model == DEFAULT_MODEL)
-    advice = next_call(question.text, hits, missing, None, can_widen=True)
-    if len(page_ids) == 1:
-        advice = NextCall(tool="read", arguments={"id": page_ids[0]})
-    return SearchReply(
-        results=hits,
-        denied_results=denied_results(reader, question, scope, limit, []),
-        sufficient=sufficient,
-        missing=missing,
-        next_call=None if sufficient else advice,
-        notices=reader.notices | notices,
-    )
+    found = reader.first_open(limit, fetch)
+    with reader.reads() as reads:
+        fetched = [reads.record(reader.keys.chunk(one.id), Chunk) for one in found]
+        heads = {one.page_id: reads.record(reader.keys.page(one.page_id), PageMatch) for one in found}
+        rarity = Rarity.ask(reads, question.terms, counted)
+        pending = reads.pending_pages()
+    reader.notice_pending(pending.value)
+    for match, chunk in zip(found, fetched, strict=True):
+        if [record.digest for record in (*chunk.value, *heads[match.page_id].value)] != [match.digest] * 2:
+            raise Changed
+
+    chunks = [one.value[0] for one in fetched]
+    quotes = [Quote.whole(chunk, question.language) for chunk in chunks]
+    hits = [quote.hit(heads[quote.chunk.page_id].value[0].outline.entries) for quote in quotes]
+    denied = denied_results(reader, question, scope, limit, [])
+    reply = SearchReply(results=hits, denied_results=denied, sufficient=False, notices=reader.notices)
+    reply = with_verdict(reply, Case(question, [], open_rarity(reader, rarity(), chunks), quotes), Scope(None, True))
+    if reply.next_call and len(page_ids) == 1:
+        return reply.model_copy(update={"next_call": NextCall(tool="read", arguments={"id": page_ids[0]})})
+    return reply
 
 
-def fuse(found: FoundChunks) -> list[ChunkMatch]:
+def _fused(similar: Sequence[Versioned], matching: Sequence[Versioned]) -> list[Versioned]:
     """One ranking from two, by a mix of their scores, each scaled from its worst to its best."""
-    scores = dict.fromkeys((chunk.id for chunk in found.chunks), 0.0)
-    for ranking, share in ((found.similar, 1 - _LEXICAL_SHARE), (found.matching, _LEXICAL_SHARE)):
+    chunks = {chunk.id: chunk for chunk in (*matching, *similar)}
+    scores = dict.fromkeys(chunks, 0.0)
+    for ranking, share in ((similar, 1 - _LEXICAL_SHARE), (matching, _LEXICAL_SHARE)):
         worst = min(ranking[-1].score, 0.8 * ranking[0].score) if ranking else 0
         for chunk in ranking:
             scores[chunk.id] += share * (chunk.score - worst) / (ranking[0].score - worst or 1)
-    return sorted((replace(chunk, score=scores[chunk.id]) for chunk in found.chunks), key=lambda c: (-c.score, c.id))
+    return sorted((replace(chunk, score=scores[chunk.id]) for chunk in chunks.values()), key=lambda c: (-c.score, c.id))

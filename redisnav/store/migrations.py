@@ -54,7 +54,6 @@ def _rewrite_first_records(database: Database, catalog: Catalog, guard: Guard) -
         for keys in pages.batched(sorted(pages.stored_keys(database, entity)), 200):
             guard()
             escaped = [_escape_key(database, key) for key in keys]
-            _renew_words(database, catalog, escaped)
             _unname_missing_vectors(database, catalog, escaped)
     return catalog
 
@@ -123,13 +122,20 @@ def _unname_missing_vectors(database: Database, catalog: Catalog, keys: Sequence
             pipeline.hdel(row.key(database.keys), "embedded")
 
 
-def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> None:
-    """Format 2 also has terms for keywords, signs, the parts of camelCase names, and Korean."""
+def _renew_all_words(database: Database, catalog: Catalog, guard: Guard) -> Catalog:
+    """Later formats also have terms for keywords, signs, Korean, and the parts of camelCase and dotted names."""
+    for entity in catalog.entities:
+        for keys in pages.batched(sorted(pages.stored_keys(database, entity)), 200):
+            guard()
+            _renew_words(database, catalog, keys)
+    return catalog
 
+
+def _renew_words(database: Database, catalog: Catalog, keys: Sequence[str]) -> None:
     def with_words(names: Iterable[str]) -> list[str]:
         return [field for name in names for field in (name, f"{name}_words")]
 
-    rows = pages.read_rows(database, catalog, keys, lambda entity: with_words(entity.text_fields))
+    rows = pages.read_rows(database, catalog, keys, lambda entity: with_words(entity.worded_fields))
     with database.pipeline() as pipeline:
         for row in rows:
             words = search_words(row.entity, row.fields, catalog.language)
@@ -142,4 +148,5 @@ _STEPS: list[tuple[int, Callable[[Database, Catalog, Guard], Catalog]]] = [
     (2, _rewrite_first_records),
     (3, _exclude_later_formats),
     (3, _note_kinds),
+    (3, _renew_all_words),
 ]

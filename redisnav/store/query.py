@@ -6,6 +6,7 @@ write around the fault that `Filter.__str__` describes.
 """
 
 import re
+import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import quote
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from redisnav import ids
 
 _NOT_IN_TAGS = re.compile(r"[,`\\\x00-\x1f\x7f]|^\s|\s$")
-_PUNCTUATION = re.compile(r"[ -/:-@\[-_{-~]")
+_ESCAPES = {ord(sign): f"\\{sign}" for sign in f" {string.punctuation}"}
 _MAX_TAG_BYTES = 2000
 _UNSCORED = "=>{$weight:0}"
 
@@ -51,7 +52,7 @@ class Filter:
 
     @classmethod
     def any_of(cls, field: str, values: Iterable[str]) -> "Filter":
-        escaped = [_PUNCTUATION.sub(r"\\\g<0>", tag(value)) for value in values]
+        escaped = [tag(value).translate(_ESCAPES) for value in values]
         if not escaped:
             return cls(matches_nothing=True)
         # RediSearch ignores the weight of a single value, so that one is repeated.
@@ -61,6 +62,12 @@ class Filter:
         scored = self if self.terms else other
         matches_nothing = self.matches_nothing or other.matches_nothing
         return replace(scored, clauses=self.clauses + other.clauses, matches_nothing=matches_nothing)
+
+    def __or__(self, other: "Filter") -> "Filter":
+        """For conditions only, without terms."""
+        if self.matches_nothing or other.matches_nothing:
+            return other if self.matches_nothing else self
+        return Filter((f"(({self})|({other})){_UNSCORED}",)) if self.clauses and other.clauses else Filter()
 
     def __invert__(self) -> "Filter":
         if self.matches_nothing:

@@ -4,6 +4,7 @@ They are sent as plain commands, since a RedisVL batch holds queries of one inde
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import redis
@@ -38,6 +39,7 @@ class Reads:
         self._client = client
         self._keys = keys
         self._catalog = catalog
+        self.revision = catalog.revision
         self._queued: list[tuple[tuple[Any, ...], Callable[[Any], Any], Later[Any]]] = []
 
     def __enter__(self) -> "Reads":
@@ -106,8 +108,8 @@ class Reads:
     def pending_pages(self) -> Later[int]:
         return self._queue(("SCARD", self._keys.pending), int)
 
-    def _names(self, view: type[Stored]) -> list[bytes]:
-        return [(self._catalog.vector_field if name == "vector" else name).encode() for name in view.field_names()]
+    def _names(self, view: type[Stored]) -> tuple[bytes, ...]:
+        return _stored_names(tuple(view.field_names()), self._catalog.vector_field)
 
     def _search(
         self, entity: Entity, where: Filter, query: str, options: Sequence[Any], parse: Callable[[Any], T], nothing: T
@@ -122,6 +124,11 @@ class Reads:
         later: Later[T] = Later()
         self._queued.append((command, parse, later))
         return later
+
+
+@lru_cache(maxsize=256)
+def _stored_names(names: tuple[str, ...], vector_field: str) -> tuple[bytes, ...]:
+    return tuple((vector_field if name == "vector" else name).encode() for name in names)
 
 
 def _ready(value: T) -> Later[T]:

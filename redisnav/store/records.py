@@ -27,20 +27,17 @@ class OutlineEntry(NamedTuple):
         return [ids.chunk_id(section, position) for position in range(self.chunks)]
 
 
-class TermText:
-    """A field's terms, left as one text. A search looks for a few terms in many chunks, which needs no splitting."""
+class OutlineText(NamedTuple):
+    """An outline, left as JSON. A search weighs many pages, and needs the outlines of few."""
 
-    def __init__(self, text: str) -> None:
-        self._padded = f" {text} "
+    stored: bytes
 
-    def __contains__(self, term: object) -> bool:
-        return f" {term} " in self._padded
+    @property
+    def sections(self) -> int:
+        return self.stored.count(b'["')
 
-    def __len__(self) -> int:
-        return self._padded.count(" ") - 1 if len(self._padded) > 2 else 0
-
-    def __str__(self) -> str:
-        return self._padded[1:-1]
+    def entries(self) -> list[OutlineEntry]:
+        return _outline(self.stored)
 
 
 def to_json(value: object) -> str:
@@ -64,13 +61,13 @@ Strings = Annotated[tuple[str, ...], Codec(to_json, _strings)]
 Tags = Annotated[Sequence[str], Codec(",".join, lambda text: text.decode().split(",") if text else [])]
 """Values that `query.tags` has made."""
 Words = Annotated[Sequence[str], Codec(" ".join, lambda text: text.decode().split())]
-Terms = Annotated[TermText, Codec(str, lambda text: TermText(text.decode()))]
+Terms = Annotated[str, Codec(str, lambda text: f" {text.decode()} ")]
+"""Only read: a field's terms as one text, each between spaces. To look for a few in it needs no splitting."""
 Objects = Annotated[Sequence[dict[str, Any]], _JSON]
 Anchors = Annotated[Mapping[str, str], _JSON]
 PathsByFile = Annotated[Mapping[str, Sequence[str]], _JSON]
 Outline = Annotated[Sequence[OutlineEntry], Codec(to_json, _outline)]
-ChunkCount = Annotated[int, Codec(str, lambda text: sum(chunks for *_, chunks in json.loads(text)))]
-"""Only read: an outline, as the number of its chunks."""
+LazyOutline = Annotated[OutlineText, Codec(str, OutlineText)]
 PackedVector = Annotated[bytes | None, Codec(str, bytes)]
 """Only read, as the field `vector`. It is None until the record is embedded."""
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Self
 
 from redisnav.store.entities import Entity
 from redisnav.store.records import (
     Anchors,
-    ChunkCount,
+    LazyOutline,
     Number,
     Objects,
     Outline,
@@ -18,7 +18,6 @@ from redisnav.store.records import (
     Strings,
     Tags,
     Terms,
-    TermText,
     Words,
 )
 
@@ -59,8 +58,13 @@ class PageHead(Versioned):
 
 @dataclass(kw_only=True)
 class PageMatch(Versioned, Linking):
+    """A page that a search weighs."""
+
+    summary: str
     commands: Strings
-    outline: ChunkCount
+    outline: LazyOutline
+    kind: str = ""
+    tags: Tags = ()
     vector: PackedVector = None
 
 
@@ -91,15 +95,8 @@ class PageNode(Guarded, Linking):
 
 
 @dataclass(kw_only=True)
-class ChunkMatch(Versioned, Linking):
-    title_words: Terms
-    heading_words: Terms
-    text_words: Terms
-    vector: PackedVector = None
-
-    @cached_property
-    def terms(self) -> TermText:
-        return TermText(f"{self.title_words} {self.heading_words} {self.text_words}")
+class ChunkMatch(Guarded, Linking):
+    """A chunk that a query found."""
 
 
 @dataclass(kw_only=True)
@@ -111,6 +108,18 @@ class ChunkText(Versioned, Linking):
     file: str = ""
     """Of a passage of source code, as is `line`."""
     line: Number = 0
+
+
+@dataclass(kw_only=True)
+class Chunk(ChunkText):
+    """A chunk that a search weighs, and may quote."""
+
+    kind: str = ""
+    tags: Tags = ()
+    title_words: Terms
+    heading_words: Terms
+    text_words: Terms
+    vector: PackedVector = None
 
 
 @dataclass(kw_only=True)

@@ -33,6 +33,7 @@ _OPERATOR = r"[-+*/%^~!?.:=<>&|@#$]{1,3}"
 # A common word or an operator counts only where it is plainly meant as code. Each pattern starts with a fixed
 # character, which `re` finds many times faster than a word's boundary.
 _QUOTED = re.compile(rf"[`\"›] ?([A-Za-z][a-z]{{1,6}}|{_OPERATOR}) ?(?=$|[`\"›])")
+_SHORT_SPAN = re.compile(r"`(\w[^`\n]{3,40})`")  # such as `a ?. b`
 _CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{1,6}\b")
 _SYNTAX = re.compile(" (?:statement|keyword|clause|loop|block|operator|expression)")
 _LAST_WORD = re.compile(r"\b[A-Za-z][a-z]{1,6}$")
@@ -60,6 +61,11 @@ def terms(text: str, language: str) -> list[str]:
     return list(chain.from_iterable(map(_memo(_terms_of, language).__getitem__, words)))
 
 
+def prose_terms(text: str, language: str) -> list[str]:
+    """Also the words inside camelCase names, and the keywords and operators that are meant as code."""
+    return [*terms(text, language), *camel_case_parts(text, language), *code_terms(text)]
+
+
 def source_terms(code: str, language: str) -> list[str]:
     """The terms of source code: each identifier, then its parts. In `self.max_delay` there are two identifiers."""
     return list(chain.from_iterable(map(_memo(_terms_of_identifier, language).__getitem__, _IDENTIFIER.findall(code))))
@@ -68,9 +74,9 @@ def source_terms(code: str, language: str) -> list[str]:
 def code_terms(text: str) -> list[str]:
     """The keywords and operators that `terms` drops, where the text means them as code: `with`, WHERE, `?.`."""
     named = (_LAST_WORD.search(text, max(0, kind.start() - 7), kind.start()) for kind in _SYNTAX.finditer(text))
-    words = map(
-        str.lower, [*_QUOTED.findall(f"`{text}"), *_CAPITALS.findall(text), *(word[0] for word in named if word)]
-    )
+    between = (sign for span in _SHORT_SPAN.findall(text) for sign in _LONE_OPERATOR.findall(span))
+    quoted = [*_QUOTED.findall(f"`{text}"), *between]
+    words = map(str.lower, [*quoted, *_CAPITALS.findall(text), *(word[0] for word in named if word)])
     return [f"{word}_" if word.isalpha() else _signs(word) for word in words if not word.isalpha() or word in _KEYWORDS]
 
 
@@ -110,10 +116,17 @@ def _terms_of(word: str, language: str) -> tuple[str, ...]:
         parts = (compound,) if compound.isalnum() else _WORD.findall(compound)
         found += (stem(part[:_MAX_TERM]) for part in parts if part not in STOPWORDS)
         if len(parts) > 1:
+            found += _inner_identifiers(compound)
             found.append("_".join(parts)[:_MAX_TERM])
     if not word.isalnum() and len(word) < _MAX_TERM and (name := _SIGNED_NAME.fullmatch(word)):
         found.append(f"{name[1] or name[4]}_{(name[2] or name[3]).encode().hex()}")
     return tuple(filter(None, found))
+
+
+def _inner_identifiers(compound: str) -> list[str]:
+    """The joined terms of a dotted name's own parts: `session.max_age` is also found as `max_age`."""
+    segments = [_WORD.findall(segment) for segment in re.split(r"[./:]+", compound)]
+    return ["_".join(parts)[:_MAX_TERM] for parts in segments if len(parts) > 1 and len(segments) > 1]
 
 
 def _signs(operator: str) -> str:

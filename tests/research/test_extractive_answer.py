@@ -12,6 +12,7 @@ from redisnav import InvalidInput, RedisnavError
 from redisnav.research.jira_mentions import issue_keys
 from redisnav.research.question_parts import parts_of
 from redisnav.research.quotes import find_quote, opening_of, start_of
+from redisnav.text.markdown.excerpts import GAP
 from standins.gateway import AccessGateway
 from support import environment, run_cli
 
@@ -33,7 +34,8 @@ def test_an_unanswerable_question_gets_no_citation(handbook):
 
 def test_a_part_without_evidence_is_named(handbook):
     reply = handbook.research(f"{RETRY_QUESTION} {UNANSWERABLE}")
-    assert RETRY_QUOTE in reply.answer
+    assert RETRY_QUOTE in reply.answer and reply.answer.startswith(f"**Not answered:** “{UNANSWERABLE}”")
+    assert reply.citations == handbook.research(RETRY_QUESTION).citations
     assert UNANSWERABLE in reply.notices["open_parts"] and RETRY_QUESTION not in reply.notices["open_parts"]
 
 
@@ -71,7 +73,8 @@ def test_max_tokens_cuts_text_but_keeps_each_citation_verbatim(sample):
     cut = sample.research("How do I retry a failed job?", max_tokens=(budget := whole.tokens() * 2 // 3))
     assert cut.truncated and cut.tokens() <= budget
     for short, long in zip(cut.citations, whole.citations, strict=True):
-        assert short.id == long.id and long.quote.startswith(short.quote)
+        assert short.id == long.id and long.quote.startswith(short.quote.removesuffix(GAP).rstrip())
+        assert short.quote == long.quote or short.quote.endswith(GAP)
     with pytest.raises(InvalidInput, match="The minimum is"):
         sample.research("How do I retry a failed job?", max_tokens=5)
 
@@ -130,6 +133,12 @@ def test_an_opening_is_always_the_start_of_its_text(pieces):
     text = "".join(pieces)
     quote = opening_of(text)
     assert text.strip().startswith(quote) and bool(quote) == bool(text.strip())
+
+
+def test_a_quote_may_leave_out_an_item_only_where_it_says_so():
+    text = "Allowed:\n\n- red\n- green\n- blue"
+    assert find_quote(f"Allowed:\n\n- red\n{GAP}\n- blue", text)
+    assert not find_quote("Allowed:\n\n- red\n- blue", text)
 
 
 def test_a_text_without_spaces_is_cut_and_not_dropped():

@@ -1,6 +1,6 @@
 import pytest
 
-from redisnav.retrieval.named_source import named_source
+from redisnav.retrieval.named_source import SourceNames
 from support import page, page_ids
 
 SOURCES = ["", "flask@3.0.3", "requests@2.32.3", "npm/@vue/core@3.5.0"]
@@ -17,12 +17,20 @@ SOURCES = ["", "flask@3.0.3", "requests@2.32.3", "npm/@vue/core@3.5.0"]
         ("flask blueprints", {"flask@3.0.3"}, None),
         ("flask behind a proxy with requests", {"flask@3.0.3", "requests@2.32.3"}, None),
         ("log all requests that fail", set(), None),
-        ("flask.g in a thread", set(), None),
+        ("flask.g in a thread", {"flask@3.0.3"}, None),
         ("log in with flask-login", set(), None),
     ],
 )
 def test_where_a_word_counts_as_the_name_of_a_source(text, sources, rest):
-    assert named_source(text, SOURCES) == (sources, rest or text)
+    names = SourceNames(SOURCES)
+    assert (names.named_in(text).certain, names.without_name(text)) == (sources, rest or text)
+
+
+def test_an_indirect_dependency_is_certainly_meant_only_as_code():
+    names = SourceNames(SOURCES, ["npm/send@1.0.0", "pyjwt@2.0"])
+    assert names.named_in("send a file")[:2] == (set(), {"npm/send@1.0.0"})
+    assert names.named_in("leeway of jwt.decode").certain == {"pyjwt@2.0"}
+    assert names.named_in("it broke", modules=["send"]).certain == {"npm/send@1.0.0"}
 
 
 def test_the_named_source_wins_among_equal_answers(docs):

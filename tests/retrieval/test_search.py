@@ -41,7 +41,7 @@ def test_sufficient_means_something_on_twenty_pages(sample):
     assert sum(reply.sufficient for _, reply in replies) >= 9  # of 18: a false "stop" is the worse mistake
     for _, reply in replies:
         assert (reply.next_call is None) == reply.sufficient
-        assert reply.sufficient or sample.call(reply.next_call.tool, reply.next_call.arguments).given_ids()
+        assert reply.sufficient or sample.call(reply.next_call.tool, reply.next_call.arguments).as_text()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, Unavailable
 from redisnav.listing import Listing
-from redisnav.records import Page, SourceSpec
+from redisnav.records import NOT_VERSIONED, Page, SourceSpec
 from redisnav.sources.packages.manuals import LANGUAGES
 from redisnav.sources.packages.neighbours import name_words, plain_name
 from redisnav.sources.packages.reaching import Landing
@@ -14,7 +14,6 @@ from redisnav.sources.web.client import connect
 from redisnav.sources.web.website import Website
 
 MAX_SITE_PAGES = 1000
-NOT_VERSIONED = "not-versioned"
 _NO_GUIDES = tuple(f"/{folder}/" for folder in (*LANGUAGES, "blog"))
 
 

@@ -5,6 +5,7 @@ This runs in every search, so it finds blocks by their empty lines, and not with
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from redisnav.text.markdown.blocks import Block
@@ -25,6 +26,19 @@ class Piece(NamedTuple):
     is_row: bool = False
     """True for a table's row or a list's item, which follows the one before it with no empty line."""
 
+    def is_beside(self, other: "Piece") -> bool:
+        """Whether both are rows of one table, or items of one list."""
+        return self.is_row and other.is_row and self.frame == other.frame
+
+
+class Excerpts:
+    def __init__(self, markdown: str) -> None:
+        self._pieces = pieces_of(markdown) or [Piece("")]
+        self.pieces = [piece.text for piece in self._pieces]
+
+    def join(self, kept: Sequence[int]) -> str:
+        return excerpt(self._pieces, kept)
+
 
 def pieces_of(markdown: str) -> list[Piece]:
     return [piece for group in groups(list(_blocks(markdown))) for piece in _pieces(group)]
@@ -32,24 +46,26 @@ def pieces_of(markdown: str) -> list[Piece]:
 
 def excerpt(pieces: Sequence[Piece], kept: Sequence[int]) -> str:
     """Join the pieces whose indexes are in `kept`, in their order, with `GAP` wherever some are left out."""
-    text, last = "", None
+    text, last = "", -1
     for place in sorted(kept):
-        piece = pieces[place]
-        if last is not None and all(one.is_row and one.frame == piece.frame for one in pieces[last : place + 1]):
-            text += f"\n{piece.text}"
+        piece, skipped = pieces[place], pieces[last + 1 : place]
+        rows_above = sum(1 for _ in takewhile(piece.is_beside, reversed(skipped)))
+        if text and rows_above == len(skipped) and piece.is_beside(pieces[last]):
+            text += "\n"
         else:
-            text += _separator(text, is_next=last is not None and last + 1 == place) + piece.frame + piece.text
+            text = with_gap(text) if len(skipped) > rows_above else text
+            text += ("\n\n" if text else "") + piece.frame
+        text += f"{GAP}\n{piece.text}" if rows_above else piece.text
         last = place
-    return text
+    return with_gap(text) if text and last + 1 < len(pieces) else text
 
 
-def _separator(before: str, *, is_next: bool) -> str:
-    """A gap is marked at the end of the sentence before it, or else in a paragraph of its own."""
-    if not before:
-        return ""
-    if is_next:
-        return "\n\n"
-    return f" {GAP}\n\n" if before.endswith(".") else f"\n\n{GAP}\n\n"
+def with_gap(text: str) -> str:
+    """Mark that something follows: at the end of the last sentence, or else in a paragraph of its own."""
+    if not text or text.endswith(GAP):
+        return text or GAP
+    ends_item = _ITEM.match(text.rpartition("\n")[2])
+    return f"{text} {GAP}" if text.endswith(".") and not ends_item else f"{text}\n\n{GAP}"
 
 
 def _blocks(markdown: str) -> Iterator[Block]:

@@ -1,0 +1,62 @@
+"""Looking up what a question names: commands, headings that name one thing, and definitions in source code."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from redisnav import ids
+from redisnav.retrieval.exact_names import Name
+from redisnav.retrieval.mentions import Mention, mentions, phrases
+from redisnav.retrieval.pasted import Frame
+from redisnav.retrieval.question import Question
+from redisnav.store.entities import CHUNKS, COMMANDS
+from redisnav.store.query import Filter, any_term, tag
+from redisnav.store.reads import Later, Reads
+from redisnav.store.views import CodePlace, CommandFacts, Defining
+
+_MAX_NAMESAKES = 30
+_DEFINITIONS_A_NAME = 3
+
+
+def find_definitions(
+    reads: Reads, question: Question, hints: Sequence[Question], where: Filter
+) -> Callable[[], tuple[list[Mention], dict[str, list[str]]]]:
+    """Queue the reads. Once they are sent, the result gives the question's mentions, and each exact name's chunks."""
+    spoken = phrases(question.text)
+    names = {name.written: name for one in (question, *hints) for name in one.names}
+    wanted = [*spoken, *(ids.command_name(written) for written in names)]
+    named = Filter.any_of("names", dict.fromkeys(wanted)) & where
+    commands = reads.matching(COMMANDS, named, _MAX_NAMESAKES, CommandFacts)
+    headings = reads.matching(CHUNKS, named, _MAX_NAMESAKES, Defining)
+    in_code = {written: _in_code(reads, name, question, where) for written, name in names.items()}
+    in_frames = {frame.file: _in_frame(reads, frame, where) for frame in reversed(question.frames)}
+
+    def found() -> tuple[list[Mention], dict[str, list[str]]]:
+        definitions = {}
+        for written, name in names.items():
+            spelled = tag(ids.command_name(written))
+            documented = [one.opening for one in commands.value if spelled in one.names]
+            documented += (one.id for one in headings.value if spelled in one.names)
+            definitions[written] = documented[:_DEFINITIONS_A_NAME] + _closest(in_code[written].value, name)
+        definitions |= {file: [place.id for place in places.value] for file, places in in_frames.items()}
+        return mentions(spoken, commands.value, headings.value), definitions
+
+    return found
+
+
+def _in_code(reads: Reads, name: Name, question: Question, where: Filter) -> Later[list[CodePlace]]:
+    """Among many of one name, such as `decode`, those come first that have the question's words."""
+    words = any_term(dict.fromkeys([*name.part_terms(question.language), *question.terms]), "heading_words")
+    defining = Filter.any_of("symbols", name.endings) & where & words.optional()
+    return reads.matching(CHUNKS, defining, _DEFINITIONS_A_NAME * 2, CodePlace)
+
+
+def _in_frame(reads: Reads, frame: Frame, where: Filter) -> Later[list[CodePlace]]:
+    in_file = Filter.any_of("paths", [ids.page_id(ids.code_path(frame.file))])
+    return reads.matching(CHUNKS, Filter.any_of("symbols", [frame.function]) & in_file & where, 2, CodePlace)
+
+
+def _closest(places: Iterable[CodePlace], name: Name) -> list[str]:
+    """Those whose qualified name has most of the name's parts. `app.run` must not find every `run`."""
+    parts = set(name.written.lower().split("."))
+    shared = {place.id: len(parts & {name.own.lower(), *place.heading.lower().split(".")}) for place in places}
+    most = max([min(len(parts), 2), *shared.values()]) if not name.is_distinctive else max([1, *shared.values()])
+    return [chunk_id for chunk_id, count in shared.items() if count == most][:_DEFINITIONS_A_NAME]

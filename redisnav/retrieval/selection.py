@@ -1,0 +1,83 @@
+"""What a search's reply holds: the quotes that it must have, those that fit beside them, and each page's result."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from redisnav.records import REFERENCE
+from redisnav.retrieval.commands import facts_of
+from redisnav.retrieval.evidence import Evidence, best_of_each_page
+from redisnav.retrieval.exact_names import Name
+from redisnav.retrieval.packing import Demand, Packer, Wishes, hits_of
+from redisnav.retrieval.quoting import Quote
+from redisnav.retrieval.ranking import Ranking
+from redisnav.retrieval.results import Hit
+from redisnav.store.views import Chunk
+
+
+class Selection:
+    def __init__(self, evidence: Evidence, ranking: Ranking, limit: int, *, fills_limit: bool, explain: bool) -> None:
+        """With `fills_limit`, each of the best `limit` pages is quoted, and no other."""
+        self._evidence, self._ranking, self._explain = evidence, ranking, explain
+        self._pages = {page.page_id: page for page in ranking.pages[: limit if fills_limit else None]}
+        self._required = list(self._pages)[: limit if fills_limit else 1]
+        self._chunks = [chunk for chunk in ranking.chunks if chunk.page_id in self._pages]
+        wishes = Wishes(self._wanted_terms(), evidence.question.language, limit)
+        self._packer = Packer(self._chunks, ranking.chances, wishes, self._hit_of)
+
+    def quotes(self, tokens: int) -> list[Quote]:
+        """If an exact name is then missing, the reply is packed again, with that name first."""
+        raiser = self._ranking.raiser
+        requests = [Demand(*raiser)] if raiser and raiser.chunk.page_id in self._pages else []
+        quotes = self._packer.pack(tokens, self._demands, requests)
+        if lacking := list(self._lacking_names(quotes)):
+            quotes = self._packer.pack(tokens, self._demands, [*requests, *lacking])
+        return quotes
+
+    def hits(self, quotes: Sequence[Quote]) -> list[Hit]:
+        by_page = hits_of(quotes, self._hit_of)
+        return [by_page[page_id] for page_id in self._pages if page_id in by_page]
+
+    @cached_property
+    def _demands(self) -> list[Demand]:
+        best = best_of_each_page(self._chunks)
+        return [Demand(best[page_id]) for page_id in self._required if page_id in best]
+
+    def _lacking_names(self, quotes: Sequence[Quote]) -> Iterator[Demand]:
+        shown = " ".join(f"{one.chunk.title} {one.chunk.heading} {one.text_of(one.kept)}" for one in quotes).lower()
+        names = {name.own: name for search in self._evidence.searches for name in search.names}
+        for name in names.values():
+            if name.own.lower() not in shown and (chunk := self._best_with(name)):
+                yield Demand(chunk, name.own)
+
+    def _best_with(self, name: Name) -> Chunk | None:
+        """Its best definition, or else the best chunk that has it."""
+        defining = self._evidence.definitions.get(name.written, ())
+        found = [chunk for chunk in self._chunks if chunk.id in defining]
+        found += (chunk for chunk in self._chunks if name.is_distinctive and f" {name.term} " in chunk.text_words)
+        return next(iter(found), None)
+
+    def _wanted_terms(self) -> dict[str, float]:
+        """The rarity of the question's terms, and of each hint's as far as it is trusted."""
+        evidence, trust = self._evidence, self._ranking.trust
+        shares = evidence.rarity.shares(evidence.question.subject_terms)
+        for hint, weight in zip(evidence.hints, trust, strict=True):
+            for term, share in evidence.rarity.shares(hint.subject_terms).items():
+                shares[term] = shares.get(term, 0) + share * weight / len(trust)
+        return shares
+
+    def _hit_of(self, quote: Quote) -> Hit:
+        page_id = quote.chunk.page_id
+        return quote.hit(self._evidence.pages[page_id].outline.entries, **self._details(page_id))
+
+    def _details(self, page_id: str) -> dict[str, Any]:
+        page = self._pages[page_id]
+        details: dict[str, Any] = {"score": round(page.score, 2)}
+        if page_id in self._evidence.commands and page.candidate.page.kind != REFERENCE:  # whose text has the facts
+            command, _ = self._evidence.commands[page_id]
+            facts = {name: fact for name, fact in facts_of(command).items() if fact and name != "group"}
+            details["command"] = {"name": command.name, **facts}
+        if self._explain:
+            details["signals"] = {name: round(share, 2) for name, share in page.shares.items() if round(share, 2)}
+            details["via"] = list(self._evidence.votes.get(page_id, ()))[:3]
+        return details
