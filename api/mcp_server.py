@@ -1,10 +1,9 @@
-"""MCP, from the registry: over HTTP and over stdio."""
+"""MCP from the registry, and its endpoint over HTTP."""
 
 import asyncio
 import json
-import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from itertools import count
 from typing import Any
@@ -12,35 +11,33 @@ from typing import Any
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
-from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from redisnav import Navigator
 from redisnav.access.audit import request_id
 from redisnav.config.settings import Settings
 from redisnav.errors import Forbidden, RedisnavError
 from redisnav.records import Caller
 from redisnav.retrieval.replies import Reply
-from redisnav.tools.about import GUIDANCE
 from redisnav.tools.registry import Registry, parse_arguments, with_notice
 from redisnav.tools.tool import Tool
 
 from .error_responses import response_for
+from .mcp_opening import describe_tool, instructions
 from .oauth_scopes import after_upgrades, challenge, upgrade_for
 from .tool_calls import call_tool, find_tool
 
 McpContext = ServerRequestContext[Any]
-_HANDSHAKE_SECONDS = 2
 _CLOSED = "The pages in denied_results are closed to you. Ask for access."
 
 
 def build_server(registry: Registry, settings: Settings, identify: Callable[[McpContext], Caller]) -> Server[Any]:
     async def list_tools(context: McpContext, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = await asyncio.to_thread(registry.exposed, after_upgrades(identify(context), settings.auth))
-        return types.ListToolsResult(tools=[_describe(tool, settings.mcp_text_only) for tool in tools])
+        described = (describe_tool(tool, settings.mcp_text_only) for tool in tools)
+        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, described)))
 
     async def call(context: McpContext, request: types.CallToolRequestParams) -> types.CallToolResult:
         caller, steps = identify(context), count(1)
@@ -77,7 +74,7 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         method, tool = _method_and_tool(scope["state"]["body"])
         if method in ("initialize", "server/discover"):
-            self._server.instructions = await _instructions(self._registry)
+            self._server.instructions = await asyncio.to_thread(instructions, self._registry)
         if method == "tools/call" and (refusal := await self._ask_for_upgrade(Request(scope), tool)):
             await refusal(scope, receive, send)
             return
@@ -102,30 +99,6 @@ class McpEndpoint:
         return None
 
 
-def serve_stdio(caller: Caller, text_only: bool = False) -> None:
-    """No model is loaded before the first search. The SDK sends all other output to stderr."""
-
-    async def serve(registry: Registry, settings: Settings) -> None:
-        server = build_server(registry, settings, lambda _: caller)
-        async with stdio_server() as (incoming, outgoing):
-            server.instructions = await _instructions(registry)
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    logging.basicConfig(level=logging.WARNING)
-    with Navigator(settings=Settings(mcp_text_only=True) if text_only else None) as docs:
-        asyncio.run(serve(docs.core.registry, docs.settings))
-
-
-def _describe(tool: Tool, text_only: bool) -> types.Tool:
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=tool.parameters(),
-        output_schema=None if text_only else tool.reply.model_json_schema(),
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False),
-    )
-
-
 def _as_json(reply: Reply, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     """Some clients give their model this alone, so it must have the advice that the text has."""
     if getattr(reply, "denied_results", None):
@@ -138,13 +111,6 @@ def _verified_caller(context: McpContext) -> Caller:
     request_id.set(context.request.state.request_id)  # the SDK runs handlers in tasks of its own
     caller: Caller = context.request.state.caller
     return caller
-
-
-async def _instructions(registry: Registry) -> str:
-    """A handshake does not wait for a Redis that is being installed or is loading."""
-    with suppress(TimeoutError, RedisnavError):
-        return await asyncio.wait_for(asyncio.to_thread(registry.instructions), _HANDSHAKE_SECONDS)
-    return GUIDANCE
 
 
 def _method_and_tool(body: bytes) -> tuple[str, str]:

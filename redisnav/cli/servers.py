@@ -45,4 +45,4 @@ def mcp(
     elif not Project.around(Settings()):
         os.environ["REDISNAV_PROJECT"] = str(Path.cwd())  # so that no project's own folders are served
     with keeping_up():
-        importlib.import_module("redisnav_api.mcp_server").serve_stdio(caller_from(user, groups, email), text_only)
+        importlib.import_module("redisnav_api.mcp_stdio").serve_stdio(caller_from(user, groups, email), text_only)
