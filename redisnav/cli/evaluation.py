@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer, echo
 
 from redisnav.cli.options import Email, Groups, Json, User, caller_from
-from redisnav.cli.output import progress_bars, show, show_json, show_list
+from redisnav.cli.output import show, show_json, show_list
+from redisnav.cli.progress import showing_progress
 from redisnav.errors import InvalidInput
 from redisnav.navigator import Navigator
 
@@ -92,7 +93,7 @@ def evaluate(
         raise Exit(1 if found.problems else 0)
     if not out:
         raise InvalidInput("Give --out a folder for the run, or pass --check to try the adapter.")
-    with Navigator() as docs, progress_bars() as progress:
+    with Navigator() as docs, showing_progress() as progress:
         summary = harness.evaluate(
             docs, golden, options, out, caller=caller, fresh=fresh, retry_failed=retry_failed, progress=progress
         )

@@ -2,14 +2,11 @@
 
 import re
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TextIO
 
 from pydantic import BaseModel
 
-from redisnav.ingest.report import IngestReport, Progress
+from redisnav.ingest.report import IngestReport
 from redisnav.retrieval.replies import Reply
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -17,7 +14,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _REDRAW = re.compile(r"\r|(\x1b\[A)+\Z")
 _MAX_LISTED = 20
 _KNOWN_BY = {"range": "not locked, so the newest in its range"}
-_SECONDS_BETWEEN_LINES = 5
 
 
 class PrintableStream:
@@ -110,39 +106,3 @@ def show_summary(report: IngestReport) -> None:
     for origin, cause in report.failed.items():
         show(f"Failed: {origin}: {cause}")
     show_list(f"Gone from {report.source}, but too many to remove without `sync --confirm-removals`", report.held_back)
-
-
-@contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """Bars on a terminal, and elsewhere a line now and then."""
-    from rich import progress as bars
-    from rich.console import Console
-    from rich.markup import escape
-
-    if not (console := Console(stderr=True)).is_terminal:
-        yield _progress_lines()
-        return
-    columns = (*bars.Progress.get_default_columns(), bars.MofNCompleteColumn())
-    tasks: dict[str, bars.TaskID] = {}
-    with bars.Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=2) as display:
-
-        def advance(stage: str, done: int, total: int) -> None:
-            if stage not in tasks:
-                for task in display.tasks[1:]:  # so that a project's many sources do not fill the screen
-                    display.update(task.id, visible=not task.finished)
-                tasks[stage] = display.add_task(escape(printable(stage)))
-            display.update(tasks[stage], completed=done, total=total)
-
-        yield advance
-
-
-def _progress_lines() -> Progress:
-    last_printed: dict[str, float] = {}
-
-    def advance(stage: str, done: int, total: int) -> None:
-        now = time.monotonic()
-        if done == total or stage not in last_printed or now - last_printed[stage] >= _SECONDS_BETWEEN_LINES:
-            last_printed[stage] = now
-            note(f"{stage}: {done}/{total}")
-
-    return advance

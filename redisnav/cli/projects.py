@@ -11,7 +11,8 @@ from typer import Argument, Exit, Option, Typer, confirm
 from redisnav.cli.agent_setup import set_up_agents
 from redisnav.cli.background import finish_in_background
 from redisnav.cli.options import DryRun, Json, Wait
-from redisnav.cli.output import note, progress_bars, show, show_json, show_list, show_report, show_summary
+from redisnav.cli.output import note, show, show_json, show_list, show_report, show_summary
+from redisnav.cli.progress import showing_progress
 from redisnav.config import trust
 from redisnav.config.file import FILE_NAME, ConfigFile, find_config, nearest_file
 from redisnav.config.settings import Settings
@@ -38,7 +39,7 @@ def init(
         _offer_trust(file)
     started = time.monotonic()
     with Navigator(settings=Settings(project=root)) as docs:
-        with progress_bars() as progress:
+        with showing_progress() as progress:
             report = docs.init(embed=wait, progress=progress)
         _show_init(report, time.monotonic() - started, as_json)
         if not wait:
@@ -55,7 +56,7 @@ def add(
 ) -> None:
     """Index a package, at the version that this project uses, or a folder. A project's redisnav.toml records it."""
     had_file = nearest_file(Path.cwd())
-    with Navigator() as docs, progress_bars() as progress:
+    with Navigator() as docs, showing_progress() as progress:
         reports = docs.add(origin, name=name, progress=progress)
     for report in reports:
         show_report(report, as_json)

@@ -9,7 +9,8 @@ from typer import Argument, Exit, Option, Typer
 
 from redisnav.cli.background import finish_in_background
 from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json, Wait
-from redisnav.cli.output import note, progress_bars, show_report
+from redisnav.cli.output import note, show_report
+from redisnav.cli.progress import showing_progress
 from redisnav.config.file import find_config
 from redisnav.errors import InvalidInput, RedisnavError, Unavailable
 from redisnav.ingest.ingester import SyncOptions
@@ -42,7 +43,7 @@ def sync(
 
     def once(name: str | None) -> bool:
         with Navigator() as docs:  # anew each time, with the rules as they are now
-            with progress_bars() as progress:
+            with showing_progress() as progress:
                 reports = docs.sync(
                     name,
                     dry_run=dry_run,

@@ -9,7 +9,8 @@ from typer import Argument, Exit, Option, Typer
 
 from redisnav.cli.agent_setup import short_program
 from redisnav.cli.options import Confirm, ConfirmOpening, DryRun, Json
-from redisnav.cli.output import note, progress_bars, show, show_reply, show_report
+from redisnav.cli.output import note, show, show_reply, show_report
+from redisnav.cli.progress import showing_progress
 from redisnav.config.settings import Settings
 from redisnav.navigator import Navigator
 from redisnav.records import OriginFormat
@@ -28,7 +29,7 @@ def demo(question: Annotated[str, Argument()] = DEMO_QUESTION, as_json: Json = F
     with Navigator(settings=settings) as docs:
         moved = any(not source.name for source in docs.status().sources)  # perhaps from another installation
         note("Indexing the sample. The first run downloads the embedding model.")
-        with progress_bars() as progress:
+        with showing_progress() as progress:
             report = docs.ingest(sample, base_url="https://tidewheel.example/docs/", moved=moved, progress=progress)
         if not as_json:
             show_report(report, as_json=False)
@@ -61,7 +62,7 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Index a source, and record it for sync. It answers by keyword as soon as its text is read."""
-    with Navigator() as docs, progress_bars() as progress:
+    with Navigator() as docs, showing_progress() as progress:
         report = docs.ingest(
             source,
             name=name,
@@ -89,7 +90,7 @@ def ingest(
 @commands.command()
 def embed() -> None:
     """Finish what `init` or `sync` left for later: indirect dependencies, and then the vectors, guides first."""
-    with Navigator() as docs, progress_bars() as progress:
+    with Navigator() as docs, showing_progress() as progress:
         chunks = docs.embed_pending(progress=progress)
     show(f"Embedded {chunks} chunks.")
 
@@ -126,7 +127,7 @@ def reindex(
     """Build a new generation beside the old one and switch to it, while searches go on."""
     chosen = {name: value for name, value in (("model", model), ("language", language)) if value}
     with Navigator(settings=Settings(**chosen)) as docs:
-        with progress_bars() as progress:
+        with showing_progress() as progress:
             docs.reindex(progress=progress)
         status = docs.status()
     show(f"Generation {status.generation} is in use, with {status.model}, in {status.language}.")
@@ -135,7 +136,7 @@ def reindex(
 @commands.command()
 def export(file: Path) -> None:
     """Write the namespace to a file, vectors and closed pages included."""
-    with Navigator() as docs, progress_bars() as progress:
+    with Navigator() as docs, showing_progress() as progress:
         pages = docs.export_to(file, progress=progress)
     show(f"Exported {pages} pages to {file}.")
 
@@ -143,6 +144,6 @@ def export(file: Path) -> None:
 @commands.command("import")
 def import_(file: Path) -> None:
     """Fill an empty namespace from an exported file."""
-    with Navigator() as docs, progress_bars() as progress:
+    with Navigator() as docs, showing_progress() as progress:
         pages = docs.import_from(file, progress=progress)
     show(f"Imported {pages} pages.")
