@@ -1,65 +1,19 @@
-"""Exact, cited evidence from documentation, on Redis. What is named here is the whole public API."""
+"""Exact, cited evidence from documentation, on Redis. `redisnav.public` lists the names that are offered here.
 
-from redisnav.config.settings import Settings
-from redisnav.errors import (
-    Busy,
-    Conflict,
-    Forbidden,
-    InvalidInput,
-    NotFound,
-    RedisnavError,
-    Unauthenticated,
-    Unavailable,
-)
-from redisnav.ingest.check import CheckReport
-from redisnav.ingest.report import IngestReport
-from redisnav.ingest.status import Status
-from redisnav.navigator import Navigator
-from redisnav.project_sync.initializing import InitReport
-from redisnav.project_sync.pruning import PruneReport
-from redisnav.records import Access, Caller, Command, Page, SourceSpec
-from redisnav.research.replies import Citation, Removal, ResearchReply
-from redisnav.retrieval.commands import CommandRecord, CommandReply
-from redisnav.retrieval.read import Heading, Link, ReadReply
-from redisnav.retrieval.replies import Reply
-from redisnav.retrieval.results import DeniedResult, Hit, NextCall, Passage, SearchReply
-from redisnav.retrieval.source_list import IndexedSource, SourcesReply
+They are imported on first use, so that a command which needs little of the package starts quickly.
+"""
 
-__all__ = [
-    "Access",
-    "Busy",
-    "Caller",
-    "CheckReport",
-    "Citation",
-    "Command",
-    "CommandRecord",
-    "CommandReply",
-    "Conflict",
-    "DeniedResult",
-    "Forbidden",
-    "Heading",
-    "Hit",
-    "IndexedSource",
-    "IngestReport",
-    "InitReport",
-    "InvalidInput",
-    "Link",
-    "Navigator",
-    "NextCall",
-    "NotFound",
-    "Page",
-    "Passage",
-    "PruneReport",
-    "ReadReply",
-    "RedisnavError",
-    "Removal",
-    "Reply",
-    "ResearchReply",
-    "SearchReply",
-    "Settings",
-    "SourceSpec",
-    "SourcesReply",
-    "Status",
-    "Unauthenticated",
-    "Unavailable",
-]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from redisnav.public import *  # noqa: F403
+else:
+
+    def __getattr__(name):
+        if not name[0].isupper() and name != "__all__":  # such as a submodule, which Python asks for here first
+            raise AttributeError(f"module 'redisnav' has no attribute {name!r}")
+        return getattr(import_module("redisnav.public"), name)
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

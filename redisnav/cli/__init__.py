@@ -1,37 +1,66 @@
 """The command line."""
 
+import atexit
+import gc
 import io
 import sys
+from functools import cache
+from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
-from redisnav.cli import (
-    doctor,
-    embedded_redis,
-    evaluation,
-    inspection,
-    projects,
-    research,
-    servers,
-    syncing,
-    tool_calls,
-    writing,
-)
-from redisnav.cli.output import PrintableStream
 from redisnav.errors import InvalidInput, RedisnavError
 
+_MODULES = (
+    "projects",
+    "syncing",
+    "writing",
+    "tool_calls",
+    "research",
+    "servers",
+    "evaluation",
+    "inspection",
+    "embedded_redis",
+    "doctor",
+)
+"""Those that have verbs, in the order of the help."""
+_STARTED_OFTEN = ("tool_calls", "servers")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's 700, a fifth of the start goes to collecting no garbage
+
+
+class _Verbs(TyperGroup):
+    """Imports modules only until it has found the verb, since most of a lookup's time goes to imports."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [verb for module in _MODULES for verb in _verbs_of(module)]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for module in (*_STARTED_OFTEN, *_MODULES):
+            self.commands.update(_verbs_of(module))
+            if cmd_name in self.commands:
+                return self.commands[cmd_name]
+        return None
+
+
+@cache
+def _verbs_of(module: str) -> dict[str, Any]:
+    holder = typer.Typer(rich_markup_mode=None)
+    holder.add_typer(import_module(f"{__name__}.{module}").commands)
+    return dict(get_group(holder).commands)
+
+
 app = typer.Typer(
+    cls=_Verbs,
     help="Exact, cited evidence from documentation, on Redis.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_GROUPS = (projects, syncing, writing, tool_calls, research, servers, evaluation, inspection, embedded_redis, doctor)
-for group in _GROUPS:
-    app.add_typer(group.commands)
 
 
 def _print_version(asked: bool) -> None:
@@ -46,6 +75,10 @@ def _options(_: Annotated[bool, typer.Option("--version", callback=_print_versio
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # nothing needs collecting at the exit
+    from redisnav.cli.output import PrintableStream
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as JSON must be
     sys.stderr = PrintableStream(sys.stderr)  # for every error, warning and log line, whoever prints it

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants
 from tokenizers import Tokenizer
 
 from redisnav.errors import ModelUnavailable
@@ -30,9 +30,14 @@ def split_revision(name: str) -> tuple[str, str | None]:
 def download(repository: str, file: str) -> str:
     """The local path of a file, at the pinned revision. Once it is cached, the hub is not asked again."""
     revision = _PINNED.get(repository)
-    cached = try_to_load_from_cache(repository, file, revision=revision)
+    # The cache's documented layout. The hub's own look-up would import its HTTP client.
+    cached = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}/snapshots/{revision}", file)
+    if cached.is_file():
+        return str(cached)
+    from huggingface_hub import hf_hub_download
+
     try:
-        return cached if isinstance(cached, str) else str(hf_hub_download(repository, file, revision=revision))
+        return str(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # the hub client raises its transport's errors as well as its own
         raise ModelUnavailable(
             f"{file} of {repository} cannot be downloaded from huggingface.co ({type(error).__name__}). "

@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from redisnav.errors import Unavailable
 from redisnav.store import stack_module
 from redisnav.store.server_builds import ServerBuild, builds_of, can_search
@@ -46,6 +44,8 @@ def installed_build(home: Path) -> ServerBuild | None:
 
 def install(home: Path) -> ServerBuild:
     """The first of this platform's packages that can be had, and that searches."""
+    from filelock import FileLock
+
     packages = _PACKAGES.get((sys.platform, platform.machine()))
     if not packages:
         raise Unavailable(f"redisnav has no Redis to install for {sys.platform} on {platform.machine()}.")

@@ -5,12 +5,14 @@ import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
-from pathspec import GitIgnoreSpec
 
 from redisnav.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_DATA_BYTES = 50_000_000
 MAX_YAML_DEPTH = 100
@@ -64,7 +66,9 @@ def rule_matches(pattern: str, path: str) -> bool:
 
 
 @lru_cache
-def _rule_pattern(pattern: str) -> GitIgnoreSpec:
+def _rule_pattern(pattern: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
     return GitIgnoreSpec.from_lines([re.sub(r"^\./", "/", _without_page_suffix(pattern.replace("\\", "/")))])
 
 

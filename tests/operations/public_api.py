@@ -31,7 +31,9 @@ def library():
 
 
 def command_line():
-    for name, command in sorted(typer.main.get_command(app).commands.items()):
+    verbs = typer.main.get_command(app)
+    for name in sorted(verbs.list_commands(None)):
+        command = verbs.get_command(None, name)
         yield f"redisnav {name} {' '.join(option for parameter in command.params for option in parameter.opts)}".strip()
 
 
