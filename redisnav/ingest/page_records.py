@@ -14,7 +14,7 @@ from redisnav.models.embedder import TokenWindow
 from redisnav.records import CODE, LEGACY, REFERENCE, CodePage, FilePage, Page, Policy
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import tag, tags
-from redisnav.store.records import OutlineEntry, to_json
+from redisnav.store.records import OutlineEntry
 from redisnav.store.rows import text_to_embed
 from redisnav.store.written import (
     Inherited,
@@ -41,6 +41,18 @@ _MAX_TITLE = 300
 _MAX_SUMMARY = 300
 
 
+class _ByLength:
+    """For text that is not embedded whole, and so need not be tokenized to be cut."""
+
+    window = 256
+
+    def count_tokens(self, text: str) -> int:
+        return len(text) * 2 // 7
+
+
+_BY_LENGTH = _ByLength()
+
+
 def whole_page(
     page: Page, page_id: str, policy: Policy, tokens: TokenWindow, *, keywords_only: bool = False
 ) -> WholePage:
@@ -49,12 +61,14 @@ def whole_page(
         raise InvalidInput(f"its path is over the limit of {MAX_ID_BYTES:,} bytes")
     if isinstance(page, CodePage):
         return _code_page(page, page_id, policy)
-    to_json(page.model_dump()).encode()  # text that is not valid Unicode fails here, before anything is written
+    page.model_dump_json()  # text that is not valid Unicode fails here, before anything is written
     text = re.sub(r"\r\n?", "\n", page.markdown).replace("\0", "\ufffd")
     title = " ".join(page.title.split())[:_MAX_TITLE]
     found = sections(text, page.anchor_style)
     place = _place(page.path)
-    outline, chunks = _chunks(page, page_id, found, " ".join(place[-3:-1]), title, tokens)
+    kind = _kind(page)
+    window = _BY_LENGTH if keywords_only or kind == REFERENCE else tokens
+    outline, chunks = _chunks(page, page_id, found, " ".join(place[-3:-1]), title, window)
     commands = list(_commands(page, page_id, chunks))
     own = StoredPage(
         page_id=page_id,
@@ -71,7 +85,7 @@ def whole_page(
         file_paths=page.file_paths if isinstance(page, FilePage) else (),
         includes=page.includes if isinstance(page, FilePage) else {},
     )
-    inherited, kind = _inherited(page, page_id, source, policy), _kind(page)
+    inherited = _inherited(page, page_id, source, policy)
     is_old_copy = kind == REFERENCE and LEGACY in page.tags
     return WholePage(inherited, own, chunks, commands, kind, keywords_only or is_old_copy)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 _RUN_WORDS = 4
-_MULTIPLIER = 2654435761
+_MULTIPLIER = np.uint32(2654435761)
 _SIZE = 48
 _MIN_PAGES = 3  # two pages may share text by quoting each other
 
@@ -14,10 +14,10 @@ _MIN_PAGES = 3  # two pages may share text by quoting each other
 def sketch(text: str) -> str:
     """The lowest hashes of the text's runs of words. Texts that are alike have many of them in common."""
     words = np.array([*map(zlib.crc32, text.lower().encode(errors="replace").split())], np.uint32)
-    runs = words
+    runs, repeated = words, np.concatenate([words] * _RUN_WORDS)
     for offset in range(1, _RUN_WORDS):
-        runs = runs * np.uint32(_MULTIPLIER) + np.roll(words, -offset)
-    return np.unique(runs)[:_SIZE].astype(">u4").tobytes().hex()
+        runs = runs * _MULTIPLIER + repeated[offset : offset + len(words)]
+    return np.array(sorted(set(runs.tolist()))[:_SIZE], ">u4").tobytes().hex()
 
 
 def shared_shares(sketches: Sequence[str]) -> list[float]:

@@ -6,6 +6,8 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from pydantic_core import PydanticSerializationError
+
 from redisnav.errors import InvalidInput
 from redisnav.ingest import processes
 from redisnav.ingest.page_records import whole_page
@@ -71,5 +73,5 @@ def _split(write: Write, stored_digest: str, cutting: Cutting) -> Split:
         )
     except InvalidInput as error:
         return error
-    except UnicodeEncodeError:
+    except (UnicodeEncodeError, PydanticSerializationError):
         return InvalidInput("its name or text is not valid Unicode")

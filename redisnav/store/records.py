@@ -44,6 +44,10 @@ def to_json(value: object) -> str:
     return _ENCODER.encode(value)
 
 
+def _list_to_json(items: Sequence[object]) -> str:
+    return to_json(items) if items else "[]"
+
+
 @lru_cache(maxsize=4096)
 def _strings(text: bytes) -> tuple[str, ...]:
     return tuple(json.loads(text))
@@ -57,13 +61,13 @@ _TEXT = Codec(str, bytes.decode)
 _JSON = Codec(to_json, json.loads)
 
 Number = Annotated[int, Codec(str, int)]
-Strings = Annotated[tuple[str, ...], Codec(to_json, _strings)]
+Strings = Annotated[tuple[str, ...], Codec(_list_to_json, _strings)]
 Tags = Annotated[Sequence[str], Codec(",".join, lambda text: text.decode().split(",") if text else [])]
 """Values that `query.tags` has made."""
 Words = Annotated[Sequence[str], Codec(" ".join, lambda text: text.decode().split())]
 Terms = Annotated[str, Codec(str, lambda text: f" {text.decode()} ")]
 """Only read: a field's terms as one text, each between spaces. To look for a few in it needs no splitting."""
-Objects = Annotated[Sequence[dict[str, Any]], _JSON]
+Objects = Annotated[Sequence[dict[str, Any]], Codec(_list_to_json, json.loads)]
 Anchors = Annotated[Mapping[str, str], _JSON]
 PathsByFile = Annotated[Mapping[str, Sequence[str]], _JSON]
 Outline = Annotated[Sequence[OutlineEntry], Codec(to_json, _outline)]

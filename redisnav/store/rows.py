@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.records import CODE, REFERENCE
-from redisnav.store.entities import BUILT_IN, CHUNKS, KEYWORDS_ONLY, PAGES, WORDS, Entity
+from redisnav.store.entities import CHUNKS, KEYWORDS_ONLY, PAGES, WORDS, Entity
 from redisnav.store.keys import Keys
 from redisnav.text.markdown.code import fenced_lines
 from redisnav.text.markdown.inline import plain_text
@@ -61,13 +62,21 @@ class Standing(NamedTuple):
 
 def search_words(entity: Entity, fields: Mapping[str, str], language: str) -> dict[str, str]:
     """`fields` has those that `entity.worded_fields` names."""
-    terms_of = _source_terms if fields.get("kind") == CODE and entity in BUILT_IN else stored_terms
-    return {name + WORDS: " ".join(terms_of(fields.get(name, ""), language)) for name in entity.text_fields}
+    is_code = fields.get("kind") == CODE and entity in (PAGES, CHUNKS)
+    return {
+        name + WORDS: (_words if name == "text" else _repeated_words)(fields.get(name, ""), language, is_code)
+        for name in entity.text_fields
+    }
 
 
-def _source_terms(text: str, language: str) -> list[str]:
-    """Without the line that opens a fence."""
-    return source_terms(text.partition("\n")[2] or text, language)
+def _words(text: str, language: str, is_code: bool) -> str:
+    if not is_code:
+        return " ".join(stored_terms(text, language))
+    without_fence = text.partition("\n")[2] or text
+    return " ".join(source_terms(without_fence, language))
+
+
+_repeated_words = lru_cache(maxsize=64)(_words)  # all of a page's records have its title
 
 
 def stored_terms(markdown: str, language: str) -> list[str]:

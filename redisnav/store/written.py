@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from redisnav import ids
 from redisnav.records import REFERENCE
 from redisnav.store.entities import CHUNKS, COMMANDS, KEYWORDS_ONLY, PAGES, Entity
-from redisnav.store.records import Anchors, Number, Objects, Outline, PathsByFile, Stored, Strings, Tags, to_json
+from redisnav.store.records import Anchors, Number, Objects, Outline, PathsByFile, Stored, Strings, Tags
 from redisnav.store.rows import ReadyRecord, Row, description
 
 _FEWEST_WORDS = 4
@@ -142,7 +144,8 @@ class WholePage:
     @cached_property
     def digest(self) -> str:
         """Changes if any of the records does. Each of them carries it, so a reader notices a page that changed."""
-        return ids.digest(to_json(self.inherited.encode()), *(to_json([row.name, row.fields]) for row in self._own))
+        parts = (self.inherited.encode(), *([row.name, row.fields] for row in self._own))
+        return ids.digest(*(to_json(part).decode() for part in parts))
 
     def ready(self, language: str) -> ReadyPage:
         records = [row.ready(language) for row in self._own]
