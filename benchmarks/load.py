@@ -18,7 +18,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 
-from measuring import QUESTIONS, REDISNAV, p50_p95, print_table, resident_megabytes, server
+from measuring import QUESTIONS, REDISNAV, p50_p95, print_table, resident_megabytes, serving
 
 from redisnav import Navigator, Page
 
@@ -107,7 +107,10 @@ async def client(port, until, timings, done):
 async def main(docs, options):
     docs.put_pages([version(0)], name="load")
     timings, done, samples = defaultdict(list), Counter(), []
-    with server(docs) as (url, process), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
+    with (
+        serving(REDISNAV, {}) as (url, process),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer,
+    ):
         port = int(url.rpartition(":")[2])
         writer.submit(keep_writing, 0).result()  # so that the writer's imports are over before anything is timed
         idle = await idle_searches(port)

@@ -1,7 +1,6 @@
 """What the benchmarks share."""
 
 import json
-import os
 import re
 import socket
 import subprocess
@@ -33,22 +32,18 @@ def resident_megabytes(pid="self", field="VmRSS"):
     return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def environment(docs):
-    return os.environ | {"REDISNAV_NAMESPACE": docs.settings.namespace}
-
-
 def require_empty(docs):
     if docs.status().sources:
         sys.exit(f"The namespace {docs.settings.namespace} must be empty. Use a new REDISNAV_HOME.")
 
 
 @contextmanager
-def server(docs, *options):
+def serving(redisnav, process_options, *options):
     """`redisnav serve` on loopback. Yields its URL and its process."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    url, command = f"http://127.0.0.1:{port}", [*REDISNAV, "serve", "--port", str(port), *options]
-    with subprocess.Popen(command, env=environment(docs), stderr=subprocess.DEVNULL) as process:
+    url, command = f"http://127.0.0.1:{port}", [*redisnav, "serve", "--port", str(port), *options]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **process_options) as process:
         try:
             while process.poll() is None:
                 with suppress(httpx2.TransportError):
