@@ -50,9 +50,14 @@ class Ingester:
     embedders: Embedders
 
     def sync(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
+        report = self.sync_text(spec, options)
+        self.embed(report, options)
+        return report
+
+    def sync_text(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
+        """For one of several sources. Call `refresh_statistics` after the last."""
         report = IngestReport(source=spec.name, dry_run=options.dry_run)
         self._sync_text(spec, report, options)
-        self.embed(report, options)
         return report
 
     def ingest(self, spec: SourceSpec, options: SyncOptions) -> IngestReport:
@@ -124,15 +129,16 @@ class Ingester:
         if options.dry_run:
             return
         if options.embed:
-            report.embedded_chunks = self._fill_vectors(report.source, options.progress)
-        else:
-            self.refresh_statistics()
+            report.embedded_chunks = self.fill_vectors(report.source, options.progress)
+        self.refresh_statistics()
 
     def embed_pending(self, progress: Progress = no_progress) -> int:
         """Embed what any source still lacks, and return the number of chunks. A second run waits for the first."""
         self.database.catalog().require_content(self.settings.namespace)
         with embedding_lock(self.database):
-            return self._fill_vectors(None, progress)
+            chunks = self.fill_vectors(None, progress)
+            self.refresh_statistics()
+        return chunks
 
     def wanted(self, catalog: Catalog) -> Catalog:
         """`catalog` with the model and language of the settings, and a new vector field if the model is new."""
@@ -225,7 +231,7 @@ class Ingester:
                 indexes.switch_generation(self.database, self.wanted(catalog))
             writer.catalog = self.database.record_source(source)
 
-    def _fill_vectors(self, source: str | None, progress: Progress) -> int:
+    def fill_vectors(self, source: str | None, progress: Progress) -> int:
         """A source's lock is held only while vectors are written, so that a sync that closes pages need not wait."""
         chunks = 0
         if pending := by_usefulness(vectors.pending_pages(self.database, source)):
@@ -234,7 +240,6 @@ class Ingester:
             chunks = fill_vectors(
                 self.database, catalog, embedder, pending, lambda name: self._writing(name, catalog), progress
             )
-        self.refresh_statistics()
         return chunks
 
     @contextmanager

@@ -29,7 +29,15 @@ def sync_many(ingester: Ingester, specs: Iterable[SourceSpec], options: SyncOpti
     Nothing is embedded, and `options.progress` hears only of the sources that this process syncs. `specs` may be
     advanced in another thread, but never while the caller handles an outcome.
     """
-    options = replace(options, embed=False)
+    has_written = False
+    for spec, outcome in _outcomes(ingester, specs, options):
+        has_written |= isinstance(outcome, IngestReport) and not outcome.dry_run
+        yield spec, outcome
+    if has_written:
+        ingester.refresh_statistics()
+
+
+def _outcomes(ingester: Ingester, specs: Iterable[SourceSpec], options: SyncOptions) -> Iterator[Outcome]:
     helpers = min(processes.usable_cores() - 1, _MAX_HELPERS) if _can_be_helped(ingester) else 0
     if not helpers:
         yield from (_sync(ingester, spec, options) for spec in specs)
@@ -109,8 +117,8 @@ def _sync(ingester: Ingester, spec: SourceSpec, options: SyncOptions) -> Outcome
     try:
         for _ in range(_WAITS_FOR_A_LOCK):
             with suppress(Busy):
-                return spec, ingester.sync(spec, options)
-        return spec, ingester.sync(spec, options)
+                return spec, ingester.sync_text(spec, options)
+        return spec, ingester.sync_text(spec, options)
     except RedisnavError as error:
         return spec, error
 

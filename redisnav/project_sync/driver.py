@@ -76,12 +76,15 @@ class Driver:
 
     def embed(self, reports: Sequence[IngestReport]) -> None:
         sources = self.ingester.database.catalog().sources
-        for report in reports if self.options.embed else ():
+        if not self.options.embed or self.options.dry_run or not sources:
+            return
+        for report in reports:
             try:
                 if report.pages and report.source in sources:
-                    self.ingester.embed(report, self.options)
+                    report.embedded_chunks = self.ingester.fill_vectors(report.source, self.options.progress)
             except RedisnavError as error:
                 report.failed[sources[report.source].spec.origin] = str(error)
+        self.ingester.refresh_statistics()
 
     @property
     def _ledger(self) -> Ledger:

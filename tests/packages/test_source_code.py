@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from package_kit import GUIDES, needs_npm
+from package_kit import GUIDES
 
 from redisnav import NotFound, SourceSpec
 from redisnav.ecosystems.code import passages
@@ -168,7 +168,6 @@ def test_an_object_is_read_by_any_of_its_names(tide):
         tide.read("other.wax", code=True)
 
 
-@needs_npm
 def test_what_typescript_declares_is_read_from_its_javascript_and_a_type_from_the_reference(index, docs):
     files = {
         "index.d.ts": "export declare class Board { wax(): void }\nexport interface Wave { height: number }",
