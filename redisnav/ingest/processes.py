@@ -1,6 +1,5 @@
 """A pool of processes that do not outlive this one."""
 
-import gc
 import os
 import signal
 import threading
@@ -11,12 +10,6 @@ from contextlib import contextmanager
 
 from redisnav.config.children import safe_import_path
 from redisnav.errors import Unavailable
-
-
-def collect_garbage_rarely() -> None:
-    """For a process of redisnav's own. Parsers make millions of objects, and at Python's rate a tenth of an ingest
-    goes to looking them over."""
-    gc.set_threshold(100_000, 20, 100)
 
 
 def usable_cores() -> int:
@@ -51,6 +44,5 @@ def _serve_only(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
-    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from pydantic import ConfigDict, Field
 
@@ -113,6 +115,11 @@ class ProjectRecord(Record):
         return {*(spec.name for spec in self.reserved), *(one.source for one in self.sources)} - {""}
 
 
+# A sync reads the catalog many times for each source, and few of its records have changed in between.
+_source_record = lru_cache(maxsize=4096)(SourceRecord.parse)
+_project_record = lru_cache(maxsize=64)(ProjectRecord.model_validate_json)
+
+
 @dataclass(frozen=True)
 class Catalog:
     revision: str = ""
@@ -153,10 +160,12 @@ class Catalog:
 
     @classmethod
     def parse(cls, fields: dict[str, str], holder: str) -> "Catalog":
-        def group(kind: str) -> dict[str, str]:
-            return {key.partition(":")[2]: fields[key] for key in sorted(fields) if key.startswith(f"{kind}:")}
-
-        projects = {root: ProjectRecord.model_validate_json(text) for root, text in group("project").items()}
+        groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for key in sorted(fields):
+            kind, has_name, name = key.partition(":")
+            if has_name:
+                groups[kind][name] = fields[key]
+        projects = {root: _project_record(text) for root, text in groups["project"].items()}
         if "format" not in fields:
             return cls(projects=projects)  # a first sync reserves its names before any index is made
         if fields["format"] not in map(str, range(1, FORMAT + 1)):
@@ -173,13 +182,13 @@ class Catalog:
             fingerprint=tuple(map(float, fields.get("fingerprint", "").split())),
             language=fields["language"],
             passage_prefix=fields.get("passage_prefix", ""),
-            sources={name: SourceRecord.parse(text, int(fields["format"])) for name, text in group("source").items()},
-            conditions={tag: Policy.model_validate_json(text) for tag, text in group("conditions").items()},
-            declared={name: Entity(json.loads(text)) for name, text in group("entity").items()},
+            sources={name: _source_record(text, int(fields["format"])) for name, text in groups["source"].items()},
+            conditions={tag: Policy.model_validate_json(text) for tag, text in groups["conditions"].items()},
+            declared={name: Entity(json.loads(text)) for name, text in groups["entity"].items()},
             projects=projects,
-            recipes=group("recipe"),
-            managed=frozenset(group("managed")),
-            synced={name: int(text) for name, text in group("synced").items()},
+            recipes=groups["recipe"],
+            managed=frozenset(groups["managed"]),
+            synced={name: int(text) for name, text in groups["synced"].items()},
         )
 
     def require_content(self, namespace: str) -> None:
