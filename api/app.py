@@ -58,7 +58,7 @@ def create_app(navigator: Navigator | None = None, *, on_loopback: bool = False)
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     app.router.routes.extend(a2a_routes(docs))
     app.include_router(static_routes())
-    app.include_router(data_routes(docs.core))
+    app.include_router(data_routes(docs))
     app.add_middleware(RequestGuard, settings=docs.settings, on_loopback=on_loopback)
     app.add_middleware(RequestMonitor)
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from redisnav import Navigator
 from redisnav.errors import NotFound
 from redisnav.tools.tool import ignore_progress
+from redisnav.viewing.overview import SourceOverview
 
-from .explorer.overview import SourceOverview, describe_sources
 from .long_calls import LongCallResponse
 from .monitoring import metrics_text
 from .oauth_scopes import RESOURCE_METADATA, public_url, sign_in_scopes
@@ -50,7 +50,7 @@ def routes(docs: Navigator) -> APIRouter:
             namespace=docs.settings.namespace,
             user=request.state.caller.user,
             instructions=registry.instructions(),
-            sources=describe_sources(docs.core.corpus),
+            sources=docs.core.viewer.sources(request.state.caller),
         )
 
     @router.get("/health/live")

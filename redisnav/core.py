@@ -1,5 +1,8 @@
 """The parts of one namespace, assembled. The library, the command line and the server are three faces of them."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import redis
 
 from redisnav.access.checkers import configured_checkers
@@ -17,6 +20,9 @@ from redisnav.store.migrations import migrate
 from redisnav.tools.registry import Registry
 from redisnav.tools.sources import source_tools
 
+if TYPE_CHECKING:
+    from redisnav.viewing.viewer import Viewer
+
 
 class Core:
     """For redisnav's own code, which finds it at `Navigator.core`. Unlike `Navigator`, it may change in any release."""
@@ -32,6 +38,12 @@ class Core:
         self.registry = Registry(self.corpus, self._checkers, self._requests.index_named)
         self.registry.add(source_tools(self.corpus, self._requests))
         self.research = ResearchService(self.corpus, self.registry)
+
+    @cached_property
+    def viewer(self) -> "Viewer":
+        from redisnav.viewing.viewer import Viewer  # only the server needs its Markdown parser
+
+        return Viewer(self.corpus, self.registry)
 
     def close(self) -> None:
         self.research.close()

@@ -7,18 +7,24 @@ import { MODES } from "./modes.js";
 import { fetchAbout, ServerError } from "./server.js";
 
 const MAX_QUESTIONS = 5;
+const KNOWN_BY = {
+  installed: "the installed copy",
+  locked: "the lock file",
+  pinned: "a pin in the manifest",
+  range: "a range, so it may differ",
+};
 
 export async function welcomeView(_, { tools }) {
   const { sources, instructions } = await fetchAbout();
   if (!sources) throw new ServerError({ code: "unavailable", message: "The server cannot reach Redis." });
   const offered = [...MODES.values()].filter((mode) => tools.includes(mode.tool));
-  const questions = tools.includes("search") ? questionsToTry(sources) : [];
+  const questions = tools.includes("search") ? questionsToTry(sources.filter((one) => !one.indirect && !one.only_by_name)) : [];
   return columns(
     el(
       "div.welcome",
       el("h1", "See the documentation as your agent does"),
       questions.length > 0 && panel("Questions to try", el("ul.plain", questions.map((link) => el("li", link)))),
-      panel("What is indexed", sources.length ? sourceTable(sources) : nothingIndexed()),
+      panel("What is indexed", sources.length ? sourceTables(sources, tools) : nothingIndexed()),
     ),
     panel(
       "Tools",
@@ -34,13 +40,32 @@ function nothingIndexed() {
   return el("p", "Nothing yet. Run ", init, " in your project, or ", ingest, ", and reload.");
 }
 
-function sourceTable(sources) {
-  const row = ({ name, public_pages: pages }) => {
-    const [, bare = name, version] = /^(.+)@([^@/]+)$/.exec(name) ?? [];
-    const size = pages === null ? el("span.quiet", "depends on your rights") : counted(pages, "public page");
-    return el("tr", el("td", bare || "documentation"), el("td", version ?? "–"), el("td", size));
+function sourceTables(sources, tools) {
+  const direct = sources.filter(({ indirect }) => !indirect);
+  const indirect = sources.filter((source) => source.indirect);
+  const more = `${counted(indirect.length, "more package")} that these bring along, searched by keyword`;
+  return [
+    sourceTable(direct, tools.includes("changes")),
+    indirect.length > 0 && el("details", el("summary", more), sourceTable(indirect, false)),
+  ];
+}
+
+function sourceTable(sources, canCheckUpgrades) {
+  const isProject = sources.some((source) => source.known_by);
+  const row = ({ name, package: registered, version, known_by: knownBy, only_by_name: isOthers, public_pages: pages }) => {
+    const [, bare = name, named] = /^(.+)@([^@/]+)$/.exec(name) ?? [];
+    const upgrade = canCheckUpgrades && knownBy && el("a", { href: address("changes", { q: registered }) }, "Check upgrade");
+    return el(
+      "tr",
+      el("td", bare || "documentation"),
+      el("td", version ?? named ?? "–"),
+      isProject && el("td", KNOWN_BY[knownBy] ?? (isOthers ? "not this project's" : "–")),
+      el("td", pages === null ? el("span.quiet", "depends on your rights") : counted(pages, "public page")),
+      upgrade && el("td", upgrade),
+    );
   };
-  const head = el("tr", ["Source", "Version", "Size"].map((label) => el("th", label)));
+  const labels = ["Source", "Version", isProject && "Known from", "Size"];
+  const head = el("tr", labels.map((label) => label && el("th", label)));
   return el("div.scrolls", el("table", el("thead", head), el("tbody", sources.map(row))));
 }
 

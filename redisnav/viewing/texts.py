@@ -7,9 +7,8 @@ from pydantic import Field
 
 from redisnav.retrieval.replies import Part, Reply
 from redisnav.tools.tool import Arguments
-
-from .links import PageText
-from .markdown import Nodes, links_in, parse_markdown
+from redisnav.viewing.links import PageText
+from redisnav.viewing.markdown import Nodes, links_in, parse_markdown
 
 
 class MarkdownText(Part):

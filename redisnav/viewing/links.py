@@ -10,8 +10,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from redisnav import ids
 from redisnav.retrieval.reader import Reader
 from redisnav.store.views import PageTitle
-
-from .markdown import HtmlElement, Nodes, links_in
+from redisnav.viewing.markdown import HtmlElement, Nodes, links_in
 
 _PAGE_SUFFIX = re.compile(r"\.(mdx?|html?|rst|ipynb)$", re.IGNORECASE)
 

@@ -13,9 +13,8 @@ from redisnav.store.reads import Changed
 from redisnav.store.records import OutlineEntry
 from redisnav.store.views import ChunkText, PageHead
 from redisnav.tools.tool import Arguments, Id
-
-from .links import PageText, make_links_absolute, resolve_links
-from .markdown import Nodes, parse_markdown
+from redisnav.viewing.links import PageText, make_links_absolute, resolve_links
+from redisnav.viewing.markdown import Nodes, parse_markdown
 
 BLOCKS_IN_A_PART = 200
 
