@@ -97,7 +97,7 @@ def show_report(report: IngestReport, as_json: bool) -> None:
 
 def show_summary(report: IngestReport) -> None:
     """One line on a source, with how its version is known and where its guides came from. Then whatever failed."""
-    facts = [f"{report.pages:,} pages", _KNOWN_BY.get(report.known_by, report.known_by)]
+    facts = [f"{report.pages:,} page{'s' * (report.pages > 1)}", _KNOWN_BY.get(report.known_by, report.known_by)]
     facts += (f"{count:,} {what}" for what, count in report.notes.items() if what.startswith("guides"))
     if not report.is_complete:
         facts.append("some guides are out of reach, and `sync` tries again")

@@ -162,7 +162,7 @@ class Reader:
         return covered
 
     def notice_versions(self, sources: list[str] | None) -> None:
-        self._notices.update(self.sources.notices(sources))
+        self._notices.update(self.sources.notices(sources, self.gate.caller))
 
     def admit(self, records: Iterable[G]) -> list[G]:
         """Those that the caller may read."""

@@ -57,4 +57,4 @@ def list_sources(reader: Reader) -> SourcesReply:
     reader.corpus.database.confirm(reader.catalog)
     scope = reader.sources
     results = [IndexedSource.of(name, scope) for name in reader.nameable_sources]
-    return SourcesReply(results=results, notices=scope.notices(None))
+    return SourcesReply(results=results, notices=scope.notices(None, reader.gate.caller))

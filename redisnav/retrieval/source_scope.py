@@ -6,6 +6,7 @@ from functools import cached_property
 
 from redisnav import ids
 from redisnav.ecosystems.origin import is_package
+from redisnav.records import Caller
 from redisnav.retrieval.project_state import ProjectState
 from redisnav.store.catalog import Catalog, ProjectSource
 
@@ -80,8 +81,11 @@ class SourceScope:
     def covered(self, name: str | None) -> list[str]:
         return self.default if name is None else self.named(name)
 
-    def notices(self, sources: Collection[str] | None) -> dict[str, str]:
-        """How these sources, or with None the default ones, differ from what the project's files ask for."""
+    def notices(self, sources: Collection[str] | None, caller: Caller) -> dict[str, str]:
+        """How these sources, or with None the default ones, differ from what the project's files ask for.
+
+        Only the owner is told which, since that names private packages and the project's files.
+        """
         if not self.project:
             return {}
         behind = self.project.behind
@@ -89,6 +93,8 @@ class SourceScope:
         texts = {"versions_differ": list(dict.fromkeys(behind[name] for name in covered))}
         if sources is None and self.project.unsynced:
             texts["not_synced"] = [f"redisnav.toml lists sources that are not indexed: {some(self.project.unsynced)}"]
+        if not caller.is_owner:
+            return {code: "The index is behind the project's files." for code, found in texts.items() if found}
         return {code: f"{some(found, '; ')}. Run `redisnav sync`." for code, found in texts.items() if found}
 
     def _is_a_projects_own(self, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Telling an agent what this corpus holds. Only public pages are described."""
 
 from redisnav.ecosystems.origin import is_package
+from redisnav.records import Caller
 from redisnav.retrieval.reader import Corpus
 from redisnav.store.catalog import Catalog, SourceRecord
 
@@ -21,19 +22,22 @@ GUIDANCE = (
 )
 
 
-def describe_corpus(corpus: Corpus, catalog: Catalog) -> str:
+def describe_corpus(corpus: Corpus, catalog: Catalog, caller: Caller) -> str:
     """A sentence or two on each source that is searched by default. A package's name says enough by itself."""
     scope = corpus.sources(catalog)
     sources = [catalog.sources[name] for name in scope.default if name not in scope.unlisted]
+    if not sources:
+        return "Nothing is indexed yet."
+    sources = [source for source in sources if caller.is_owner or not source.is_owner_only]
     packages = [source for source in sources if is_package(source.spec.origin)]
     others = [source for source in sources if source not in packages][:_MAX_SOURCES]
     parts = [_describe(source, corpus.may_describe(catalog, source.spec.name)) for source in others]
     if packages:
         names = ", ".join(f'"{source.spec.name}"' for source in packages[:_MAX_PACKAGES])
         more = " and more" if packages[_MAX_PACKAGES:] else ""
-        rest = ", with all else that is installed" if scope.unlisted else ""
+        rest = ", with all else that is installed" if scope.unlisted and caller.is_owner else ""
         parts.append(f"the guides, API and code of {names}{more}{rest}.")
-    return f"The index holds: {' '.join(parts)}" if parts else "Nothing is indexed yet."
+    return f"The index holds: {' '.join(parts)}" if parts else ""
 
 
 def _describe(source: SourceRecord, is_public: bool) -> str:

@@ -16,7 +16,7 @@ from redisnav.access.gate import Gate
 from redisnav.access.signed_in import GROUPS_LEFT_OUT, SignedIn
 from redisnav.errors import Forbidden, InvalidInput, NotFound, RedisnavError, Unavailable, describe
 from redisnav.models.tokens import count_tokens, fits
-from redisnav.records import SCOPE_PREFIX, Caller
+from redisnav.records import ANONYMOUS, SCOPE_PREFIX, Caller
 from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.replies import Reply
 from redisnav.store.catalog import Catalog
@@ -58,7 +58,7 @@ class Registry:
         """The tools that this caller is offered. The first tool's description also says what the corpus holds."""
         catalog = self._catalog_if_reachable()
         tools = [tool for tool in self.exposed_tools(catalog) if caller.may_use(tool.scope)]
-        about = f" {self._about(catalog)}".rstrip()
+        about = f" {self._about(catalog, caller)}".rstrip()
         return [replace(tools[0], description=tools[0].description + about), *tools[1:]] if tools else []
 
     def unknown_names(self) -> list[str]:
@@ -79,7 +79,8 @@ class Registry:
             self._corpus.embedders[model]
 
     def instructions(self) -> str:
-        return f"Exact, cited evidence from documentation. {self._about(self._catalog_if_reachable())} {GUIDANCE}"
+        about = self._about(self._catalog_if_reachable(), ANONYMOUS)
+        return f"Exact, cited evidence from documentation. {about} {GUIDANCE}"
 
     def find(self, name: str, caller: Caller) -> Tool:
         """An exposed tool that the caller may use."""
@@ -132,9 +133,9 @@ class Registry:
                 audit.record(self._settings.audit_log, tool.name, gate, (), error.code)
             raise
 
-    def _about(self, catalog: Catalog) -> str:
+    def _about(self, catalog: Catalog, caller: Caller) -> str:
         with suppress(InvalidInput):  # a project's file is broken, which each call will say
-            return describe_corpus(self._corpus, catalog) if catalog.revision else ""
+            return describe_corpus(self._corpus, catalog, caller) if catalog.revision else ""
         return ""
 
     def _is_exposed(self, tool: Tool) -> bool:

@@ -56,6 +56,8 @@ def test_a_fork_a_private_and_a_patched_package_answer_offline_and_only_to_the_o
             True
         ] * 4
         assert [one.name for one in docs.list_sources(caller=GUEST).results] == public
+        told = repr([docs.openai_tools(caller=GUEST), docs.core.registry.instructions()])
+        assert ("ledger" in told, "ledger" in repr(docs.openai_tools())) == (False, True)
         for name in ("surf", "post", "froth"):
             with pytest.raises(NotFound):
                 docs.get_command(name, caller=GUEST)
@@ -74,6 +76,9 @@ def test_a_fork_a_private_and_a_patched_package_answer_offline_and_only_to_the_o
         check(public=[])
     project.sync(embed=False)
     check(public=["sand@1.0"])
+    project.write({"uv.lock": "<<<<<<< HEAD"})
+    behind = {"versions_differ": "The index is behind the project's files."}
+    assert project.open().get_command("sift", caller=GUEST).notices == behind
     assert (private_index.log, [path for path, _ in public_index.log if "/simple/tide" in path]) == ([], [])
 
 
