@@ -1,6 +1,7 @@
 """Commands that call a tool."""
 
 import json
+from contextlib import closing
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -8,7 +9,7 @@ from typer import Argument, Option, Typer
 from redisnav.cli.options import Email, Groups, Json, Limit, MaxTokens, PathPrefix, Source, Tag, User, caller_from
 from redisnav.cli.output import show, show_reply
 from redisnav.config.settings import Settings
-from redisnav.navigator import Navigator
+from redisnav.reading_core import ReadingCore
 from redisnav.records import ANONYMOUS, Caller
 
 commands = Typer()
@@ -112,6 +113,8 @@ def call(
     as_json: Json = False,
 ) -> None:
     """Call any exposed tool."""
+    from redisnav.navigator import Navigator
+
     with Navigator(settings=Settings(all_projects=True)) as docs:
         show_reply(docs.call(tool, arguments, caller=caller_from(user, groups, email)), as_json)
 
@@ -119,6 +122,8 @@ def call(
 @commands.command()
 def tools(as_json: Json = False) -> None:
     """List the exposed tools, and those that the `tools` setting could add."""
+    from redisnav.navigator import Navigator
+
     with Navigator() as docs:
         if as_json:
             print(json.dumps(docs.openai_tools()))
@@ -131,6 +136,5 @@ def tools(as_json: Json = False) -> None:
 
 def _ask(tool: str, caller: Caller, as_json: bool, /, **arguments: Any) -> None:
     given = {name: value for name, value in arguments.items() if value is not None}
-    with Navigator(settings=Settings(all_projects=True)) as docs:
-        registry = docs.core.registry
-        show_reply(registry.run(registry.named(tool), given, caller), as_json)
+    with closing(ReadingCore(Settings(all_projects=True))) as core:
+        show_reply(core.registry.run(core.registry.named(tool), given, caller), as_json)

@@ -1,11 +1,16 @@
 """The choice of an embedder by its name."""
 
+from __future__ import annotations
+
 import threading
 import time
+from typing import TYPE_CHECKING
 
 from redisnav.config.settings import DEFAULT_MODEL, Settings
 from redisnav.errors import ModelUnavailable
-from redisnav.models.embedder import Embedder, TokenWindow
+
+if TYPE_CHECKING:
+    from redisnav.models.embedder import Embedder, TokenWindow
 
 ENDPOINT_PREFIX = "openai:"
 _RETRY_AFTER_SECONDS = 10

@@ -1,13 +1,15 @@
 """A query, in the forms that searching needs."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.errors import ModelUnavailable
-from redisnav.models.embedder import Vectors
 from redisnav.retrieval.exact_names import Name, exact_names
 from redisnav.retrieval.named_source import NamedSources, SourceNames
 from redisnav.retrieval.pasted import Frame, frames_of, is_error, message_of
@@ -15,6 +17,9 @@ from redisnav.retrieval.rarity import Rarity
 from redisnav.retrieval.reader import Reader
 from redisnav.store.query import Filter, pack_vector
 from redisnav.text.words import lone_operators, prose_terms, terms
+
+if TYPE_CHECKING:
+    from redisnav.models.embedder import Vectors
 
 MAX_TERMS = 48
 ASKING_AGAIN = re.compile(

@@ -9,12 +9,14 @@ import re
 import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import numpy as np
-from numpy.typing import NDArray
-
 from redisnav import ids
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _NOT_IN_TAGS = re.compile(r"[,`\\\x00-\x1f\x7f]|^\s|\s$")
 _ESCAPES = {ord(sign): f"\\{sign}" for sign in f" {string.punctuation}"}
@@ -33,11 +35,13 @@ def tags(values: Iterable[str]) -> list[str]:
     return list(map(tag, dict.fromkeys(values)))
 
 
-def pack_vector(vector: NDArray[np.float32]) -> bytes:
+def pack_vector(vector: "NDArray[np.float32]") -> bytes:
     return vector.astype("<f2").tobytes()
 
 
-def unpack_vectors(packed: Sequence[bytes]) -> NDArray[np.float32]:
+def unpack_vectors(packed: Sequence[bytes]) -> "NDArray[np.float32]":
+    import numpy as np
+
     return np.frombuffer(b"".join(packed), "<f2").reshape(len(packed), -1).astype(np.float32)
 
 

@@ -11,8 +11,6 @@ from redisnav.retrieval.empty_scope import explain_empty_scope
 from redisnav.retrieval.read import ReadReply, read
 from redisnav.retrieval.reader import Corpus, Reader
 from redisnav.retrieval.results import SearchReply
-from redisnav.retrieval.search import SearchRequest, search
-from redisnav.retrieval.search_chunks import search_chunks
 from redisnav.tools.about import ALSO_ADVICE
 from redisnav.tools.tool import Arguments, Id, Query, Scoped, Tool, Word
 
@@ -79,6 +77,8 @@ class Read(Arguments):
 
 def builtin_tools(corpus: Corpus) -> list[Tool]:
     def run_search(given: Search | FindPages, gate: Gate) -> SearchReply:
+        from redisnav.retrieval.search import SearchRequest, search  # only ranking needs numpy
+
         budget = given.max_tokens or given.default_budget()
         request = SearchRequest(given.query, given.limit, budget, source=given.source, path=given.path, tag=given.tag)
         if isinstance(given, Search):
@@ -92,6 +92,8 @@ def builtin_tools(corpus: Corpus) -> list[Tool]:
         return explain_empty_scope(reader, reply, given.source, given.path, given.tag)
 
     def run_search_chunks(given: SearchChunks, gate: Gate) -> SearchReply:
+        from redisnav.retrieval.search_chunks import search_chunks
+
         pages = [given.page_id] if isinstance(given.page_id, str) else given.page_id or []
 
         def run(reader: Reader) -> SearchReply:

@@ -112,6 +112,8 @@ def test_mypy_finds_a_wrong_option_in_a_program_that_uses_the_wheel(installed, t
 def test_help_and_lookup_load_no_model(sample, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "redisnav", *arguments]
     imported = subprocess.run(command, env=environment(sample), capture_output=True, text=True, check=True).stderr
-    assert "redisnav.cli" in imported
+    assert " redisnav.cli\n" in imported
     slow = ("onnxruntime", "tokenizers", "torch", "openai", "fastapi", "httpx2", "pypi_simple", "griffe")
+    if "command" in arguments:
+        slow += ("numpy", "filelock", "bs4", "anyio", "redisnav.navigator", "redisnav.ingest.ingester")
     assert [name for name in slow if f" {name}\n" in imported] == []
