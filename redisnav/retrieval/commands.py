@@ -22,6 +22,8 @@ from redisnav.text.markdown.split import shorten
 
 _NAMESAKES_A_SOURCE = 20
 _MAX_NAMESAKES = 5000
+_MAX_OBJECTS = 8
+_MAX_NAMED = 20
 _SUMMARY_CHARACTERS = 500
 
 
@@ -126,7 +128,8 @@ def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Calla
         is_legacy = bool(command and LEGACY in command.tags)
         is_exact = written in map(ids.written_name, (one.name, *(command.aliases if command else ())))
         depth = one.name.count(".") + one.name.count("/") if command and command.file else 0
-        return is_legacy, not is_exact, not command, depth, ids.source_of(one.record.page_id), one.record.id
+        source = ids.source_of(one.record.page_id)
+        return is_legacy, not is_exact, not command, source in reader.sources.unlisted, depth, source, one.record.id
 
     return namesakes
 
@@ -164,10 +167,31 @@ def get_command(reader: Reader, typed: str, source: str | None) -> CommandReply:
     if namesakes := _without_mentions([one for one in namesakes if one.record.id in opened]):
         spellings = {(ids.source_of(one.record.page_id), ids.written_name(one.name)) for one in namesakes}
         cases = Counter((source, spelling.upper()) for source, spelling in spellings)
-        return CommandReply(results=[_record(one, cases, guides) for one in namesakes], notices=reader.notices)
+        results = _likeliest([_record(one, cases, guides) for one in namesakes], reader)
+        return CommandReply(results=results, notices=reader.notices)
     if reader.gate.unchecked:
         raise Unavailable(COULD_NOT_CHECK)
     return _explain_absence(reader, typed, where)
+
+
+def _likeliest(records: list[CommandRecord], reader: Reader) -> list[CommandRecord]:
+    """Of objects in code, each definition once, and only the first few: a project has dozens that are named Error."""
+    objects: list[CommandRecord] = []
+    for record in records:
+        if record.file and not any(_is_passed_on(record, earlier) for earlier in objects):
+            objects.append(record)
+    shown, others = objects[:_MAX_OBJECTS], objects[_MAX_OBJECTS:]
+    if others:
+        names = ", ".join(record.name for record in others[:_MAX_NAMED])
+        reader.notice("more_objects", f"{len(others)} more have this name, such as {names}. Look one up in full.")
+    return [record for record in records if not record.file or record in shown]
+
+
+def _is_passed_on(record: CommandRecord, earlier: CommandRecord) -> bool:
+    """Whether two packages offer one definition. Under one name, it would be two versions of a package."""
+    is_same_place = (record.file, record.line) == (earlier.file, earlier.line)
+    is_other_source = ids.source_of(record.page_id) != ids.source_of(earlier.page_id)
+    return is_same_place and is_other_source and record.name != earlier.name
 
 
 def _without_mentions(namesakes: list[Namesake]) -> list[Namesake]:

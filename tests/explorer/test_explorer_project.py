@@ -126,6 +126,7 @@ def test_code_has_its_file_and_the_numbers_of_its_lines(explorer, url):
     assert number_of("hidden walrus") == "15"
     explorer.main.get_by_role("link", name="Whole file").click()
     assert number_of("class Flask") == "24"
+    expect(explorer.main.locator(".marked")).to_contain_text("def route")
 
     explorer.open(url, "code", q="tide/app.py:15")
     expect(explorer.main.locator(".marked")).to_contain_text("hidden walrus")
@@ -133,5 +134,5 @@ def test_code_has_its_file_and_the_numbers_of_its_lines(explorer, url):
 
 def test_a_result_from_source_code_opens_as_code(explorer, url):
     explorer.open(url, "search", q="hidden walrus")
-    explorer.main.get_by_role("article").filter(has_text="tide/app.py").locator("h2 a").first.click()
+    explorer.main.get_by_role("article").filter(has_text="tide/app.py:10").locator("h2 a").first.click()
     expect(explorer.main.locator(".line", has_text="hidden walrus")).to_have_attribute("data-line", "15")

@@ -40,6 +40,16 @@ def test_a_citation_opens_its_passage_and_back_and_reload_show_the_answer_withou
     assert explorer.requests.count(f"{sample_url}/tools/research") == 1
 
 
+def test_a_part_that_nothing_answers_is_named_and_gets_no_quotes(explorer, sample_url):
+    alone = httpx2.post(f"{sample_url}/tools/research", json={"question": QUESTION}, timeout=60).json()["citations"]
+    research(explorer, sample_url, f"{QUESTION} What is the capital of Australia?")
+    expect(explorer.main.get_by_role("heading", level=1)).to_contain_text("Partly answered.")
+    expect(explorer.main.get_by_role("article")).to_contain_text("Not answered: “What is the capital of Australia?”")
+    assert set(explorer.panel("Citations").locator(".citation > a").all_inner_texts()) <= {
+        one["title"] for one in alone
+    }
+
+
 def test_an_answer_follows_the_token_and_does_not_outlast_it(explorer, company_url):
     explorer.page.set_viewport_size({"width": 375, "height": 700})
     research(explorer, company_url, "salary bands")

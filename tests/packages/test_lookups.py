@@ -3,7 +3,7 @@
 import pytest
 from package_kit import api_of, pages_of
 
-from redisnav import Navigator, NotFound, Settings
+from redisnav import Command, Navigator, NotFound, Page, Settings
 
 APP = '''
 TIMEOUT = 5
@@ -91,3 +91,16 @@ def test_reading_a_member_by_its_name_gives_its_own_documentation(tide):
     text = tide.read("Flask.route").text
     assert "Adds a route." in text and "expose" not in text
     assert "expose" in tide.read("Scaffold").text
+
+
+def test_a_common_name_gives_the_first_few_objects_and_each_definition_once(docs):
+    def put(source, *places):
+        commands = [Command(name=name, aliases=["Error"], file=file, line=1) for name, file in places]
+        docs.put_pages([Page(path="errors", title="Errors", markdown="They fail.", commands=commands)], name=source)
+
+    put("tide@1", ("tide.Error", "sand.py"))
+    put("tide@2", ("tide.Error", "sand.py"))
+    put("sand@1", ("sand.errors.Error", "sand.py"), *((f"sand.x.m{n}.Error", f"m{n}.py") for n in range(8)))
+    reply = docs.get_command("Error")
+    assert [one.name for one in reply.results] == ["tide.Error"] * 2 + [f"sand.x.m{n}.Error" for n in range(6)]
+    assert reply.notices["more_objects"].startswith("2 more have this name, such as sand.x.m6.Error, sand.x.m7.Error.")

@@ -8,21 +8,22 @@ import { curlLine, shellPanel } from "./shell.js";
 
 const TOKENS_IN_A_PART = 20_000;
 
-export async function codeView({ q: id, cursor }, { signal }) {
+export async function codeView({ q: id, cursor, line }, { signal }) {
   const given = { id, code: true, cursor };
   const reply = await callTool("read", { ...given, max_tokens: TOKENS_IN_A_PART }, signal);
   const lines = reply.text.split("\n").slice(1, -1); // it is one fenced block
-  const isWholeFile = reply.id === reply.page_id;
-  const askedLine = Number(/\.\w+:(\d+)$/.exec(id)?.[1]);
+  const askedLine = Number(line ?? /\.\w+:(\d+)$/.exec(id)?.[1]);
   const next = reply.next_cursor && address("code", { q: id, cursor: reply.next_cursor });
+  const wholeFile = reply.id !== reply.page_id && address("code", { q: reply.page_id, line: askedLine || reply.line });
   const view = columns(
     el(
       "article.card",
       el("h1", reply.title, reply.line && el("span.quiet", ` lines ${reply.line}–${reply.line + lines.length - 1}`)),
       sourceLink(reply.url),
       notices(reply),
+      wholeFile && el("p.actions", el("a", { href: wholeFile }, "Whole file")),
       numbered(lines, reply.line, askedLine),
-      el("p.actions", !isWholeFile && codeLink(reply.page_id, "Whole file"), next && el("a", { href: next }, "Next part")),
+      next && el("p.actions", el("a", { href: next }, "Next part")),
     ),
     [
       listPanel("In this file", (reply.outline ?? []).map((section) => codeLink(section.id, section.title))),

@@ -10,7 +10,7 @@ import { commandLine, curlLine, shellPanel } from "./shell.js";
 const FACTS = {
   complexity: "Complexity",
   since: "Since",
-  group: "Kind",
+  group: "Group",
   acl_categories: "ACL categories",
   deprecated_since: "Deprecated since",
   replaced_by: "Replaced by",
@@ -37,7 +37,7 @@ export async function commandView({ q: name }, { namespace, signal }) {
 function commandCard(command, markdown) {
   const facts = Object.entries(FACTS)
     .filter(([field]) => command[field])
-    .map(([field, label]) => [el("dt", label), el("dd", markdown([command[field]].flat().join(", ")))]);
+    .map(([field, label]) => [el("dt", field === "group" && command.file ? "Kind" : label), el("dd", markdown([command[field]].flat().join(", ")))]);
   const { source } = splitPageId(command.page_id);
   const place = `${command.file}:${command.line}`;
   return el(

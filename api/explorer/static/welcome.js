@@ -43,7 +43,7 @@ function nothingIndexed() {
 function sourceTables(sources, tools) {
   const direct = sources.filter(({ indirect }) => !indirect);
   const indirect = sources.filter((source) => source.indirect);
-  const more = `${counted(indirect.length, "more package")} that these bring along, searched by keyword`;
+  const more = `Also installed, and searched by keyword: ${counted(indirect.length, "more package")}`;
   return [
     sourceTable(direct, tools.includes("changes")),
     indirect.length > 0 && el("details", el("summary", more), sourceTable(indirect, false)),
