@@ -14,12 +14,13 @@ from redisnav.errors import InvalidInput
 from redisnav.records import CodePassage
 
 MAX_FILE_BYTES = 1_000_000
+MAX_PACKAGE_BYTES = 15_000_000
 _WHOLE = 2000  # characters up to which a function is one passage
 _PART = 1400  # the size of a longer one's parts
 _SMALL = 300
 _MAX_LINE = 1000
 _MAX_DEPTH = 40
-_VENDORED = re.compile(r"(^|/)_*(vendor|vendored|vendors|third[-_]?party|extern|node_modules)_*/")
+_VENDORED = re.compile(r"(^|/)_*(vendor|vendored|vendors|third[-_]?party|extern|node_modules|dist/compiled)_*/")
 
 
 class Definition(NamedTuple):
@@ -58,6 +59,17 @@ class CodeFiles:
     """Files of types alone, which say nothing that the API's reference does not."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason why each other file of code is left out."""
+
+    def limit_size(self) -> None:
+        """Of a very large package, keep the files nearest its top. The depths are mostly generated or rarely used."""
+        kept, room = [], MAX_PACKAGE_BYTES
+        for file in sorted(self.files, key=lambda file: file.name.count("/")):
+            room -= file.path.stat().st_size
+            if room >= 0:
+                kept.append(file)
+            else:
+                self.skipped[file.name] = f"code past a package's limit of {MAX_PACKAGE_BYTES:,} bytes"
+        self.files = kept
 
 
 def walk(root: Path, suffixes: tuple[str, ...]) -> Iterator[str]:

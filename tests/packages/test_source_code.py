@@ -55,7 +55,7 @@ def names(code, grammar):
 
 def kept(tmp_path, ecosystem, files):
     write_files(tmp_path / ("code" if ecosystem == "pypi" else "archive"), files)
-    return [file.name for file in ECOSYSTEMS[ecosystem].code_files("tide", tmp_path).files]
+    return sorted(file.name for file in ECOSYSTEMS[ecosystem].code_files("tide", tmp_path).files)
 
 
 def script(name, lines=25):
@@ -115,7 +115,7 @@ def test_whatever_the_code_each_line_is_in_one_passage_at_its_number(parts):
 def test_python_tests_vendored_copies_and_twin_stubs_stay_out(tmp_path):
     wanted = ["tide/_speedups.pyi", "tide/core.py", "tide/test/client.py", "tide/testing.py"]
     others = ["tide/core.pyi", "tide/tests/util.py", "tide/test_core.py", "tide/_vendor/six.py", "docs/conf.py"]
-    assert sorted(kept(tmp_path, "pypi", dict.fromkeys(wanted + others, "x = 1"))) == wanted
+    assert kept(tmp_path, "pypi", dict.fromkeys(wanted + others, "x = 1")) == wanted
 
 
 def test_of_several_builds_only_the_one_that_runs_is_kept(tmp_path):
@@ -134,6 +134,21 @@ def test_of_several_builds_only_the_one_that_runs_is_kept(tmp_path):
         "test/ride.js": "ride()",
     }
     assert kept(tmp_path, "npm", files) == [f"tide/dist/esm/{name}.js" for name in ("fall", "locales/en", "ride")]
+
+
+def test_two_dialects_that_are_much_alike_are_both_kept_but_no_bundle_of_them(tmp_path):
+    files = {f"{name}.js": script(name) for name in ("fall", "ride", "swim", "turn")}
+    dialects = {"pg/dialect.js": script("query"), "mysql/dialect.js": script("query", 26)}
+    found = kept(tmp_path, "npm", files | dialects | {"whole.js": "".join(files.values())})
+    assert found == sorted(f"tide/{name}" for name in files | dialects)
+
+
+def test_a_very_large_package_keeps_the_files_nearest_its_top(tmp_path, monkeypatch):
+    monkeypatch.setattr("redisnav.ecosystems.code.MAX_PACKAGE_BYTES", 12)
+    write_files(tmp_path / "code", dict.fromkeys(["tide/a/deep.py", "tide/b.py", "tide/c.py"], "x = 1"))
+    code = ECOSYSTEMS["pypi"].code_files("tide", tmp_path)
+    code.limit_size()
+    assert ([file.name for file in code.files], list(code.skipped)) == (["tide/b.py", "tide/c.py"], ["tide/a/deep.py"])
 
 
 def test_the_typescript_is_kept_when_the_build_is_minified(tmp_path):

@@ -44,9 +44,11 @@ class CodePages:
 
     def add_to(self, listing: Listing, selection: Selection) -> None:
         code = ECOSYSTEMS[self._origin.registry].code_files(self._origin.name, self._folder)
+        code.files += (file for file in code.declarations if file.path in self._objects)
+        code.limit_size()
         listing.skipped |= {ids.code_path(name): reason for name, reason in code.skipped.items()}
         taken = {ids.page_id(entry.path) for entry in listing.entries}
-        for file in [*code.files, *(file for file in code.declarations if file.path in self._objects)]:
+        for file in code.files:
             path = ids.code_path(file.name)
             if path not in selection:
                 listing.skipped[path] = "excluded"
