@@ -11,7 +11,7 @@ from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.npm.grammar import GRAMMARS
 from redisnav.ecosystems.python.code import PYTHON
 from redisnav.ingest.ingester import SyncOptions
-from support import write_files
+from support import stored_state, write_files
 
 BOARD = '''"""Boards."""
 
@@ -224,3 +224,37 @@ def test_a_package_of_keywords_only_has_commands_but_no_reference_and_no_vectors
     assert docs.read("tide.Longboard.wax", code=True).line == docs.read("tide.Board.wax").line == 11
     assert docs.core.ingester.sync(spec.model_copy(update={"keywords_only": False}), SyncOptions()).embedded_chunks
     assert [one.page_id for one in docs.get_command("tide.Board.wax").results] == ["tide@1.0:api-reference/tide.board"]
+
+
+def records_of(client, docs, field):
+    state = stored_state(client, docs.settings.namespace)
+    return {key: one.get(field) for key, one in state.items() if key.startswith(("page:", "chunk:", "command:"))}
+
+
+def test_of_a_reference_only_what_is_said_in_words_is_embedded(tide, client):
+    embedded = [key for key, digest in records_of(client, tide, b"embedded").items() if digest]
+    assert "chunk:{tide@1.0:api-reference/tide.board}#~0" in embedded
+    assert not [key for key in embedded if key.startswith("command:") or "#signatures" in key or ":code/" in key]
+
+
+def test_code_keeps_its_words_and_gets_no_vectors_through_a_reindex_and_an_export(tide, open_docs, client, tmp_path):
+    before = [records_of(client, tide, field) for field in (b"text_words", b"embedded")]
+    for language in ("french", "english"):
+        open_docs(language=language).reindex()
+    tide.export_to(tmp_path / "export.gz")
+    copy = open_docs(namespace=f"{tide.settings.namespace}-copy")
+    copy.import_from(tmp_path / "export.gz")
+    assert [records_of(client, copy, field) for field in (b"text_words", b"embedded")] == before
+    assert copy.status().pages_awaiting_vectors == 0
+
+
+def test_records_of_format_2_get_the_kinds_that_a_sync_would_give(index, docs, open_docs, client):
+    index.add_python("tide", "1.0", TIDE, GUIDES | {"CHANGELOG.md": "# 1.0\n\n- Fins.\n\n# 0.9\n\n- Wax."})
+    docs.ingest("pypi:tide@1.0", name="tide@1.0", exclude=["code/"], embed=False)
+    kinds, namespace = records_of(client, docs, b"kind"), docs.settings.namespace
+    assert set(kinds.values()) == {None, b"reference", b"changelog"}
+    for key in kinds:
+        client.hdel(f"{namespace}:{key}", "kind")
+    client.hset(f"{namespace}:meta", "format", 2)
+    open_docs().status()
+    assert records_of(client, docs, b"kind") == kinds
