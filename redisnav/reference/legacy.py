@@ -4,7 +4,7 @@ import re
 
 from redisnav.reference.objects import Api, ApiObject
 
-_SUBMODULE = re.compile(r"(?P<parent>.+)[./](?:v(?P<major>\d+)|legacy|deprecated)")
+_SUBMODULE = re.compile(r"(?P<parent>.+)[./](?:v(?P<major>\d+)|(?P<word>legacy|deprecated))")
 
 
 def mark_legacy(api: Api, version: str) -> None:
@@ -15,7 +15,9 @@ def mark_legacy(api: Api, version: str) -> None:
         if not named:
             continue
         is_older = major and named["major"] and int(named["major"]) < int(major[0])
-        if not named["major"] or (is_older and _is_copy(api, module.name, named["parent"])):
+        # A lone module named `deprecated` holds the package's helpers for warnings.
+        is_retired = named["word"] == "legacy" or (named["word"] and _has_submodules(api, module.name))
+        if is_retired or (is_older and _is_copy(api, module.name, named["parent"])):
             _mark(api, module)
 
 
@@ -24,6 +26,10 @@ def _is_copy(api: Api, module: str, parent: str) -> bool:
     inner, outer = _offered(api, module), _offered(api, parent)
     namesakes = sum(name in outer and outer[name] is not found for name, found in inner.items())
     return namesakes > 0 and namesakes >= len(inner) / 3 and namesakes >= len(outer) / 5
+
+
+def _has_submodules(api: Api, module: str) -> bool:
+    return any(found.kind == "module" and found.name.startswith((f"{module}.", f"{module}/")) for found in api.objects)
 
 
 def _offered(api: Api, module: str) -> dict[str, ApiObject]:

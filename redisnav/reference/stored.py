@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.reference.objects import Api
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Raise it when the model or a reader changes: each release's code is then read again."""
 _JSON = TypeAdapter(Api)
 

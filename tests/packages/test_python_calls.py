@@ -103,7 +103,7 @@ def test_a_field_shows_its_default(fields, name, text):
 
 def test_constants_and_the_attributes_of_instances_resolve(tmp_path):
     files = {
-        "tide/_defaults.py": "_BASE = 5\nTIMEOUT = _BASE\nMISSING = object()\nAGENT = 'tide'",
+        "tide/_defaults.py": "_BASE = 5\nTIMEOUT = _BASE\nMISSING = object()\nAGENT, PORT = 'tide', 80",
         "tide/__init__.py": """
             from ._defaults import TIMEOUT as _TIMEOUT, MISSING as _MISSING
             class Request:

@@ -143,6 +143,7 @@ def test_a_type_in_a_jsdoc_tag_is_code():
 
 def test_a_file_that_is_passed_on_may_add_to_another_module(tmp_path):
     files = {
+        "package.json": '{"exports": "./index.js"}',
         "index.d.ts": 'export * from "./core";\nexport * from "./dom";',
         "core.d.ts": "export interface Hooks { start(): void }",
         "dom.d.ts": 'declare module "./core" { interface Hooks { paint(): void } }\nexport function mount(): void;',

@@ -183,3 +183,14 @@ def test_a_copy_for_old_callers_is_marked(tmp_path, version, legacy):
     }
     api = read(tmp_path, files, version=version, exports={".": "./index.js", "./v3": "./v3.js", "./v4": "./v4.js"})
     assert {found.name for found in api.with_members() if found.is_legacy} == legacy
+
+
+def test_without_exports_a_file_at_the_top_is_a_way_in(tmp_path):
+    files = {"index.d.ts": "export {}", "server.d.ts": 'export * from "./dist/a"', "dist/a.d.ts": "export const a: 1"}
+    assert pages_of(read(tmp_path, files)).names == ["tide", "tide/server", "tide/server.a"]
+
+
+def test_types_that_the_compiler_writes_and_the_parser_lacks(tmp_path):
+    types = 'export declare const add: import("./a").Fn<\n  Date,\n>;\nexport interface A {\n  abstract: 1;\n  b: 2 }'
+    tide = pages_of(read(tmp_path, {"index.d.ts": types}))
+    assert (tide.command("add").syntax, tide.command("A.b").syntax, tide.notes) == ("const add: Fn<Date>", "b: 2", "")

@@ -29,6 +29,8 @@ _REFERENCE = re.compile(r"(?m)^///\s*<reference\s+path=[\"']([^\"']+)")
 # What the grammar lacks, and a spelling that it knows.
 _RESPELLED = (
     (re.compile(r"(?m)^(export default function) *(?=[(<])"), r"\1 _default"),
+    (re.compile(r"""(?<!typeof )import\(["'][^"'\n]+["']\)\.(?=[\w$.]+<)"""), ""),
+    (re.compile(r"(?m)^([ \t]+)abstract(?=\??:)"), r'\1"abstract"'),
     (re.compile(r"(?m)^export type \*"), "export *"),
     (re.compile(r"(?m)(^|[<,] ?)(?:in out|in|out) (?=\w+(?: extends | =|[,>]))"), r"\1"),
     (re.compile(r"(?m)^([ \t]+)global \{"), r"\1declare global {"),

@@ -7,6 +7,7 @@ from typing import Any
 
 DECLARATION = re.compile(r"\.d\.[cm]?ts$")
 _SUFFIX = re.compile(r"(?:\.d)?\.([cm]?)[jt]sx?$")
+_MAX_TOP_FILES = 50  # more are the package's functions again, one to a file
 _CONDITIONS = ("types", "import", "node", "default")
 
 
@@ -19,7 +20,7 @@ def imported_name(package: str) -> str:
 def entry_points(name: str, manifest: Mapping[str, Any], folder: str, all_files: Collection[str]) -> dict[str, str]:
     """Of the package in `folder`, by specifier, such as `zod` or `zod/mini`. Its own name comes first."""
     files = {file.removeprefix(f"{folder}/") for file in all_files if file.startswith(f"{folder}/")}
-    exports = manifest.get("exports")
+    exports = manifest.get("exports") or _top_files(files)
     if not isinstance(exports, dict) or not any(key.startswith(".") for key in exports):
         exports = {".": exports}
     main = [exports.get("."), *(manifest.get(key) for key in ("types", "typings", "module", "main")), "index"]
@@ -43,6 +44,13 @@ def file_for(path: str, files: Collection[str]) -> str | None:
             if stem + ending in files:
                 return stem + ending
     return None
+
+
+def _top_files(files: Collection[str]) -> dict[str, str]:
+    """Without `exports`, any file can be imported. A few at the top are meant to be, as `next/server` is."""
+    stems = {_SUFFIX.sub("", file) for file in files if "/" not in file and DECLARATION.search(file)}
+    public = sorted(stem for stem in stems if re.fullmatch(r"(?!index$)[a-z][\w-]*", stem))
+    return {f"./{stem}": stem for stem in public} if len(public) <= _MAX_TOP_FILES else {}
 
 
 def _targets(target: Any) -> Iterator[str]:

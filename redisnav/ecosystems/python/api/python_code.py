@@ -1,6 +1,5 @@
 """Python modules as griffe parses them, and what a name in them stands for. Nothing is imported."""
 
-import ast
 import logging
 import posixpath
 import re
@@ -10,13 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import griffe
 from griffe import Alias, Attribute, Class, ExprCall, Module, Object
 
-from redisnav.ecosystems.python.api.python_deprecations import NoteDeprecations
 from redisnav.ecosystems.python.api.python_lazy import LazyName, lazy_names
+from redisnav.ecosystems.python.api.python_module import complete_stubs, implementation_of, visit
 from redisnav.ecosystems.python.api.python_syntax import respelled
 from redisnav.ecosystems.release_files import ReleaseFiles
 from redisnav.errors import InvalidInput
@@ -65,7 +62,7 @@ class PythonCode:
             parent = self.module(package)
             parsed = list(filter(None, (self._parse(own, file, parent) for file in self.files[name])))
             if len(parsed) > 1:
-                _complete_stubs(parsed[-1], parsed[0])
+                complete_stubs(parsed[-1], parsed[0])
             self._modules[name] = parsed[-1] if parsed else Module(own, filepath=[], parent=parent)
         return self._modules.get(name)
 
@@ -235,47 +232,17 @@ class PythonCode:
         try:
             with warnings.catch_warnings(action="ignore"):  # the compiler's, about the package's style
                 try:
-                    module = _visit(name, file, text, parent)
+                    module = visit(name, file, text, parent)
                 except SyntaxError:
                     text = respelled(text)
-                    module = _visit(name, file, text, parent)
+                    module = visit(name, file, text, parent)
         except Exception as error:  # odd code trips griffe in ways that it does not declare
             self.failed[file] = str(error) if isinstance(error, SyntaxError) else type(error).__name__
             return None
         self._lines[Path(file)] = text.split("\n")
         if "__getattr__" in module.members or (module.is_init_module and _LAZY.search(text)):
             self._lazy_code[Path(file)] = text
-        _keep_bare_overloads(module)
         return module
-
-
-class _PreferFirstImport(griffe.Extension):
-    """Of `if …: import a as x` and `else: import b as x`, griffe keeps the last, which is mostly the fallback."""
-
-    def __init__(self) -> None:
-        self._first: dict[str, Alias] = {}
-
-    def on_alias_instance(self, *, node: Any, alias: Alias, **_: Any) -> None:
-        branch = node.parent
-        if isinstance(branch, ast.If) and alias.parent and alias.parent.is_module:
-            is_for_windows = node in branch.body and re.search(
-                r"== 'win32'|'nt'|(?<!not )WIN", ast.unparse(branch.test)
-            )
-            if not is_for_windows or alias.name in self._first:
-                alias.parent.members[alias.name] = self._first.setdefault(alias.name, alias)
-
-
-def implementation_of(found: Object) -> Object:
-    """The definition in the source, for one in stubs."""
-    source: Object = found.extra.get(__name__, {}).get("source", found)
-    return source
-
-
-def _visit(name: str, file: str, text: str, parent: Module | None) -> Module:
-    extensions = griffe.Extensions(_PreferFirstImport())
-    if "eprecat" in text:
-        extensions.add(NoteDeprecations())
-    return griffe.visit(name, Path(file), text, parent=parent, extensions=extensions)
 
 
 def _import_roots(files: list[str]) -> list[str]:
@@ -295,25 +262,3 @@ def _modules_under(root: str, files: list[str]) -> dict[str, list[str]]:
                 for length in range(1, len(parts)):
                     modules.setdefault(".".join(parts[:length]), [])
     return modules
-
-
-def _keep_bare_overloads(owner: Module | Class) -> None:
-    """In stubs, no implementation follows the overloads, and griffe then makes no member of them."""
-    for name, overloads in owner.overloads.items():
-        if overloads and name not in owner.members:
-            owner.set_member(name, overloads[0])
-            overloads[0].overloads = overloads[1:]
-    for member in owner.members.values():
-        if isinstance(member, Class):
-            _keep_bare_overloads(member)
-
-
-def _complete_stubs(stubs: Object, source: Object) -> None:
-    """The stubs' signatures stay, and the source gives the docstrings and whatever the stubs leave out."""
-    stubs.extra[__name__]["source"] = source
-    stubs.docstring = source.docstring or stubs.docstring
-    stubs.exports = stubs.exports or source.exports
-    for name, member in source.members.items():
-        stub = stubs.members.setdefault(name, member)
-        if stub is not member and isinstance(stub, Object) and isinstance(member, Object):
-            _complete_stubs(stub, member)

@@ -7,9 +7,10 @@ from itertools import takewhile
 
 from griffe import Attribute, Class, Function, Object, TypeAlias
 
-from redisnav.ecosystems.python.api.python_code import PythonCode, implementation_of
+from redisnav.ecosystems.python.api.python_code import PythonCode
 from redisnav.ecosystems.python.api.python_deprecations import WHOLE, deprecations
 from redisnav.ecosystems.python.api.python_fields import default_of, description_of, fields_of, maker_of
+from redisnav.ecosystems.python.api.python_module import implementation_of
 from redisnav.ecosystems.python.api.python_parameters import Written, declaration, listed, parameters_of, unannotated
 from redisnav.reference.objects import ApiObject, Deprecation, Signature
 
