@@ -32,6 +32,8 @@ class Findings:
     """By origin."""
     file_rights: dict[str, Policy] = field(default_factory=dict)
     """The present rights of the files that stored pages include."""
+    now_private: set[str] = field(default_factory=set)
+    """Pages that have left the listing, though their files are still there, closed to everyone or ignored by git."""
     is_complete: bool = True
     """Whether a page that is named nowhere here has left the source."""
 

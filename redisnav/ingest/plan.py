@@ -75,9 +75,10 @@ def plan_writes(stored: Stored, found: Findings, rules: RuleChange) -> Plan:
         policy = plan.close.get(page_id) or parse_policy(state.policy)
         if not all(found.file_rights.get(file, policy).is_as_open_as(policy) for file in state.includes):
             plan.close[page_id] = _closed_to_all(policy)
-    for failure in found.failed.values():
-        if isinstance(failure.cause, Forbidden) and failure.page_id in stored:
-            plan.close[failure.page_id] = _closed_to_all(parse_policy(stored[failure.page_id].policy))
+    refused = {failure.page_id for failure in found.failed.values() if isinstance(failure.cause, Forbidden)}
+    for page_id, state in stored.items():
+        if page_id in refused or page_id in found.now_private:
+            plan.close[page_id] = _closed_to_all(parse_policy(state.policy))
     malformed = {failure.page_id for failure in found.failed.values() if isinstance(failure.cause, MalformedAccess)}
     plan.withdraw = [page_id for page_id in stored if page_id in malformed]
     return plan

@@ -117,6 +117,8 @@ class TextPass:
         found.failed |= {origin: Failure(by_origin.get(origin), cause) for origin, cause in listing.failed.items()}
         included = {file for page_id in stored.keys() - found.unchanged for file in stored[page_id].includes}
         found.file_rights = {file: listing.rights_of_file(file) for file in included}
+        gone = manifest.keys() - found.page_ids
+        found.now_private = {page_id for page_id in gone if listing.rights_of_file(manifest[page_id].origin).hidden}
         found.is_complete = listing.complete
         return found
 

@@ -10,6 +10,7 @@ from redisnav.access import labels
 from redisnav.access.gate import Gate
 from redisnav.access.restrictions import Restrictions
 from redisnav.config.settings import Settings
+from redisnav.ecosystems.origin import is_package
 from redisnav.errors import Conflict, InvalidInput
 from redisnav.models.loading import Embedders
 from redisnav.models.reranker import Reranker
@@ -17,7 +18,7 @@ from redisnav.retrieval.doubts import with_doubts
 from redisnav.retrieval.project_state import ProjectWatch
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.source_scope import SourceScope, some
-from redisnav.store.catalog import Catalog
+from redisnav.store.catalog import Catalog, SourceRecord
 from redisnav.store.database import Database
 from redisnav.store.query import Filter
 from redisnav.store.reads import Reads
@@ -106,7 +107,10 @@ class Reader:
     @cached_property
     def visible(self) -> Filter:
         """A filter for the records that the caller may read, as far as can be told without a live check."""
-        restricted = self.gate.restrictions.filter(self.catalog.sources, self.gate.caller)
+        # Other projects' public packages are left to the gate, or a rule for all sources would read each page.
+        known = set(self.sources.known)
+        sources = (name for name, source in self.catalog.sources.items() if name in known or _may_be_private(source))
+        restricted = self.gate.restrictions.filter(sources, self.gate.caller)
         return self._admitted_by_labels() & restricted
 
     def _admitted_by_labels(self) -> Filter:
@@ -199,3 +203,7 @@ class Reader:
         return bool(self.settings.confluence or self.settings.gateway) or any(
             source.is_checked_live(self.settings) for source in self.catalog.sources.values()
         )
+
+
+def _may_be_private(source: SourceRecord) -> bool:
+    return source.is_owner_only or not is_package(source.spec.origin)

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from source_kit import read
 
+from redisnav import NotFound
 from support import write_files
 
 
@@ -74,3 +75,13 @@ def test_neither_a_link_nor_an_include_brings_in_an_ignored_file_or_a_secret(pro
     (project / "site/docs/link.md").symlink_to("team/secret.md")
     (project / "site/docs/env.md").symlink_to("../.env")
     assert {path: page.markdown.strip() for path, page in read(project / "site").pages.items()} == {"a": "KEY=yours"}
+
+
+def test_stored_pages_that_git_now_ignores_are_closed_even_if_they_are_too_many_to_remove(project, docs):
+    write_files(project, {f"site/docs/team/{number}.md": "Walrus" for number in range(5)})
+    docs.ingest(project / "site/docs", embed=False)
+    write_files(project, {".gitignore": "team/"})
+    assert len(docs.sync(embed=False)[0].held_back) == 6
+    assert docs.read("a").text == "Open"
+    with pytest.raises(NotFound):
+        docs.read("team/secret")

@@ -44,8 +44,8 @@ class Website:
             crawl.visit(known)  # pages that only the closed page linked to may now be closed too
         listing = crawl.listing
         if not crawl.found and crawl.was_denied:
-            cause = next(iter(listing.failed.values()), "access is denied")
-            raise Forbidden(f"{self._scope.start} gave no page: {cause}. Check site_authorization. Nothing is removed.")
+            why = next(iter(listing.failed.values()), "access is denied")
+            raise Forbidden(f"{self._scope.start} gave no page: {why}. Check site_authorization. Nothing is removed.")
         if not crawl.found:
             url, cause = next(iter({**listing.failed, **listing.skipped}.items()))
             raise Unavailable(f"{url} gave no page: {cause}.")
