@@ -9,6 +9,7 @@ from redisnav.config.settings import Settings
 from redisnav.ingest.ingester import Ingester
 from redisnav.reading_core import ReadingCore
 from redisnav.research.service import ResearchService
+from redisnav.tools.changes import changes_tool
 from redisnav.tools.sources import source_tools
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class Core(ReadingCore):
         super().__init__(settings, redis_client)
         self.ingester = Ingester(self.database, settings, self.corpus.embedders)
         self.registry.add(source_tools(self.corpus, self.package_requests))
+        self.registry.add([changes_tool(settings)])
         self.research = ResearchService(self.corpus, self.registry)
 
     @cached_property

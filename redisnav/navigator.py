@@ -36,6 +36,8 @@ from redisnav.retrieval.results import SearchReply
 from redisnav.retrieval.source_list import SourcesReply
 from redisnav.sources.wanted import Project
 from redisnav.text.record_files import read_records
+from redisnav.tools.changes import changes_tool
+from redisnav.upgrades.report import ChangesReply
 
 StrPath = str | os.PathLike[str]
 Listener = Callable[[str], None]
@@ -199,6 +201,33 @@ class Navigator:
     def list_sources(self, *, max_tokens: int | None = None, caller: Caller = OWNER) -> SourcesReply:
         """Return the names and versions of the indexed sources. Each name can be given as `source`."""
         return cast(SourcesReply, self._run("list_sources", caller, max_tokens=max_tokens))
+
+    @_refuse_unknown_options
+    def changes(
+        self,
+        package: str,
+        from_version: str | None = None,
+        to_version: str | None = None,
+        *,
+        max_tokens: int | None = None,
+        caller: Caller = OWNER,
+    ) -> ChangesReply:
+        """Return the project's lines that an upgrade breaks, deprecates or changes, with the maintainers' notes.
+
+        Unlike the tool, it takes any package, from any index that the project uses, and by default leaves nothing out.
+
+        Args:
+            package: Such as `httpx` or `pypi:httpx`.
+            from_version: By default, the project's version.
+            to_version: By default, the latest release.
+
+        Raises:
+            Forbidden: The caller is not the owner. It reads the project's files.
+        """
+        versions = {"from_version": from_version, "to_version": to_version}
+        arguments = {"package": package, **versions, "max_tokens": max_tokens}
+        tool = changes_tool(self.settings, for_agent=False)
+        return cast(ChangesReply, self.core.registry.run(tool, arguments, caller))
 
     @_refuse_unknown_options
     def research(

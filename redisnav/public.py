@@ -24,11 +24,14 @@ from redisnav.retrieval.read import Heading, Link, ReadReply
 from redisnav.retrieval.replies import Reply
 from redisnav.retrieval.results import DeniedResult, Hit, NextCall, Passage, SearchReply
 from redisnav.retrieval.source_list import IndexedSource, SourcesReply
+from redisnav.upgrades.report import ChangesReply, ChangeSummary, LineFinding, Note, OtherChange, Unchecked
 
 __all__ = [
     "Access",
     "Busy",
     "Caller",
+    "ChangeSummary",
+    "ChangesReply",
     "CheckReport",
     "Citation",
     "Command",
@@ -43,10 +46,13 @@ __all__ = [
     "IngestReport",
     "InitReport",
     "InvalidInput",
+    "LineFinding",
     "Link",
     "Navigator",
     "NextCall",
     "NotFound",
+    "Note",
+    "OtherChange",
     "Page",
     "Passage",
     "PruneReport",
@@ -62,4 +68,5 @@ __all__ = [
     "Status",
     "Unauthenticated",
     "Unavailable",
+    "Unchecked",
 ]

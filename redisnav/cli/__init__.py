@@ -20,6 +20,7 @@ _MODULES = (
     "syncing",
     "writing",
     "tool_calls",
+    "upgrades",
     "research",
     "servers",
     "evaluation",

@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from redisnav.errors import InvalidInput
+
 if TYPE_CHECKING:
+    from redisnav.ecosystems.checker import CodeChecker, Installation
     from redisnav.ecosystems.code import CodeFiles
     from redisnav.ecosystems.dependency import Dependency, Installed
     from redisnav.ecosystems.index import Archive, Index, Offer
@@ -110,3 +113,9 @@ class Ecosystem(ABC):
 
     def share_api(self, api: "Api", folder: Path, guides: "FileTree") -> None:  # noqa: B027
         """Let guides that take text from the code, when their site is built, refer to the reference instead."""
+
+    # How a project uses its packages.
+
+    def checker(self, project: "FileTree", installed: "Installation", home: Path) -> "CodeChecker":
+        """What finds the uses of packages in the files of `project`."""
+        raise InvalidInput(f"redisnav cannot check code that uses packages of {self.name}.")

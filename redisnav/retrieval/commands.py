@@ -11,6 +11,7 @@ from redisnav.errors import NotFound, Unavailable
 from redisnav.records import LEGACY
 from redisnav.retrieval.quoting import shown_text
 from redisnav.retrieval.reader import COULD_NOT_CHECK, Reader
+from redisnav.retrieval.removed_names import removed_names
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.retrieval.similar_names import similar_names
 from redisnav.store.entities import CHUNKS, COMMANDS
@@ -225,6 +226,8 @@ def _explain_absence(reader: Reader, typed: str, where: Filter) -> CommandReply:
         if name in map(ids.command_name, source.undocumented) and _reads_a_command(reader, source.spec.name, where):
             notice = f"{name} is a command, but it is undocumented: this documentation has no page for it."
             return CommandReply(results=[], notices={"undocumented": notice})
+    if removal := removed_names(reader, f"`{ids.written_name(typed)}`", where):
+        raise NotFound(removal)
     similar = similar_names(reader, name, where)
     advice = f"Did you mean {', '.join(similar)}?" if similar else "Use search to find one by what it does."
     stale = (f" {text}" for code, text in reader.notices.items() if code in ("versions_differ", "not_synced"))

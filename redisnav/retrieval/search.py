@@ -13,6 +13,7 @@ from redisnav.retrieval.question import Question, parse_question
 from redisnav.retrieval.quoting import Quote
 from redisnav.retrieval.ranking import Ranking, rank
 from redisnav.retrieval.reader import Reader
+from redisnav.retrieval.removed_names import notice_removed_names
 from redisnav.retrieval.rerank import RERANKED_PAGES, rerank
 from redisnav.retrieval.results import Hit, SearchReply
 from redisnav.retrieval.selection import Selection
@@ -50,6 +51,7 @@ def search(reader: Reader, request: SearchRequest) -> SearchReply:
     if request.rerank:
         ranking = rerank(reader, question.text, ranking)
     denied = denied_results(reader, question, scope, request.limit, refused)
+    notice_removed_names(reader, request.query, reader.visible & scope)
     route = list(_route(evidence, ranking, request)) if request.explain else []
     reply = SearchReply(results=[], denied_results=denied, sufficient=False, route=route, notices=reader.notices)
     return answer(reply, evidence, ranking, request)

@@ -51,13 +51,14 @@ class Registry:
         generated = (tool for tool in (*self._generated_for_built_in, *declared) if tool.name not in self._tools)
         return self._tools | {tool.name: tool for tool in generated}
 
-    def exposed_tools(self, catalog: Catalog | None = None) -> list[Tool]:
-        return list(filter(self._is_exposed, self.all_tools(catalog or self._catalog_if_reachable()).values()))
+    def exposed_tools(self, catalog: Catalog | None = None, *, to_owner: bool = False) -> list[Tool]:
+        tools = self.all_tools(catalog or self._catalog_if_reachable()).values()
+        return [tool for tool in tools if self._is_exposed(tool) and (to_owner or not tool.owner_only)]
 
     def exposed(self, caller: Caller) -> list[Tool]:
         """The tools that this caller is offered. The first tool's description also says what the corpus holds."""
         catalog = self._catalog_if_reachable()
-        tools = [tool for tool in self.exposed_tools(catalog) if caller.may_use(tool.scope)]
+        tools = [tool for tool in self.exposed_tools(catalog, to_owner=caller.is_owner) if caller.may_use(tool.scope)]
         about = f" {self._about(catalog, caller)}".rstrip()
         return [replace(tools[0], description=tools[0].description + about), *tools[1:]] if tools else []
 
@@ -85,7 +86,7 @@ class Registry:
     def find(self, name: str, caller: Caller) -> Tool:
         """An exposed tool that the caller may use."""
         tool = self._tools.get(name) or self.all_tools().get(name)
-        if not tool or not self._is_callable(tool):
+        if not tool or not self._is_callable(tool) or (tool.owner_only and not caller.is_owner):
             offered = ", ".join(tool.name for tool in self.exposed(caller))
             raise NotFound(f"No tool is named {name[:100]!r}. The tools are: {offered}.")
         if not caller.may_use(tool.scope):

@@ -73,6 +73,8 @@ class Tool:
     companion_of: str | None = None
     """Listed or not, it can be called wherever that tool can, and under that tool's scope."""
     read_only: bool = True
+    owner_only: bool = False
+    """No other caller is offered it or may call it, whatever the settings say."""
 
     @property
     def scope(self) -> str:

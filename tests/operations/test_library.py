@@ -14,7 +14,10 @@ from redisnav import InvalidInput, Navigator
 from support import ROOT
 
 METHODS = {name: method for name, method in vars(Navigator).items() if not name.startswith("_")}
-TOOLS = ["search", "find_pages", "search_chunks", "get_command", "read", "list_sources", "research", "research_resume"]
+TOOLS = [
+    *("search", "find_pages", "search_chunks", "get_command", "read", "list_sources"),
+    *("changes", "research", "research_resume"),
+]
 NOT_FOR_THE_TOOL = ("self", "caller", "on_progress")
 
 

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from redisnav.ecosystems.ecosystem import Ecosystem
 
 if TYPE_CHECKING:
+    from redisnav.ecosystems.checker import CodeChecker, Installation
     from redisnav.ecosystems.code import CodeFiles
     from redisnav.ecosystems.dependency import Dependency, Installed
     from redisnav.ecosystems.index import Index, Offer
     from redisnav.ecosystems.project_files import ProjectFiles
     from redisnav.ecosystems.reach import Reach
     from redisnav.ecosystems.release import Release
+    from redisnav.formats.tree import FileTree
     from redisnav.reference.objects import Api
 
 
@@ -94,3 +96,8 @@ class Npm(Ecosystem):
         from redisnav.ecosystems.npm.api.jsdoc import jsdoc_markdown
 
         return jsdoc_markdown
+
+    def checker(self, project: "FileTree", installed: "Installation", home: Path) -> "CodeChecker":
+        from redisnav.ecosystems.npm.uses.checker import TypeScriptChecker
+
+        return TypeScriptChecker(project, installed, home)

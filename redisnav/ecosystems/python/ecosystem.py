@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from redisnav.ecosystems.ecosystem import Ecosystem
 
 if TYPE_CHECKING:
+    from redisnav.ecosystems.checker import CodeChecker, Installation
     from redisnav.ecosystems.code import CodeFiles
     from redisnav.ecosystems.dependency import Dependency, Installed
     from redisnav.ecosystems.index import Archive, Index, Offer
@@ -105,3 +106,8 @@ class Python(Ecosystem):
         from redisnav.ecosystems.python.api.reading import code_of
 
         guides.api_objects = Autodoc(guides, (code_of(folder), api))
+
+    def checker(self, project: "FileTree", installed: "Installation", home: Path) -> "CodeChecker":
+        from redisnav.ecosystems.python.uses.checker import PythonChecker
+
+        return PythonChecker(project, installed, home)

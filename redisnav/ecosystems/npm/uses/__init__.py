@@ -1,0 +1,1 @@
+"""How a TypeScript or JavaScript project uses its packages."""

@@ -1,0 +1,1 @@
+"""How a Python project uses its packages."""

@@ -1,0 +1,143 @@
+"""What upgrades change for the project around a folder. It asks no Redis, and indexes nothing."""
+
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from redisnav.config.settings import Settings
+from redisnav.ecosystems.checker import Installation
+from redisnav.ecosystems.dependency import Dependency, is_same_version
+from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.project import project_around, project_root
+from redisnav.ecosystems.release import Fetched
+from redisnav.ecosystems.releases import Releases
+from redisnav.errors import InvalidInput, NotFound, RedisnavError
+from redisnav.formats.tree import FileTree
+from redisnav.records import SourceSpec
+from redisnav.reference.diff import api_changes
+from redisnav.upgrades.findings import Outcome, outcomes_of
+from redisnav.upgrades.history import dependencies_at
+from redisnav.upgrades.moves import DOWNLOADS_AT_ONCE, Companions, Move, Moves
+from redisnav.upgrades.pairs import ObjectPairs
+from redisnav.upgrades.project_code import MAX_FILE_BYTES, ProjectCode
+from redisnav.upgrades.replies import reply_on
+from redisnav.upgrades.report import FAILED, ChangesReply
+from redisnav.upgrades.stored_notes import stored_notes
+from redisnav.upgrades.survey import survey
+from redisnav.upgrades.upgrade import Upgrade, Version
+
+_PLAIN_VERSION = re.compile(r"v?(\d[\w.+!-]{0,60})|latest", re.ASCII)
+
+
+class Changes:
+    """With `for_agent`, only the project's dependencies may be named, and a private index needs the user's consent."""
+
+    def __init__(self, folder: Path, settings: Settings, *, for_agent: bool = False) -> None:
+        self._settings, self._for_agent = settings, for_agent
+        self._root = project_root(folder)
+        self._project = project_around(folder)
+        public_only = for_agent and not settings.add_source_uses_private_indexes
+        self._moves = Moves(self._project, Releases(self._project, settings.home, public_only=public_only))
+
+    def of(self, package: str, from_version: str = "", to_version: str = "") -> ChangesReply:
+        old, new = _plain(from_version), _plain(to_version)
+        origins = self._moves.origins(package.strip())
+        if self._for_agent and not self._moves.used(origins[0]):
+            raise NotFound(f"This project does not depend on {package}, and this tool is only for its dependencies.")
+        move = self._moves.asked_for(origins, old, new)
+        if is_same_version(move.old.origin.version, move.new.origin.version):
+            return _without_check(move.new.origin.unversioned.label, move.old.origin.version, move.new.origin.version)
+        return self._replies([move], self._code(move.new.origin.registry))[0]
+
+    def since(self, ref: str) -> list[ChangesReply]:
+        """All that moved is checked together, as it will run. A package that fails does not stop the others."""
+        if not self._root:
+            raise InvalidInput(
+                "There is no project here. Name a package, as in `redisnav changes pypi:httpx --from 0.27.2`."
+            )
+        for _, error in self._project.failed:
+            raise InvalidInput(error)
+        moved = list(self._moves.moved(dependencies_at(ref, self._project)))
+        replies = []
+        for ecosystem in dict.fromkeys(now.ecosystem for _, now in moved):
+            replies += self._moved_in([pair for pair in moved if pair[1].ecosystem == ecosystem], self._code(ecosystem))
+        return replies
+
+    def _moved_in(self, moved: Sequence[tuple[Dependency, Dependency]], code: ProjectCode) -> list[ChangesReply]:
+        """An indirect dependency counts if the project imports it, or if one that counts shares it with the project."""
+        imported = {_spelling(site.path) for sites in code.imports.values() for site in sites}
+        pending = {now.name: (then, now) for then, now in reversed(moved)}
+        wanted = {name for name, (_, now) in pending.items() if now.is_direct or _spelling(name) in imported}
+        moves: list[Move] = []
+        failures = []
+        while pairs := [pending.pop(name) for name in sorted(wanted & pending.keys())]:
+            with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
+                fetching = [pool.submit(self._moves.of, *pair) for pair in pairs]
+            for (then, now), fetched in zip(pairs, fetching, strict=True):
+                try:
+                    moves.append(fetched.result())
+                    wanted |= code.checker.requirements(moves[-1].new.folder).keys()
+                except RedisnavError as error:
+                    failures.append(_without_check(f"{now.ecosystem}:{now.name}", then.version, now.version, error))
+        return [*(self._replies(moves, code) if moves else ()), *failures]
+
+    def _replies(self, moves: Sequence[Move], code: ProjectCode) -> list[ChangesReply]:
+        """One for each move. The first also covers the companions that must move with them."""
+        companions = self._moves.companions(moves, code.checker) if code.texts else Companions()
+        upgrades = [self._upgrade(move) for move in (*moves, *companions.moves)]
+        outcomes: Mapping[Upgrade, Outcome] = {upgrade: Outcome() for upgrade in upgrades}
+        if code.texts:
+            old = _folders([*(move.old for move in moves), *companions.old])
+            new = _folders([*(move.new for move in moves), *companions.new])
+            pairs = ObjectPairs(code, upgrades)
+            outcomes = outcomes_of(survey(pairs, old, new), pairs)
+        replies: list[ChangesReply] = []
+        for move, upgrade in zip(moves, upgrades, strict=False):
+            covered = [upgrade] if replies else [upgrade, *upgrades[len(moves) :]]
+            changes = code.checker.packaging_changes(upgrade.old.folder, upgrade.new.folder)
+            changes += api_changes(upgrade.old.api, upgrade.new.api)
+            own = {one: outcomes[one] for one in covered}
+            replies.append(
+                reply_on(move.new.origin.registry, own, changes, code if code.texts or code.unreadable else None)
+            )
+        if companions.failed:
+            missing = f"Checked without these of its requirements. {' '.join(companions.failed)}"
+            replies[0] = replies[0].model_copy(update={"notices": {"incomplete": missing} | replies[0].notices})
+        return replies
+
+    def _upgrade(self, move: Move) -> Upgrade:
+        ecosystem = ECOSYSTEMS[move.new.origin.registry]
+        old, new = (Version(one.origin.version, one.folder, ecosystem.api(move.name, one.folder)) for one in move)
+        return Upgrade(move.name, old, new, stored_notes(move.new, self._settings))
+
+    def _code(self, ecosystem: str) -> ProjectCode:
+        """Outside a project there is none, whatever files the folder has."""
+        root = self._root or self._settings.home
+        copies = [one.copy for one in self._project.dependencies if one.ecosystem == ecosystem and one.copy]
+        installed = Installation(copies, self._project.files.reach)
+        tree = FileTree(root, SourceSpec(origin=str(root)), MAX_FILE_BYTES, is_users=True)
+        checker = ECOSYSTEMS[ecosystem].checker(tree, installed, self._settings.home)
+        return ProjectCode(checker, tree.files if self._root else [])
+
+
+def _plain(version: str) -> str:
+    found = _PLAIN_VERSION.fullmatch(version.strip())
+    if version and not found:
+        raise InvalidInput(f"{version[:100]!r} is not a version. Give one such as 1.2.3.")
+    return found[1] or "" if found else ""
+
+
+def _spelling(name: str) -> str:
+    """The same for a package and for its modules, as far as their names tell."""
+    top = "/".join(name.split("/")[: 2 if name.startswith("@") else 1])
+    return top.partition(".")[0].lower().replace("_", "-")
+
+
+def _folders(releases: Sequence[Fetched]) -> dict[str, Path]:
+    return {one.origin.name: one.folder for one in releases}
+
+
+def _without_check(package: str, old: str, new: str, error: RedisnavError | None = None) -> ChangesReply:
+    notices = {FAILED: str(error)} if error else {"same_version": "These are the same version, so nothing changes."}
+    return ChangesReply(package=package, from_version=old, to_version=new, notices=notices)

@@ -1,0 +1,144 @@
+"""From a project's uses to the findings on its lines, each with the notes that explain it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from redisnav.ecosystems.uses import Problem, Role, Site
+from redisnav.reference.diff import deprecated
+from redisnav.reference.objects import Deprecation
+from redisnav.upgrades.complaints import effect_of
+from redisnav.upgrades.judging import REMOVED, Effect, ObjectPair
+from redisnav.upgrades.pairs import ObjectPairs
+from redisnav.upgrades.report import KINDS, LineFinding, Note, Unchecked
+from redisnav.upgrades.survey import Use
+from redisnav.upgrades.upgrade import Upgrade
+
+_GRAVEST_FIRST = ("breaks", "deprecated", "unchecked", "behaviour")
+
+
+@dataclass
+class Outcome:
+    findings: list[LineFinding] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+
+def outcomes_of(uses: Iterable[Use], pairs: ObjectPairs) -> dict[Upgrade, Outcome]:
+    recorder = _Recorder(pairs)
+    for use in uses:
+        recorder.add(use)
+    return {upgrade: _tidied(outcome) for upgrade, outcome in recorder.outcomes.items()}
+
+
+class _Recorder:
+    def __init__(self, pairs: ObjectPairs) -> None:
+        self._pairs, self._checker = pairs, pairs.code.checker
+        self.outcomes = {upgrade: Outcome() for upgrade in pairs.upgrades.values()}
+        self._late_name = cache(self._checker.late_name)
+        self._notes = cache(self._notes_on)
+
+    def add(self, use: Use) -> None:
+        site, pair = use.site, self._pair_of(use)
+        if effects := self._effects(use, pair):
+            is_import = site.role == Role.IMPORT and site.path
+            name = pair.before.name if pair and not is_import else site.path or site.name
+            for effect in _gravest(effects):
+                self._record(pair.upgrade if pair else self._blamed(use), site, name, effect)
+        elif site.is_member and not site.path and not use.after and not use.before:
+            self._record_undecided(site)
+
+    def _pair_of(self, use: Use) -> ObjectPair | None:
+        """What is missing only from the API's model, and not to the type checker, is not taken for removed."""
+        if use.after and use.after.package:
+            return self._pairs.by_new_place(use.site, use.after)
+        pair = self._pairs.by_old_place(use.site, use.before) if use.before else None
+        is_missing = any(complaint.problem == Problem.MISSING for complaint in use.complaints)
+        return pair if pair and (pair.after or is_missing) else None
+
+    def _effects(self, use: Use, pair: ObjectPair | None) -> list[Effect]:
+        site = use.site
+        effects = self._on_late_name(use) or (self._pairs.effects(site, pair) if pair else [])
+        if site.role == Role.REQUIRE and (upgrade := self._pairs.imported_from(site)):
+            changes = self._checker.packaging_changes(upgrade.old.folder, upgrade.new.folder)
+            effects += (Effect("behaviour", change.why) for change in changes if change.needs_import)
+        for complaint in use.complaints:
+            effect = effect_of(complaint, site, pair)
+            if effect and not any(_covers(one, effect) for one in effects):
+                effects.append(effect)
+        return effects
+
+    def _on_late_name(self, use: Use) -> list[Effect]:
+        """For a full name that the type checker finds no definition of, and may yet allow."""
+        upgrade = self._pairs.imported_from(use.site)
+        if not upgrade or use.after:
+            return []
+        after = self._late_name(upgrade.new.folder, use.site.path)
+        before = None if use.before else self._late_name(upgrade.old.folder, use.site.path)
+        if not after or (before and before.raises >= after.raises):
+            return []
+        if after.raises:
+            return [Effect("breaks", after.message or REMOVED)]
+        return [Effect("deprecated", deprecated("It", Deprecation(message=after.message)))]
+
+    def _blamed(self, use: Use) -> Upgrade:
+        """The package that defines it, or else one that the file imports."""
+        defining = (self._pairs.upgrades.get(place.package) for place in (use.after, use.before) if place)
+        likely = (self._pairs.imported_from(use.site), *defining, *self._pairs.imported_in(use.site.file))
+        return next(filter(None, likely), next(iter(self.outcomes)))
+
+    def _record(self, upgrade: Upgrade, site: Site, name: str, effect: Effect) -> None:
+        argument = site.call.keywords.get(effect.parameter) if site.call else None
+        line = argument.line if argument else site.start.line
+        why = f"{name}: {effect.why}" if name else effect.why
+        if effect.kind == "unchecked":
+            self.outcomes[upgrade].unchecked.append(Unchecked(file=site.file, line=line, why=why))
+        elif effect.kind == "breaks" and site.is_guarded:
+            why += " The `try` around it may expect that."
+            self.outcomes[upgrade].unchecked.append(Unchecked(file=site.file, line=line, why=why))
+        else:
+            notes = list(effect.notes) or self._notes(upgrade, name, effect.parameter, effect.kind == "deprecated")
+            finding = LineFinding(file=site.file, line=line, kind=effect.kind, api=name, why=effect.why, notes=notes)
+            self.outcomes[upgrade].findings.append(finding)
+
+    def _record_undecided(self, site: Site) -> None:
+        """For a member of something whose type is unknown, which has the name of one that changed."""
+        for pair, effect in self._pairs.suspicions(site):
+            if effect.kind not in ("breaks", "deprecated") or pair.before.module:
+                continue
+            has_its_keyword = site.call and effect.parameter in site.call.keywords
+            if has_its_keyword or pair.upgrade in self._pairs.imported_in(site.file):
+                why = f"The type before `.{site.name}` is unknown. If this is {pair.before.name}: {effect.why}"
+                self._record(pair.upgrade, site, "", Effect("unchecked", why))
+                return
+
+    def _notes_on(self, upgrade: Upgrade, name: str, parameter: str, is_deprecation: bool) -> list[Note]:
+        """The package's own, or else those of one that moves with it."""
+        for one in dict.fromkeys([upgrade, *self.outcomes]):
+            if notes := one.notes.explaining(name, parameter, is_deprecation=is_deprecation):
+                return notes
+        return []
+
+
+def _covers(own: Effect, checkers: Effect) -> bool:
+    """The API gives a better reason than the type checker does, and knows when an old keyword is still taken."""
+    is_still_taken = own.kind == "deprecated" and bool(own.parameter) and own.parameter == checkers.parameter
+    return own.kind == checkers.kind or is_still_taken
+
+
+def _gravest(effects: Sequence[Effect]) -> Iterator[Effect]:
+    """Those of the gravest kind, one for each parameter."""
+    kind = min((effect.kind for effect in effects), key=_GRAVEST_FIRST.index)
+    by_parameter = {effect.parameter: effect for effect in reversed(effects) if effect.kind == kind}
+    return reversed(by_parameter.values())
+
+
+def _tidied(outcome: Outcome) -> Outcome:
+    """In the order of the lines. Of a line that breaks, nothing less certain is said."""
+    broken = {(one.file, one.line) for one in outcome.findings if one.kind == "breaks"}
+    findings = {
+        (one.file, one.line, KINDS.index(one.kind), one.api, one.why): one
+        for one in outcome.findings
+        if one.kind != "behaviour" or (one.file, one.line) not in broken
+    }
+    unchecked = {(one.file, one.line): one for one in reversed(outcome.unchecked) if (one.file, one.line) not in broken}
+    return Outcome([findings[key] for key in sorted(findings)], [unchecked[key] for key in sorted(unchecked)])

@@ -1,0 +1,159 @@
+"""Which releases an upgrade replaces with which."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from redisnav.ecosystems.checker import CodeChecker, Requirement
+from redisnav.ecosystems.dependency import Dependency, is_same_version
+from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.origin import PackageOrigin, is_package
+from redisnav.ecosystems.project import ProjectDependencies
+from redisnav.ecosystems.release import Fetched
+from redisnav.ecosystems.releases import Releases
+from redisnav.errors import InvalidInput, NotFound, RedisnavError
+
+DOWNLOADS_AT_ONCE = 8
+
+
+class Move(NamedTuple):
+    old: Fetched
+    new: Fetched
+
+    @property
+    def name(self) -> str:
+        return self.new.origin.name
+
+
+@dataclass
+class Companions:
+    """What the moved packages require, where the project's environment does not have it as it is needed."""
+
+    moves: list[Move] = field(default_factory=list)
+    old: list[Fetched] = field(default_factory=list)
+    new: list[Fetched] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+
+
+class Moves:
+    def __init__(self, project: ProjectDependencies, releases: Releases) -> None:
+        self._project, self._releases = project, releases
+
+    def origins(self, package: str) -> list[PackageOrigin]:
+        """What a name may mean: the project's dependency, or else a package of any ecosystem that it uses."""
+        spellings = [package] if is_package(package) else [f"{name}:{package}" for name in ECOSYSTEMS]
+        origins = list(filter(None, map(_plain_origin, spellings)))
+        if not origins:
+            raise InvalidInput(
+                f"{package[:100]!r} is not a package. Name one as in httpx or pypi:httpx, with no version."
+            )
+        ecosystems = {one.ecosystem for one in self._project.dependencies}
+        likely = [origin for origin in origins if origin.registry in ecosystems] or origins
+        return [origin for origin in likely if self.used(origin)] or likely
+
+    def used(self, origin: PackageOrigin) -> Dependency | None:
+        return next(iter(self._project.used_as(origin)), None)
+
+    def asked_for(self, origins: Sequence[PackageOrigin], old: str, new: str) -> Move:
+        """Without `old`, it is from the project's version. Without `new`, it is to the latest."""
+        found, absences = [], []
+        for origin in origins:
+            try:
+                found.append(self._older(origin, old))
+            except NotFound as error:
+                absences.append(str(error))
+        if not found:
+            raise NotFound(" ".join(absences))
+        if len(found) > 1:
+            raise InvalidInput(f"Say which is meant: {' or '.join(one.origin.unversioned.label for one in found)}.")
+        origin = found[0].origin.unversioned
+        if (used := self.used(origin)) and not used.is_from_index and not (old and new):
+            raise InvalidInput(
+                f"The project takes {origin.name} from a folder, a URL or git, so an index's may be another package. "
+                "Give both versions to compare an index's releases."
+            )
+        return Move(found[0], self._at(origin, new))
+
+    def moved(self, earlier: Sequence[Dependency]) -> Iterator[tuple[Dependency, Dependency]]:
+        """Each dependency then and now, if its version differs, or its range where only that is known."""
+        for now in self._project.dependencies:
+            then = [one for one in earlier if (one.ecosystem, one.name) == (now.ecosystem, now.name)]
+            then.sort(key=lambda one: (one.is_direct != now.is_direct, one.folder != now.folder))
+            if then and not any(_is_same(one, now) for one in then if one.is_direct == then[0].is_direct):
+                yield then[0], now
+
+    def of(self, then: Dependency, now: Dependency) -> Move:
+        return Move(*(self._releases.of(one, offline=True) for one in (then, now)))
+
+    def companions(self, moves: Sequence[Move], checker: CodeChecker) -> Companions:
+        """Flask 3 needs Werkzeug 3, so a project's uses of Werkzeug 2 are part of that upgrade."""
+        before: dict[str, Requirement] = {}
+        after: dict[str, Requirement] = {}
+        for move in moves:
+            before |= checker.requirements(move.old.folder)
+            after |= checker.requirements(move.new.folder)
+        names = sorted((before.keys() | after.keys()) - {move.name for move in moves})
+        origins = [PackageOrigin(moves[0].new.origin.registry, name) for name in names]
+        found = Companions()
+        with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
+            pending = [pool.submit(self._companion, origin, before, after) for origin in origins]
+        for name, one in zip(names, pending, strict=True):
+            try:
+                old, new = one.result()
+            except RedisnavError as error:
+                found.failed.append(f"{name}: {error}")
+                continue
+            found.old += [old] if old else []
+            found.new += [new] if new else []
+            found.moves += [Move(old, new)] if old and new and old is not new else []
+        return found
+
+    def _companion(
+        self, origin: PackageOrigin, before: Mapping[str, Requirement], after: Mapping[str, Requirement]
+    ) -> tuple[Fetched | None, Fetched | None]:
+        used, was, now = self.used(origin), before.get(origin.name), after.get(origin.name)
+        if used and used.copy and _fits(used.version, was) and _fits(used.version, now):
+            return None, None
+        old = None
+        if used and (not used.version or _fits(used.version, was)):
+            old = self._releases.of(used, offline=True)
+        elif was:
+            old = self._at(origin, was.text)
+        if not now or (old and _fits(old.origin.version, now)):
+            return old, old
+        if used and used.version and _fits(used.version, now):
+            return old, self._releases.of(used, offline=True)
+        return old, self._at(origin, now.text)
+
+    def _older(self, origin: PackageOrigin, version: str) -> Fetched:
+        if version:
+            return self._at(origin, version)
+        if used := self.used(origin):
+            return self._releases.of(used, offline=True)
+        raise NotFound(f"The project here does not depend on {origin.label}, so give the version to compare from.")
+
+    def _at(self, origin: PackageOrigin, version: str) -> Fetched:
+        """The project's own copy, if that is the version."""
+        used = self.used(origin)
+        if version and used and used.is_from_index and not used.problem and is_same_version(used.version, version):
+            return self._releases.of(used, offline=True)
+        return self._releases.from_index(replace(origin, version=version))
+
+
+def _plain_origin(text: str) -> PackageOrigin | None:
+    try:
+        origin = PackageOrigin.parse(text)
+    except InvalidInput:
+        return None
+    return None if origin.version else origin
+
+
+def _fits(version: str, requirement: Requirement | None) -> bool:
+    return not requirement or requirement.allows(version)
+
+
+def _is_same(then: Dependency, now: Dependency) -> bool:
+    if then.version and now.version:
+        return is_same_version(then.version, now.version)
+    return then.requirement == now.requirement
