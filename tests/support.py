@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+import pytest
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -76,6 +77,11 @@ def drop_namespace(client, namespace):
             server.execute_command("FT.DROPINDEX", index)
     if keys := client.keys(f"{namespace}*"):
         client.delete(*keys)
+
+
+def lacks(program):
+    """CI installs every program, so there a missing one is a fault."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
 
 
 def write_files(folder, files):

@@ -98,7 +98,7 @@ def _request(
     def prepare(request: httpx2.Request) -> None:
         """Called for each redirect too."""
         _guard(index, str(request.url))
-        if index.authorization and index.is_on_host_of(str(request.url)):
+        if index.authorization and index.holds(str(request.url)):
             request.headers["Authorization"] = index.authorization
 
     tls = _tls(index.certificates, index.client_certificate)

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -70,8 +71,11 @@ class Index:
         """Some indexes take their token in the path."""
         return bool(self.authorization or self.client_certificate or _TOKEN_IN_PATH.search(urlsplit(self.url).path))
 
-    def is_on_host_of(self, url: str) -> bool:
-        return urlsplit(url)[:2] == urlsplit(self.url)[:2]
+    def holds(self, url: str) -> bool:
+        """Whether an address is on its host, or for an index on this machine in its folder."""
+        own, other = urlsplit(self.url), urlsplit(url)
+        is_inside = posixpath.normpath(unquote(other.path)).startswith(f"{unquote(own.path)}/")
+        return own[:2] == other[:2] and (own.scheme != "file" or is_inside)
 
 
 def index_at(address: str, folder: Path = Path()) -> Index:

@@ -9,6 +9,7 @@ from redisnav.ecosystems.copies import keep_copy
 from redisnav.ecosystems.dependency import Dependency, Installed, Locked, is_same_version
 from redisnav.ecosystems.downloads import Unreachable
 from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.locked import at_locked_address, by_locked_hash
 from redisnav.ecosystems.lookup import Found, Lookup
 from redisnav.ecosystems.origin import LOCKED, PackageOrigin, origin_of
 from redisnav.ecosystems.project import ProjectDependencies, project_around
@@ -46,7 +47,9 @@ class Releases:
             return self._installed(dependency, dependency.copy, offline)
         wanted = origin_of(dependency)
         if dependency.lock and dependency.lock.fingerprint:
-            return self._locked(replace(wanted, place=LOCKED + dependency.lock.fingerprint), dependency)
+            return self._locked(
+                replace(wanted, place=LOCKED + dependency.lock.fingerprint), dependency, dependency.lock
+            )
         return self._best(wanted, self._lookup(wanted, dependency))
 
     def from_index(self, wanted: PackageOrigin) -> Fetched:
@@ -73,20 +76,20 @@ class Releases:
                 release=fetched.release.model_copy(update={"notes": (*fetched.release.notes, note)})
             )
 
-    def _locked(self, origin: PackageOrigin, dependency: Dependency) -> Fetched:
+    def _locked(self, origin: PackageOrigin, dependency: Dependency, lock: Locked) -> Fetched:
         """If the lock's address fails, its hash makes any index as good."""
         if stored := stored_release(origin, self._home):
             return stored
         lookup = self._lookup(origin, dependency)
         try:
-            if found := lookup.at_locked_address():
+            if found := at_locked_address(lookup, lock):
                 return self._download(origin, lookup, found)
         except RedisnavError as at_address:
             try:
-                return self._download(origin, lookup, lookup.by_locked_hash())
+                return self._download(origin, lookup, by_locked_hash(lookup, lock))
             except RedisnavError:
                 raise at_address from None
-        return self._download(origin, lookup, lookup.by_locked_hash())
+        return self._download(origin, lookup, by_locked_hash(lookup, lock))
 
     def _best(self, wanted: PackageOrigin, lookup: Lookup) -> Fetched:
         found = lookup.best(wanted.version)
@@ -111,7 +114,7 @@ class Releases:
         wanted = PackageOrigin(ecosystem, name)
         lookup = self._lookup(wanted)
         for used in self._project.used_as(wanted):
-            if used.version and used.is_from_index and lookup.allows(versions, used.version):
+            if used.version and used.is_from_index and lookup.is_in_range(used.version, versions):
                 return lookup, lookup.best(used.version)
         return lookup, lookup.best(versions)
 

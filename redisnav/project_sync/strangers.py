@@ -6,7 +6,9 @@ from pathlib import Path
 from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.copies import Part
+from redisnav.ecosystems.dependency import Dependency
 from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.locked import at_locked_address
 from redisnav.ecosystems.lookup import Lookup
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.project import read_project
@@ -33,15 +35,20 @@ def what_needs_trust(root: Path) -> list[str]:
     """The indexes and the outside paths that the project's lock files, index settings and environments lead to."""
     reach = Reach(root, allows_all=True)
     for dependency in read_project(root, reach).dependencies:
-        ecosystem = ECOSYSTEMS[dependency.ecosystem]
         with suppress(InvalidInput):
-            if dependency.copy and not dependency.copy.is_from_index:
-                Part(dependency.copy, ecosystem.places(dependency.copy, reach)).read(reach)
-            elif dependency.is_direct or not dependency.copy:
-                Lookup(
-                    PackageOrigin(ecosystem.name, dependency.name), dependency.folder, reach, dependency.lock
-                ).survey()
+            _follow(dependency, reach)
     return list(reach.asked)
+
+
+def _follow(dependency: Dependency, reach: Reach) -> None:
+    """Go where indexing it would, but make no request."""
+    copy, lock = dependency.copy, dependency.lock
+    if copy and not copy.is_from_index:
+        Part(copy, ECOSYSTEMS[dependency.ecosystem].places(copy, reach)).read(reach)
+    elif dependency.is_direct or not copy:
+        lookup = Lookup(PackageOrigin(dependency.ecosystem, dependency.name), dependency.folder, reach, lock)
+        if lookup.asked and lock:
+            at_locked_address(lookup, lock)
 
 
 def _check(wanted: WantedSource, root: Path, settings: Settings, guard: AddressGuard) -> None:

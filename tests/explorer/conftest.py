@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from redisnav import Navigator, Settings
 from redisnav_api.app import create_app
 from standins.serving import serve
+from support import lacks
 
 from .explorer_site import PACKAGE, PACKAGE_PAGES, PAGES, SETTINGS, Explorer
 
@@ -17,7 +18,7 @@ PATIENCE_MILLISECONDS = 20_000
 def browser():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not program:
-        pytest.skip("Chromium is not installed")
+        lacks("Chromium")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     as_people_have_it = {"executable_path": program, "ignore_default_args": ["--disable-back-forward-cache"]}
     with sync_playwright() as playwright, playwright.chromium.launch(**as_people_have_it) as chromium:

@@ -7,13 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from redisnav import Settings
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.project import read_project
 from redisnav.ecosystems.releases import Releases
-from support import write_files
+from support import lacks, write_files
 
 PATH = os.pathsep.join([str(Path(sys.prefix, "managers", "bin")), os.environ["PATH"]])
 
@@ -21,7 +19,7 @@ PATH = os.pathsep.join([str(Path(sys.prefix, "managers", "bin")), os.environ["PA
 def run(folder, *command, **variables):
     program = shutil.which(command[0], path=PATH)
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{command[0]} is not installed")
+        lacks(command[0])
     caches = Path(os.environ["REDISNAV_HOME"]).with_name("caches")
     quiet = {
         "PATH": PATH,

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from project_kit import SITE_PACKAGES, installed
 
+from standins.package_index import zipped
 from support import write_files
 
 SECRET = "walrus77"
@@ -20,6 +21,8 @@ def outside(index, tmp_path, monkeypatch):
     text = f"def {SECRET}(): ..."
     files = {"kept/__init__.py": text, "kept.py": text, "notes.txt": SECRET, "README.md": f"# {SECRET}"}
     files |= {"package.json": '{"name": "kelp", "version": "1.0.0"}', "index.js": f"export function {SECRET}() {{}}"}
+    files["kelp-1.0-py3-none-any.whl"] = zipped({"kelp.py": text})
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "wheels"))
     return write_files(tmp_path / "outside", files | installed(kelp=("1.0", {"kelp.py": text})))
 
 
@@ -34,6 +37,7 @@ def clones(outside, url):
     manifest = '[project]\ndependencies = ["kelp"]\n'
     locked = '[[package]]\nname = "kelp"\nversion = "1.0"\n'
     resolved = {"packages": {"node_modules/kelp": {"version": "1.0.0", "resolved": f"{url}/kelp.tgz"}}}
+    wheel = f"file://{outside.parent}/wheels/../outside/kelp-1.0-py3-none-any.whl"
     in_modules = {"node_modules/kelp/package.json": '{"name": "kelp", "version": "1.0.0"}'}
     return {
         "pth": (python | editable({"kelp.pth": f"import os; os.mkdir({str(outside / 'ran')!r})\n{outside}"}), {}),
@@ -52,6 +56,7 @@ def clones(outside, url):
         "named password": ({"pyproject.toml": f'{manifest}[[tool.uv.index]]\nname = "own"\nurl = "{url}"'}, {}),
         "local index": ({"requirements.txt": f"--find-links {outside}\nkelp"}, {}),
         "locked index": ({"pyproject.toml": manifest, "uv.lock": f'{locked}source = {{ registry = "{url}" }}'}, {}),
+        "locked file": ({"pyproject.toml": manifest, "uv.lock": f'{locked}wheels = [{{ url = "{wheel}" }}]'}, {}),
         "locked address": (npm | {"package-lock.json": json.dumps(resolved)}, {}),
         "npmrc": (npm | {".npmrc": f"registry={url}\n{url.removeprefix('http:')}/:_authToken=${{TOKEN}}"}, {}),
         "linked package": (npm, {"node_modules/kelp": "."}),
