@@ -90,7 +90,7 @@ def test_check_finds_each_kind_of_fault(docs, client):
     )
     assert docs.check().ok
     prefix = docs.settings.namespace
-    client.copy(f"{prefix}:chunk:{{a}}#~0", f"{prefix}:chunk:{{gone}}#~0")
+    client.hset(f"{prefix}:chunk:{{gone}}#~0", mapping=client.hgetall(f"{prefix}:chunk:{{a}}#~0"))
     client.hdel(f"{prefix}:chunk:{{a}}#~0", "vector_1")
     client.hset(f"{prefix}:page:{{b}}", "vector_1", b"short")
     client.delete(f"{prefix}:chunk:{{d}}#~0")
