@@ -18,7 +18,7 @@ from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.release import Release
 from redisnav.formats import rst
 from redisnav.records import SourceSpec
-from redisnav.sources.packages import reaching
+from redisnav.sources.packages import companions, reaching
 from redisnav.sources.packages.guides import Guides, release_notes
 from redisnav.text.markdown.changelog import changelog_entries
 from standins.serving import serve
@@ -228,6 +228,15 @@ def test_a_changelog_that_the_manual_only_points_to_is_added(shelf):
 def test_a_changelog_that_the_manual_includes_is_not_repeated(shelf, site, include):
     tide = shelf.read("tide", under("archive", GUIDES | {site: "", "docs/news.md": include, "CHANGES.md": CHANGES}))
     assert [path for path, page in tide.pages.items() if "changelog" in page.tags] == ["news"]
+
+
+def test_an_endless_changelog_keeps_its_latest_releases(shelf, monkeypatch):
+    monkeypatch.setattr(companions, "MAX_LINES", 3)
+    page = shelf.read("tide", {"archive/CHANGELOG.md": CHANGES}).pages["changelog"]
+    assert ([entry.version for entry in changelog_entries(page.markdown)], page.url) == (
+        ["1.2.0"],
+        "npm:tide@1.2.0/CHANGELOG.md",
+    )
 
 
 def test_release_notes_are_fetched_though_the_guides_ship(shelf):

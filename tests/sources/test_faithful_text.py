@@ -70,6 +70,17 @@ def test_code_that_stands_as_a_paragraph_of_a_docstring_is_a_code_block():
     assert from_docstring(f"Write this:\n\n{code}\n\nDone.") == f"Write this:\n\n```python\n{code}\n```\n\nDone."
 
 
+def test_a_docstrings_own_fence_is_left_as_it_is():
+    docstring = "Fly.\n\n```python\nimport kite\n\nx = kite.fly()\n\n>>> x\n\ndef f():\n    pass\n```\n\nDone."
+    assert from_docstring(docstring) == docstring
+
+
+def test_code_in_an_item_of_a_docstrings_list_is_a_code_block():
+    assert (
+        from_docstring("* As in:\n\n  x = fly()\n  land(x)") == "* As in:\n\n  ```python\n  x = fly()\n  land(x)\n  ```"
+    )
+
+
 def test_code_in_the_description_of_an_argument_keeps_its_indentation():
     markdown = from_docstring(f"Args:\n    plan: As in::\n\n{indented(CODE, 12)}\n    wind: A :class:`Wind`.")
     assert f"\n{indented(CODE, 2)}\n  ```\n\n- `wind`: A `Wind`." in markdown

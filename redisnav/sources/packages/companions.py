@@ -1,13 +1,13 @@
 """The pages that lie beside a package's manual: its README, its release notes, and its skills for agents."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from redisnav.sources.packages.manuals import Files
 from redisnav.sources.packages.release_notes import CHANGELOG_NAME, is_about_upgrading
 
+MAX_LINES = 10_000
 _TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", "")
 _MAIN_CHANGELOG = re.compile(r"change-?log|changes|history|news|release[-_]?notes|releases", re.IGNORECASE)
 _SKILLS = ("skills", ".agents/skills")
@@ -41,11 +41,14 @@ def skills(folder: Files) -> Iterator[Files]:
         yield from filter(None, map(parent.inside, names))
 
 
-def with_suffix(file: Files, copies: Path) -> Files:
-    """A file without a suffix, such as `NEWS`, is read as text, from a copy."""
-    if file.root.suffix or file.root.is_dir():
+def readable(file: Files, copies: Path) -> Files:
+    """The file, or a copy in `copies`: `NEWS` gets the suffix of text, and an endless changelog is cut short."""
+    lines = file.root.read_bytes().splitlines(keepends=True)
+    if file.root.suffix and len(lines) <= MAX_LINES:
         return file
-    return Files(shutil.copyfile(file.root, copies / f"{file.root.name}.txt"), file.url)
+    copy = copies / (file.root.name if file.root.suffix else f"{file.root.name}.txt")
+    copy.write_bytes(b"".join(lines[:MAX_LINES]))
+    return Files(copy, file.url)
 
 
 def _texts(folder: Files) -> list[Files]:

@@ -191,7 +191,7 @@ class Guides:
         return "".join(file.root.read_text("utf-8", "replace") for file in files)
 
     def _entries(self, title: str, file: Files, path: str) -> Iterator[tuple[str, Entry]]:
-        reader = self._open(companions.with_suffix(file, self.folder))
+        reader = self._open(companions.readable(file, self.folder))
         self.on_tree(reader.tree)
         for entry in reader.list_pages().entries:
             yield title, _moved(replace(entry, origin=path), path)

@@ -4,6 +4,9 @@ import re
 import textwrap
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from redisnav.errors import InvalidInput, MalformedAccess
 from redisnav.formats import mkdocs_markup, rst
@@ -13,7 +16,7 @@ from redisnav.formats.sphinx.page import SphinxPage, SphinxProject
 from redisnav.formats.tree import FileTree
 from redisnav.formats.unmarked_code import is_code, is_code_paragraph
 from redisnav.records import Policy
-from redisnav.text.markdown.code import fence, mask, outside_code, unmask
+from redisnav.text.markdown.code import fence, fenced_lines
 
 _SECTION = re.compile(
     r"(?m)^(?P<title>Args|Arguments|Keyword Arg\w+|Parameters|Attributes|Raises|Returns?|Yields?|Examples?|Usage|Notes?"
@@ -23,14 +26,15 @@ _LISTS = ("Args", "Arguments", "Keyword", "Parameters", "Attributes", "Raises")
 _ITEM = re.compile(r"(?m)^(\*{0,2}[\w.]+)( \(.*?\))?:\s*")
 _DOCTEST = re.compile(r"(?m)^ *>>> .*\n?(?:^ *\S.*\n?)*")
 _SENTENCE_BEFORE_DOCTEST = re.compile(r"(?:\A|(?<=\n\n))(?: *+(?!>>> |\.\. )\S.*\n)++(?= *>>> )")
-_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))\S.*(?:\n.+|\n\n+ .*)*")
-"""With the indented lines that follow it."""
+_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))(?P<indent> {0,3})(?![-*+] |\d+\. )\S.*(?:\n.+|\n\n+(?P=indent) .*)*")
+"""With the further indented lines that follow it."""
 _FENCE = re.compile(r"(?m)^ *```[^`\n]*$")
 _RST = re.compile(r"(?m):\w+:`|^ *\.\. [\w:-]+::|::$|^ *:\w[^:\n]*:(?: |$)|^\w.*\n-{3,}$|`_")
 
 
 def docstring_markdown(docstring: str, tree: FileTree) -> str:
     """`tree` is the code's. docutils is slow, so it gets only what has markup that is its own."""
+    docstring = docstring.replace("\r\n", "\n").replace("\r", r"\r")  # as it was written, in a string that is not raw
     if _RST.search(docstring) and not _FENCE.search(docstring):
         page = SphinxPage("", Includes(tree, "", Policy(), _closed), SphinxProject())
         page.language, page.default_role = "python", "code"
@@ -38,7 +42,8 @@ def docstring_markdown(docstring: str, tree: FileTree) -> str:
             markdown = rst.to_markdown(_with_doctests_apart(_SECTION.sub(_rst_section, docstring)), page)
             return references.finished(markdown, page, {}, lambda _: "").markdown
     markdown = mkdocs_markup.to_markdown(_SECTION.sub(_markdown_section, docstring))
-    return outside_code(markdown, _with_code_fenced)
+    markdown = _outside_fences(markdown, partial(_DOCTEST.sub, _fenced))
+    return _outside_fences(markdown, partial(_PARAGRAPH.sub, _fenced_if_code))
 
 
 def _rst_section(section: re.Match[str]) -> str:
@@ -77,12 +82,17 @@ def _with_doctests_apart(text: str) -> str:
     return _SENTENCE_BEFORE_DOCTEST.sub(r"\g<0>\n", text).replace("::\n\n>>> ", ":\n\n>>> ")
 
 
-def _with_code_fenced(prose: str) -> str:
-    def fenced_if_code(paragraph: re.Match[str]) -> str:
-        code = unmask(paragraph[0])
-        return mask(fence(code, "python")) if "```" not in code and is_code_paragraph(code) else paragraph[0]
+def _outside_fences(markdown: str, rewrite: Callable[[str], str]) -> str:
+    parts = []
+    for is_fenced, run in groupby(fenced_lines(markdown), itemgetter(1)):
+        text = "\n".join(line for line, _ in run)
+        parts.append(text if is_fenced else rewrite(text))
+    return "\n".join(parts)
 
-    return _DOCTEST.sub(_fenced, _PARAGRAPH.sub(fenced_if_code, prose))
+
+def _fenced_if_code(paragraph: re.Match[str]) -> str:
+    code = textwrap.dedent(paragraph[0])
+    return textwrap.indent(fence(code, "python"), paragraph["indent"]) if is_code_paragraph(code) else paragraph[0]
 
 
 def _fenced(doctest: re.Match[str]) -> str:
