@@ -70,6 +70,8 @@ class CodeChecker(ABC):
     suffixes: tuple[str, ...]
     constructors: tuple[str, ...]
     """The names of what runs when a class is called."""
+    resolvers: tuple[str, ...] = ("definition",)
+    """The requests that lead from a name to its definition. A later one is tried for a full name that is not found."""
     catch_alls: tuple[str, ...] = ()
     """The names of what is asked for a name that has no definition."""
     suffixes_not_read: tuple[str, ...] = ()
@@ -144,15 +146,19 @@ class Session:
 
     def definitions(self, sites: Sequence[Site]) -> dict[Site, Place | None]:
         """None where the checker cannot tell. A full name is asked about once, however often it is used."""
-        asked = {_question(site): site for site in reversed(sites)}
-        questions = []
-        for site in asked.values():
-            line, column = site.base or site.start
-            position = {"line": line - 1, "character": column}
-            questions.append({"textDocument": self._document(site.file), "position": position})
-        results = self._ask("textDocument/definition", questions)
-        places = dict(zip(asked, map(self._best_place, results), strict=True))
+        asked = list({_question(site): site for site in reversed(sites)}.values())
+        places: dict[object, Place | None] = {}
+        for resolver in self._checker.resolvers:
+            results = self._ask(f"textDocument/{resolver}", list(map(self._position_of, asked)))
+            for site, place in zip(asked, map(self._best_place, results), strict=True):
+                if _question(site) not in places or (place and place.package):
+                    places[_question(site)] = place
+            asked = [site for site in asked if site.path and not places[_question(site)]]
         return {site: places[_question(site)] for site in sites}
+
+    def _position_of(self, site: Site) -> Message:
+        line, column = site.base or site.start
+        return {"textDocument": self._document(site.file), "position": {"line": line - 1, "character": column}}
 
     def _ask(self, method: str, questions: list[Message]) -> list[Message]:
         responses = self._setup.server.ask(method, questions)

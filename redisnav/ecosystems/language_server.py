@@ -25,7 +25,7 @@ class LanguageServer:
 
     def __init__(self, command: Sequence[str], folder: Path, settings: Mapping[str, Any]) -> None:
         self._name, self._settings = Path(command[0]).name, settings
-        variables = {"PATH": "", "HOME": str(folder), "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
+        variables = {"PATH": "", "HOME": str(folder), "TMPDIR": str(folder)}
         pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(

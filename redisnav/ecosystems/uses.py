@@ -102,6 +102,8 @@ class Problem(Enum):
     """Anything else that raises, or that the compiler refuses."""
     ARGUMENT_TYPE = auto()
     OVERRIDE = auto()
+    OPERATION = auto()
+    """An operator or an index that a value does not take."""
     OTHER_TYPE = auto()
     """The types disagree, though the code may run."""
     DEPRECATED = auto()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from redisnav.ecosystems.uses import Complaint, Problem, Role, Site
 from redisnav.reference.diff import deprecated
 from redisnav.reference.objects import Deprecation
-from redisnav.upgrades.judging import REMOVED, Effect, ObjectPair
+from redisnav.upgrades.effects import REMOVED, Effect, ObjectPair
 
 _MAX_MESSAGE_CHARACTERS = 240
 _ABOUT_ARGUMENTS = (Problem.BAD_CALL, Problem.ARGUMENT_TYPE)
@@ -41,14 +41,16 @@ def effect_of(complaint: Complaint, site: Site, pair: ObjectPair | None) -> Effe
 
 
 def _fails(complaint: Complaint, pair: ObjectPair | None) -> bool:
-    """Types that disagree count only where the signature changed, and not where it has merely been annotated."""
-    if complaint.problem not in (Problem.ARGUMENT_TYPE, Problem.OVERRIDE):
-        return complaint.problem != Problem.OTHER_TYPE
-    if not pair or not pair.after:
+    """Types that disagree count where a signature changed. Where it was only annotated, the upgrade must be major."""
+    if complaint.problem in (Problem.MISSING, Problem.BAD_CALL, Problem.FAILS):
+        return True
+    if complaint.problem == Problem.OTHER_TYPE or not pair or not pair.after:
         return False
     old, new = ({one.name: one.type for one in found.parameters} for found in (pair.before, pair.after))
     if complaint.problem == Problem.OVERRIDE:
         return list(old) != list(new)
+    if complaint.problem == Problem.OPERATION or pair.upgrade.is_major:
+        return pair.upgrade.is_major
     if complaint.subject in old:
         return old[complaint.subject] not in ("", "Any", new.get(complaint.subject))
     return old != new and (any(old.values()) or list(old) != list(new))

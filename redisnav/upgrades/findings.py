@@ -8,7 +8,7 @@ from redisnav.ecosystems.uses import Problem, Role, Site
 from redisnav.reference.diff import deprecated
 from redisnav.reference.objects import Deprecation
 from redisnav.upgrades.complaints import effect_of
-from redisnav.upgrades.judging import REMOVED, Effect, ObjectPair
+from redisnav.upgrades.effects import REMOVED, Effect, ObjectPair
 from redisnav.upgrades.pairs import ObjectPairs
 from redisnav.upgrades.report import KINDS, LineFinding, Note, Unchecked
 from redisnav.upgrades.survey import Use
@@ -51,7 +51,10 @@ class _Recorder:
         """What is missing only from the API's model, and not to the type checker, is not taken for removed."""
         if use.after and use.after.package:
             return self._pairs.by_new_place(use.site, use.after)
-        pair = self._pairs.by_old_place(use.site, use.before) if use.before else None
+        for complaint in use.complaints:
+            if removed := self._pairs.removed_member(use.site, complaint):
+                return removed
+        pair = self._pairs.by_old_place(use.site, use.before) if use.before else self._pairs.by_path(use.site)
         is_missing = any(complaint.problem == Problem.MISSING for complaint in use.complaints)
         return pair if pair and (pair.after or is_missing) else None
 
@@ -72,12 +75,13 @@ class _Recorder:
         upgrade = self._pairs.imported_from(use.site)
         if not upgrade or use.after:
             return []
+        was_defined = use.before or use.site.path in upgrade.old.by_name
         after = self._late_name(upgrade.new.folder, use.site.path)
-        before = None if use.before else self._late_name(upgrade.old.folder, use.site.path)
+        before = None if was_defined else self._late_name(upgrade.old.folder, use.site.path)
         if not after or (before and before.raises >= after.raises):
             return []
         if after.raises:
-            return [Effect("breaks", after.message or REMOVED)]
+            return [] if use.site.path in upgrade.new.by_name else [Effect("breaks", after.message or REMOVED)]
         return [Effect("deprecated", deprecated("It", Deprecation(message=after.message)))]
 
     def _blamed(self, use: Use) -> Upgrade:
@@ -106,7 +110,10 @@ class _Recorder:
             if effect.kind not in ("breaks", "deprecated") or pair.before.module:
                 continue
             has_its_keyword = site.call and effect.parameter in site.call.keywords
-            if has_its_keyword or pair.upgrade in self._pairs.imported_in(site.file):
+            is_likely = pair is self._pairs.likeliest_member(site) and pair.upgrade in self._pairs.imported_in(
+                site.file
+            )
+            if has_its_keyword or is_likely:
                 why = f"The type before `.{site.name}` is unknown. If this is {pair.before.name}: {effect.why}"
                 self._record(pair.upgrade, site, "", Effect("unchecked", why))
                 return

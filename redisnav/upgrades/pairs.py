@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from redisnav.ecosystems.uses import Place, Role, Site
+from redisnav.ecosystems.uses import Complaint, Place, Problem, Role, Site
 from redisnav.reference.objects import ApiObject
-from redisnav.upgrades.judging import Effect, ObjectPair, judge
+from redisnav.upgrades.effects import Effect, ObjectPair
+from redisnav.upgrades.judging import judge
 from redisnav.upgrades.project_code import ProjectCode
 from redisnav.upgrades.upgrade import Upgrade, Version
 
@@ -40,8 +41,25 @@ class ObjectPairs:
         """What would follow if it were any of the objects of its name."""
         return [(one, effect) for one in self._named_like(site) for effect in self.effects(site, one)]
 
+    def likeliest_member(self, site: Site) -> ObjectPair | None:
+        """An API has its best-known objects first."""
+        return next((one for one in self._named_like(site) if not one.before.module), None)
+
     def is_suspect(self, site: Site) -> bool:
         return bool(self.imported_from(site)) or any(self.effects(site, one) for one in self._named_like(site))
+
+    def removed_member(self, site: Site, complaint: Complaint) -> ObjectPair | None:
+        """The member that a class has lost, if the complaint is that this class lacks it."""
+        if complaint.problem != Problem.MISSING or not site.is_member:
+            return None
+        lost = (one for one in self._named_like(site) if not one.after and one.before.own_name == site.name)
+        quoted = re.findall(r"[`'](\w+)", complaint.message)
+        return next((one for one in lost if not one.before.module and _owner(one.before) in quoted), None)
+
+    def by_path(self, site: Site) -> ObjectPair | None:
+        upgrade = self.imported_from(site)
+        before = upgrade.old.by_name.get(site.path) if upgrade else None
+        return self._of(upgrade, before) if upgrade and before else None
 
     def by_old_place(self, site: Site, place: Place) -> ObjectPair | None:
         upgrade = self.upgrades.get(place.package)
@@ -97,3 +115,7 @@ def _has_become(pair: ObjectPair, found: ApiObject, upgrade: Upgrade) -> bool:
         return (now.file, now.line) == (there.file, there.line)
     is_alike = (pair.before.own_name, pair.before.kind) == (found.own_name, found.kind)
     return is_alike and pair.upgrade is not upgrade
+
+
+def _owner(member: ApiObject) -> str:
+    return member.name.rpartition(".")[0].rpartition(".")[2]

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from redisnav.reference.diff import Change, ChangeKind
+from redisnav.upgrades.entries import distinct_notes
 from redisnav.upgrades.findings import Outcome
-from redisnav.upgrades.notes import distinct_notes
 from redisnav.upgrades.project_code import ProjectCode
 from redisnav.upgrades.report import LIMIT, ChangesReply, ChangeSummary, LineFinding, Note, OtherChange, Unchecked
 from redisnav.upgrades.upgrade import Upgrade

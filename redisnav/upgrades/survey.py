@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from redisnav.ecosystems.checker import Session
@@ -41,10 +42,13 @@ def survey(pairs: ObjectPairs, old: Mapping[str, Path], new: Mapping[str, Path])
             if complaint.problem == Problem.SYNTAX:
                 code.add_syntax_error(complaint.file, complaint.start.line, complaint.message)
         groups = _alike(sites_of([one for one in complaints if one.problem != Problem.SYNTAX], code.sites))
-        sifting = pool.submit(_only_new, groups, before)
+        certain = [group for group in groups if pairs.removed_member(*group[0])]
+        sifting = pool.submit(_only_new, [group for group in groups if not pairs.removed_member(*group[0])], before)
         places = after.definitions([*suspects, *(site for group in groups for site, _ in group)])
         uses = {site: Use(site, place) for site, place in places.items()}
         stand_ins = {site: site for site in suspects if pairs.imported_from(site)}
+        for site, complaint in chain(*certain):
+            uses[site].complaints.append(complaint)
         for group in sifting.result():
             for site, complaint in group:
                 uses[site].complaints.append(complaint)

@@ -11,7 +11,8 @@ from redisnav.ecosystems.uses import Place
 from redisnav.records import Page
 from redisnav.reference.diff import namesake
 from redisnav.reference.objects import Api, ApiObject
-from redisnav.upgrades.notes import Notes, entries_between
+from redisnav.upgrades.entries import entries_between, is_major
+from redisnav.upgrades.notes import Notes
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Version:
             for name in {name.rpartition(".")[2] for name in (found.name, *found.aliases)}:
                 named[name].append(found)
         return dict(named)
+
+    @cached_property
+    def takers(self) -> dict[str, ApiObject]:
+        """For each name of a parameter, the first object that has one."""
+        return {one.name: found for found in reversed(list(self.api.with_members())) for one in found.parameters}
 
     def counterpart(self, found: ApiObject, its_version: "Version") -> ApiObject | None:
         """What this version has for an object of the other. A member is looked for under its class's counterpart."""
@@ -63,6 +69,10 @@ class Upgrade:
     new: Version
     pages: Sequence[Page]
     """The newer release's changelog and migration guides."""
+
+    @property
+    def is_major(self) -> bool:
+        return is_major(self.old.number, self.new.number)
 
     @cached_property
     def notes(self) -> Notes:

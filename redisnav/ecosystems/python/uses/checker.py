@@ -46,17 +46,23 @@ _CODES = {
     Problem.FAILS: "not-async not-iterable bad-context-manager bad-unpacking read-only",
     Problem.ARGUMENT_TYPE: "bad-argument-type no-matching-overload",
     Problem.OVERRIDE: "bad-override bad-override-param-name",
-    Problem.OTHER_TYPE: "bad-assignment bad-return bad-index unsupported-operation bad-typed-dict-key",
+    Problem.OPERATION: "bad-index unsupported-operation",
+    Problem.OTHER_TYPE: "bad-assignment bad-return bad-typed-dict-key",
     Problem.DEPRECATED: "deprecated",
 }
 _PROBLEMS = {code: problem for problem, codes in _CODES.items() for code in codes.split()}
 _SUBJECT = re.compile(r"(?:keyword argument|Missing argument|parameter|has no attribute|No attribute|import) `(\w+)`")
-_ONLY_STRICTER = re.compile(r"`NoneType`|`None` is not|\| None` is not|is not assignable .* `Literal\[")
+_ONLY_STRICTER = re.compile(
+    r"`NoneType`|`None` is not|Argument `(?:object|[^`]*(?:\||Unknown)[^`]*)`|Argument `(?!Literal).* `Literal\["
+    r"|with arguments: \([^\n]*\||between `None`"
+)
+"""A value that may be None, or whose type is known too loosely to be sure that it does not fit."""
 
 
 class PythonChecker(CodeChecker):
     suffixes = (".py",)
     suffixes_not_read = (".ipynb",)
+    resolvers = ("definition", "declaration")  # the first gets lost where only a stub shows the way
     catch_alls = ("__getattr__",)
     constructors = ("__init__", "__new__")
 
@@ -146,7 +152,7 @@ class PythonChecker(CodeChecker):
     def late_name(self, release: Path, path: str) -> Reaction | None:
         code = code_folder(release)
         file = _module_file(code, path.rpartition(".")[0])
-        if not late_names.has_hook(self._module(file)):
+        if not late_names.has_hook(self._module(file)) or late_names.binds(self._module(file), path):
             return None
         files = [file]
         for maker in late_names.hook_makers(self._module(file)):

@@ -17,10 +17,19 @@ def has_hook(module: ast.Module) -> bool:
     return any(getattr(node, "name", getattr(node, "id", "")) == "__getattr__" for node in ast.walk(module))
 
 
+def binds(module: ast.Module, path: str) -> bool:
+    """Whether the module imports the name, so that the hook is never asked."""
+    imports = (node for node in module.body if isinstance(node, ast.Import | ast.ImportFrom))
+    imported = (alias.asname or alias.name for node in imports for alias in node.names)
+    return path.rpartition(".")[2] in imported
+
+
 def hook_makers(module: ast.Module) -> Iterator[ast.ImportFrom]:
-    """The imports that the hook may be built with."""
-    for node in module.body:
-        if isinstance(node, ast.ImportFrom) and any("getattr" in alias.name for alias in node.names):
+    """The imports of what the hook is built with, and of the tables that it looks in."""
+    hooks = (node for node in ast.walk(module) if getattr(node, "name", "") == "__getattr__")
+    used = {node.id for hook in hooks for node in ast.walk(hook) if isinstance(node, ast.Name)}
+    for node in ast.walk(module):
+        if isinstance(node, ast.ImportFrom) and any("getattr" in one.name or one.name in used for one in node.names):
             yield node
 
 
