@@ -141,7 +141,8 @@ class Session:
             for item in result["items"]:
                 if known := self._checker.classify(file, str(item.get("code")), item["message"]):
                     start, end = (_position(item["range"][side]) for side in ("start", "end"))
-                    complaints.append(Complaint(file, start, end, known[0], item["message"], known[1]))
+                    message = item["message"].replace(f"{self._setup.project}/", "")
+                    complaints.append(Complaint(file, start, end, known[0], message, known[1]))
         return complaints
 
     def definitions(self, sites: Sequence[Site]) -> dict[Site, Place | None]:

@@ -1,7 +1,7 @@
 """What a type checker's complaint is about, and what it means."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from redisnav.ecosystems.uses import Complaint, Problem, Role, Site
 from redisnav.reference.diff import deprecated
@@ -12,11 +12,10 @@ _MAX_MESSAGE_CHARACTERS = 240
 _ABOUT_ARGUMENTS = (Problem.BAD_CALL, Problem.ARGUMENT_TYPE)
 
 
-def sites_of(complaints: Sequence[Complaint], sites: Iterable[Site]) -> list[tuple[Site, Complaint]]:
+def sites_of(complaints: Sequence[Complaint], sites_in: Mapping[str, list[Site]]) -> list[tuple[Site, Complaint]]:
     """Each complaint with the name that it is about."""
-    files = {complaint.file for complaint in complaints}
     on_line: dict[tuple[str, int], list[Site]] = defaultdict(list)
-    for site in (site for site in sites if site.file in files):
+    for site in (site for file in {complaint.file for complaint in complaints} for site in sites_in[file]):
         for line in range(site.start.line, (site.call or site).end.line + 1):
             on_line[site.file, line].append(site)
     found = []

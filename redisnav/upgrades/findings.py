@@ -43,7 +43,8 @@ class _Recorder:
             is_import = site.role == Role.IMPORT and site.path
             name = pair.before.name if pair and not is_import else site.path or site.name
             for effect in _gravest(effects):
-                self._record(pair.upgrade if pair else self._blamed(use), site, name, effect)
+                for affected in (site, *self._uses_of_import(site, effect)):
+                    self._record(pair.upgrade if pair else self._blamed(use), affected, name, effect)
         elif site.is_member and not site.path and not use.after and not use.before:
             self._record_undecided(site)
 
@@ -83,6 +84,16 @@ class _Recorder:
         if after.raises:
             return [] if use.site.path in upgrade.new.by_name else [Effect("breaks", after.message or REMOVED)]
         return [Effect("deprecated", deprecated("It", Deprecation(message=after.message)))]
+
+    def _uses_of_import(self, imported: Site, effect: Effect) -> Iterator[Site]:
+        """The lines that use a name whose import fails. To the type checker, they are of an unknown type."""
+        if imported.role != Role.IMPORT or effect.kind != "breaks" or imported.is_guarded:
+            return
+        code = self._pairs.code
+        for site in code.sites_in[imported.file]:
+            is_same = site.path == imported.path if site.path else imported.name in code.names_of(site)
+            if is_same and site.role == Role.READ and not site.is_member:
+                yield site
 
     def _blamed(self, use: Use) -> Upgrade:
         """The package that defines it, or else one that the file imports."""

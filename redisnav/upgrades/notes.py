@@ -26,6 +26,10 @@ class Notes:
                 self._naming[name].append(entry)
         objects = list(objects)
         self._classes = {found.own_name for found in objects if found.members}
+        self._owners: dict[str, set[str]] = defaultdict(set)
+        for found in objects:
+            for member in found.members:
+                self._owners[member.own_name].add(found.own_name)
         self._callables = {found.own_name for found in objects if found.signatures} | self._classes
 
     def explaining(self, name: str, parameter: str = "", *, is_deprecation: bool = False) -> list[Note]:
@@ -37,7 +41,7 @@ class Notes:
             if not (names_object or (parameter and self._may_be_about(entry, own_name, parameter))):
                 continue
             says_so = entry.deprecates if is_deprecation else entry.ends_something
-            if says_so or entry.says_it_changes or entry.is_guide:
+            if says_so or ("." in name and (entry.says_it_changes or entry.is_guide)):
                 is_first = entry.subjects[0].name in (own_name, parameter)
                 scores[entry] = 4 * says_so + 2 * names_object + 2 * entry.advises + entry.deprecates + is_first
         return distinct_notes(sorted(scores, key=lambda entry: -scores[entry]))[:MAX_NOTES]
@@ -82,6 +86,8 @@ class Notes:
         owners = {subject.owner for subject in entry.subjects if subject.name == own_name}
         if not owners.isdisjoint(path):
             return True
+        if any(_is_short_for(owner, self._owners[own_name] - set(path)) for owner in owners):
+            return any(_is_short_for(owner, path) for owner in owners)
         is_member = bool(path) and path[-1] in self._classes
         others = (entry.context & self._classes) - {own_name} if is_member and "" in owners else set()
         return any(owner not in self._classes for owner in owners) and (not others or path[-1] in others)
@@ -92,6 +98,11 @@ class Notes:
             return function in entry.context
         named = (entry.context & self._callables) - {parameter}
         return not named or function in named
+
+
+def _is_short_for(owner: str, names: Iterable[str]) -> bool:
+    """As `req` in `req.param` is for `Request`."""
+    return len(owner) > 2 and any(name.lower().startswith(owner.lower()) for name in names)
 
 
 def _is_acronym(name: str) -> bool:

@@ -52,9 +52,14 @@ class ObjectPairs:
         """The member that a class has lost, if the complaint is that this class lacks it."""
         if complaint.problem != Problem.MISSING or not site.is_member:
             return None
-        lost = (one for one in self._named_like(site) if not one.after and one.before.own_name == site.name)
-        quoted = re.findall(r"[`'](\w+)", complaint.message)
-        return next((one for one in lost if not one.before.module and _owner(one.before) in quoted), None)
+        for quoted in re.findall(r"[`'](\w+)", complaint.message):
+            for upgrade in self.upgrades.values():
+                owners = upgrade.old.by_own_name.get(quoted, ())
+                members = filter(None, (upgrade.old.by_name.get(f"{owner.name}.{site.name}") for owner in owners))
+                for pair in (self._of(upgrade, member) for member in members if not member.module):
+                    if not pair.after:
+                        return pair
+        return None
 
     def by_path(self, site: Site) -> ObjectPair | None:
         upgrade = self.imported_from(site)
@@ -115,7 +120,3 @@ def _has_become(pair: ObjectPair, found: ApiObject, upgrade: Upgrade) -> bool:
         return (now.file, now.line) == (there.file, there.line)
     is_alike = (pair.before.own_name, pair.before.kind) == (found.own_name, found.kind)
     return is_alike and pair.upgrade is not upgrade
-
-
-def _owner(member: ApiObject) -> str:
-    return member.name.rpartition(".")[0].rpartition(".")[2]

@@ -37,13 +37,17 @@ class ProjectCode:
         return [site for outline in self._outlines for site in outline.sites]
 
     @cached_property
-    def imports(self) -> dict[str, list[Site]]:
-        """By file."""
+    def sites_in(self) -> dict[str, list[Site]]:
         found = defaultdict(list)
         for site in self.sites:
-            if site.role in (Role.IMPORT, Role.REQUIRE):
-                found[site.file].append(site)
+            found[site.file].append(site)
         return found
+
+    @cached_property
+    def imports(self) -> dict[str, list[Site]]:
+        """By file."""
+        importing = (Role.IMPORT, Role.REQUIRE)
+        return {file: [site for site in self.sites_in[file] if site.role in importing] for file in self.texts}
 
     def names_of(self, site: Site) -> set[str]:
         """Its own, and all that it may stand for through aliases and subclasses anywhere in the project."""

@@ -41,7 +41,7 @@ def survey(pairs: ObjectPairs, old: Mapping[str, Path], new: Mapping[str, Path])
         for complaint in reversed(complaints):
             if complaint.problem == Problem.SYNTAX:
                 code.add_syntax_error(complaint.file, complaint.start.line, complaint.message)
-        groups = _alike(sites_of([one for one in complaints if one.problem != Problem.SYNTAX], code.sites))
+        groups = _alike(sites_of([one for one in complaints if one.problem != Problem.SYNTAX], code.sites_in))
         certain = [group for group in groups if pairs.removed_member(*group[0])]
         sifting = pool.submit(_only_new, [group for group in groups if not pairs.removed_member(*group[0])], before)
         places = after.definitions([*suspects, *(site for group in groups for site, _ in group)])

@@ -73,6 +73,9 @@ sea.relay("a", app=1)  # unchecked
 sea.slow(1, old_name=2)  # deprecated
 reef.quote("a")  # breaks
 reef.coral()
+sink()  # breaks
+sea.order(wax_type="hard")  # breaks
+sea.order(size=1)
 Shore("a", colour="was wrong before")
 
 def surf(height, style=None, proxies=None): ...
@@ -96,6 +99,7 @@ export interface Options { depth?: number; legacy?: boolean }
 export declare class Wave { ride(options?: Options): Wave; crash(): void; flatten(): string }
 export declare function wave(height: number): Wave;
 export declare function record(value: string): void;
+export declare function calm(): void;
 """,
     "2.0.0": """
 export interface Options { depth?: number }
@@ -135,6 +139,9 @@ const swell = require("swell");
 swell.wave(1).crash();  // breaks
 swell.version();  // breaks
 swell.wave(1);
+const { calm } = require("swell");  // breaks
+calm();  // breaks
+require("swell/kept").level;
 """,
 }
 
@@ -189,10 +196,15 @@ def test_it_finds_the_python_lines_and_cites_the_notes_between_the_versions(proj
 
 def test_it_finds_the_typescript_and_javascript_lines(project, index):
     old = {"index.d.ts": TYPES["1.0.0"], "index.js": "module.exports = new Sea();", "extra.d.ts": "", "extra.js": ""}
-    index.add_npm("swell", "1.0.0", old)
+    index.add_npm("swell", "1.0.0", {**old, "kept.js": ""})
     notes = "# Changes\n\n## 2.0.0\n\n- `depth` is now in metres.\n- Removed `Wave.crash()`."
-    new = {"index.d.ts": TYPES["2.0.0"], "index.js": "exports.wave = 1;\nexports.record = 2;", "CHANGELOG.md": notes}
-    index.add_npm("swell", "2.0.0", new, exports={".": "./index.js"})
+    new = {
+        "index.d.ts": TYPES["2.0.0"],
+        "kept.js": "",
+        "index.js": "exports.wave = 1;\nexports.record = 2;",
+        "CHANGELOG.md": notes,
+    }
+    index.add_npm("swell", "2.0.0", new, exports={".": "./index.js", "./kept": "./kept.js"})
     reply = changes(project(TYPESCRIPT_FILES), "swell")
     assert reported(reply) == expected(TYPESCRIPT_FILES)
     crash = next(one for one in reply.findings if one.api == "swell.Wave.crash")

@@ -1,5 +1,6 @@
 """The places where a TypeScript or JavaScript file names something that may be a package's."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -37,6 +38,7 @@ _JSX_QUERY = """
 (jsx_self_closing_element name: (identifier) @name)
 """
 _ROLES = {"member": Role.READ, "name": Role.READ, "import": Role.IMPORT, "module": Role.IMPORT, "require": Role.REQUIRE}
+_PACKAGE = re.compile(r"(?:@[^/]+/)?\w[^/]*")
 _ELEMENTS = ("jsx_opening_element", "jsx_self_closing_element")
 
 
@@ -81,6 +83,7 @@ class _Reader:
             return site
         if site.is_member and self._required and (module := self._required.get(_text(_owner(whole)))):
             site.path = f"{module}.{site.name}"
+            site.role = Role.IMPORT if whole.type == "object_pattern" else role
         site.chain = self._chain(whole)
         if outer.type in _ELEMENTS:
             attributes = (one.named_children[0] for one in outer.named_children if one.type == "jsx_attribute")
@@ -145,7 +148,9 @@ def _imported(specifier: Node) -> Iterator[tuple[str, str]]:
 
 
 def _spellings(specifier: Node) -> Iterator[tuple[str, str]]:
-    """How the file writes what a `require` gives: as that call, and as the variable that takes it."""
+    """How the file writes what the `require` of a whole package gives: as that call, and as its variable."""
+    if not _PACKAGE.fullmatch(_text(specifier)):
+        return
     call = specifier.parent and specifier.parent.parent and specifier.parent.parent.parent
     yield _text(call), _text(specifier)
     if call and call.parent and call.parent.type == "variable_declarator":
@@ -154,7 +159,9 @@ def _spellings(specifier: Node) -> Iterator[tuple[str, str]]:
 
 def _owner(member: Node) -> Node | None:
     """Of `owner.name`, or of the pattern in `const { name } = owner`."""
-    return member if member.type == "object_pattern" else member.child_by_field_name("object")
+    if member.type == "object_pattern" and member.parent:
+        return member.parent.child_by_field_name("value")
+    return member.child_by_field_name("object")
 
 
 def _keys(node: Node) -> Iterator[str]:
