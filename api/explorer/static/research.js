@@ -19,7 +19,7 @@ export async function researchView({ q: question }, { signal, wasAsked, user, on
   function display(content, aside = []) {
     const hadFocus = view.contains(document.activeElement);
     view.replaceChildren(columns(content, [aside, shell]));
-    if (hadFocus) (view.querySelector(".content button") ?? view.parentElement).focus();
+    if (hadFocus) (view.querySelector(".content button") ?? view.parentElement).focus({ preventScroll: true });
   }
 
   const start = () => work(ask);
