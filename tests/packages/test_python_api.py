@@ -158,6 +158,7 @@ def test_a_guide_is_linked_with_what_its_code_uses(api):
         ("Like so::\n\n    get(1)", "Like so:\n\n```python\nget(1)\n```"),
         ("Gets.\n\nArgs:\n    n (int): How\n        many.", "Gets.\n\n**Args:**\n\n- `n` (int): How\n  many."),
         ("Example:\n    ```py\n    get(1)\n    ```", "**Example:**\n\n```py\nget(1)\n```"),
+        ("```py\nimport a\n\nb = a.get(1)\n\nb.end()\n```", "```py\nimport a\n\nb = a.get(1)\n\nb.end()\n```"),
         ("Gets.\n\n>>> get(1)\n2", "Gets.\n\n```pycon\n>>> get(1)\n2\n```"),
         ("Gets.\n\nNotes\n-----\nSlow.", "Gets.\n\n**Notes**\n\nSlow."),
         ("# Big\n\n```\nopen", "**Big**\n\n```\nopen\n```"),

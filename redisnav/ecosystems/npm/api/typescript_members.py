@@ -17,7 +17,7 @@ _KEEPING_MEMBERS = re.compile("Partial|Required|Readonly|NonNullable|Prettify|Si
 _KEYS = re.compile(r"""(\s*\|?\s*(['"])[^'"]*\2)+""")
 
 
-class Part(NamedTuple):
+class TypePart(NamedTuple):
     """A type whose members another has: its name, or its braces."""
 
     node: Node
@@ -32,14 +32,14 @@ class Part(NamedTuple):
         return member not in self.omitted and (self.picked is None or member in self.picked)
 
 
-def parts_of(declaration: Node) -> list[Part]:
+def parts_of(declaration: Node) -> list[TypePart]:
     """Its own braces, what it extends, a variable's type, each side of `A & B`."""
     if declaration.type in WITH_BODY:
         body = declaration.child_by_field_name("body")
         bases = (child for child in declaration.named_children if child.type in _HERITAGE)
-        return [*([Part(body)] if body else []), *(part for base in bases for part in _parts(Part(base)))]
+        return [*([TypePart(body)] if body else []), *(part for base in bases for part in _parts(TypePart(base)))]
     declared = type_of(declaration) or declaration.child_by_field_name("value")
-    return list(_parts(Part(declared))) if declared and declaration.type in _TYPED else []
+    return list(_parts(TypePart(declared))) if declared and declaration.type in _TYPED else []
 
 
 def members_in(braces: Node) -> list[Node]:
@@ -69,7 +69,7 @@ def type_of(node: Node) -> Node | None:
     return annotation.named_children[-1] if annotation and annotation.type == "type_annotation" else None
 
 
-def _parts(part: Part) -> Iterator[Part]:
+def _parts(part: TypePart) -> Iterator[TypePart]:
     node = part.node
     if node.type in (*_NAMES, "object") or (node.type == "object_type" and not _is_mapped(node)):
         yield part
@@ -83,7 +83,7 @@ def _parts(part: Part) -> Iterator[Part]:
         yield from _generic_parts(part)
 
 
-def _generic_parts(part: Part) -> Iterator[Part]:
+def _generic_parts(part: TypePart) -> Iterator[TypePart]:
     generic, arguments = part.node.named_children[0], members_in(part.node.named_children[-1])
     name = text_of(generic)
     if _KEEPING_MEMBERS.fullmatch(name) and arguments:
@@ -95,7 +95,7 @@ def _generic_parts(part: Part) -> Iterator[Part]:
         if "Omit" in name:
             yield from _parts(part._replace(node=arguments[0], omitted=part.omitted | keys))
         else:
-            yield from _parts(Part(arguments[0], picked=frozenset(filter(part.gives, keys))))
+            yield from _parts(TypePart(arguments[0], picked=frozenset(filter(part.gives, keys))))
 
 
 def _is_mapped(braces: Node) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from redisnav.ecosystems.npm.api.typescript_code import TypeScriptCode
-from redisnav.ecosystems.npm.api.typescript_members import Part, member_name, members_in, parts_of
+from redisnav.ecosystems.npm.api.typescript_members import TypePart, member_name, members_in, parts_of
 from redisnav.ecosystems.npm.api.typescript_symbols import Declaration, Symbol
 
 
-class Member(NamedTuple):
+class TypeMember(NamedTuple):
     owner: Symbol
     declarations: list[Declaration]
 
@@ -17,7 +17,7 @@ class Types:
     def __init__(self, code: TypeScriptCode) -> None:
         self._code = code
         self._lineages: dict[Symbol, list[Symbol]] = {}
-        self._members: dict[Symbol, dict[str, Member]] = {}
+        self._members: dict[Symbol, dict[str, TypeMember]] = {}
 
     def base_names(self, symbol: Symbol) -> list[str]:
         """Of the types of which it has every member."""
@@ -32,18 +32,18 @@ class Types:
             self._lineages[symbol] = list(dict.fromkeys([symbol, *ancestors]))
         return self._lineages[symbol]
 
-    def members(self, symbol: Symbol) -> dict[str, Member]:
+    def members(self, symbol: Symbol) -> dict[str, TypeMember]:
         """The public ones, by name."""
         if symbol not in self._members:
             found = self._members[symbol] = {}
             for name, declaration in _own_members(symbol):
-                found.setdefault(name, Member(symbol, [])).declarations.append(declaration)
+                found.setdefault(name, TypeMember(symbol, [])).declarations.append(declaration)
             for part, base in self._bases(symbol):
                 inherited = self.members(base).items()
                 found |= {name: member for name, member in inherited if name not in found and part.gives(name)}
         return self._members[symbol]
 
-    def _bases(self, symbol: Symbol) -> Iterator[tuple[Part, Symbol]]:
+    def _bases(self, symbol: Symbol) -> Iterator[tuple[TypePart, Symbol]]:
         for node, scope in symbol.declarations:
             for part in parts_of(node):
                 base = self._code.lookup(scope, part.name) if part.name else None
