@@ -40,6 +40,7 @@ _SCRIPT_PART = re.compile(rf"{_STRING}|//.*|[(\[{{}}\])]|\n[ \t]*+\n")
 _DEFAULT_IMPORT = re.compile(r"import\s++(\w++)[^\"'\n;]{0,200}[\"']([^\"'\n]++)[\"']")
 _ADMONITION = re.compile(r"^([ \t>]*+):{3,}+ ?(?:([a-zA-Z][\w-]*+)(?:\[(.*)\])?(?:\{.*\})?(.*)|[ \t]*+$)", re.M)
 _SOURCE_COMMENT = re.compile(r"^[ \t]*+\[[\w, ]++\]\(docblock://[^\s()]*+\)", re.MULTILINE)
+_FENCE_LINE = re.compile(r"(?P<indent>[ \t]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(?P<marks>`{3,})(?P<info>[^`]*)")
 _RAW_LOADER = "!!raw-loader!"
 
 
@@ -64,6 +65,7 @@ class Mdx:
     _tab_labels: list[list[str]] = field(default_factory=list, init=False)
 
     def to_markdown(self, text: str) -> str:
+        text = text if self.has_indented_code else _with_fences_aligned(text)
         masked = mask_code(plain_fences(_unwrap_live_fences(text)))
         masked, generated = _SOURCE_COMMENT.subn("", _ADMONITION.sub(_admonition, masked))
         if generated and self.includes:
@@ -173,6 +175,20 @@ def _unwrap_live_fences(text: str) -> str:
         if role == "opening":
             is_live = line.rstrip().endswith("mdx-code-block")
         lines.append("" if is_live and role in ("opening", "closing") else line)
+    return "\n".join(lines)
+
+
+def _with_fences_aligned(text: str) -> str:
+    """MDX closes a fence however deeply its end is indented, where Markdown would read on to the end of the page."""
+    lines = text.split("\n")
+    opening = None
+    for number, line in enumerate(lines):
+        fence = _FENCE_LINE.fullmatch(line) if "```" in line else None
+        if fence and not opening:
+            opening = fence
+        elif fence and opening and not fence["info"].strip() and fence["marks"].startswith(opening["marks"]):
+            lines[number] = " " * len(opening["indent"].expandtabs(4)) + fence["marks"]
+            opening = None
     return "\n".join(lines)
 
 

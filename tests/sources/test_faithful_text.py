@@ -111,6 +111,11 @@ def test_prose_is_not_taken_for_code(prose):
     assert not is_code(prose)
 
 
+def test_a_fence_in_mdx_ends_however_deeply_its_end_is_indented(tmp_path):
+    page = page_of(write(tmp_path, {"a.mdx": "```txt\n- reel\n      ```\n\n# Flying\n\nUp."}))
+    assert (page.title, page.markdown) == ("Flying", "```txt\n- reel\n```\n\n# Flying\n\nUp.")
+
+
 def test_word_paragraphs_with_an_outline_level_are_headings():
     page = page_of(CASES / "word-outline-headings")
     assert (page.title, page.markdown.split("\n\n")[::2]) == ("Launching", ["# Launching", "# Landing"])
