@@ -92,6 +92,10 @@ class Releases:
         return self._download(origin, lookup, by_locked_hash(lookup, lock))
 
     def _best(self, wanted: PackageOrigin, lookup: Lookup) -> Fetched:
+        """An exact version that the first index has given before needs no request."""
+        for index in lookup.asked[:1]:
+            if stored := stored_release(replace(wanted, place=index.name), self._home):
+                return stored
         found = lookup.best(wanted.version)
         origin = replace(wanted, version=found.version, place=found.index.name)
         return stored_release(origin, self._home) or self._download(origin, lookup, found)

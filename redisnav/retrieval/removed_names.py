@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from redisnav import ids
-from redisnav.ecosystems.origin import is_package, package_of
+from redisnav.ecosystems.origin import PackageOrigin, is_package, package_of
 from redisnav.ecosystems.versions import numbers
 from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import CHUNKS, COMMANDS
@@ -18,10 +18,10 @@ from redisnav.text.words import terms
 
 _MAX_NAMES = 4
 _MAX_QUESTION_CHARACTERS = 1000
-_MAX_READ = 12
+_MAX_READ = 20
 _QUOTED_CHARACTERS = 200
 _REMOVAL = re.compile(r"\b(?:remove[ds]?|drop(?:ped)?|rename[ds]?|deleted?)\b", re.IGNORECASE)
-_NOT_YET_OR_NOT_ALL = re.compile(
+_NOT_QUITE = re.compile(
     r"\b(?:will|to|may|would) be (?:removed|dropped|renamed)|\b(?:not|n't|never|when|if|fix\w*|revert\w*)\b[^.]*remov"
     r"|(?:remove|drop)\w* (?:the )?(?:use|usage|need|call|reference|dependency|warning|restriction)s? ",
     re.IGNORECASE,
@@ -30,7 +30,10 @@ _INSTEAD = re.compile(
     r"\b(?:[Uu]se|in favou?r of|[Rr]eplaced (?:by|with)|(?:[Rr]enamed?|[Mm]oved?)\b[^.]*?\bto)\b(?: the| a)?(?: new)? "
     r"\[?(`[^`]+`)"
 )
-_WHERE_FROM = re.compile(r"\b(?:from|of|in|on|to|for|with)\b|[,;:] (?![`\[]|and\b)|\. ")
+_DEPRECATION = re.compile(r"[Dd]eprecat")
+_PASSIVE = re.compile(r"\b(?:is|are|was|were|has|have)(?: now| been)* (?:removed|dropped|renamed|deleted|deprecated)")
+_A_PLACE = re.compile(r"\b(?:from|of|in|on|to|for|with) (?:the )?\[?`[^`]+`")
+_END_OF_OBJECT = re.compile(r"\b(?:from|of|in|on|to|for|with)\b|[,;:] (?![`\[]|and\b)|\. ")
 
 
 class _Statement(NamedTuple):
@@ -59,12 +62,14 @@ def removed_names(reader: Reader, text: str, where: Filter) -> str:
     sentences = []
     for one, chunks in found.items():
         statements = list(_statements(reader.admit(chunks.value), one.name))
-        removal = next((statement for statement in statements if _removes(statement, one, asked)), None)
-        source = ids.source_of(removal.chunk.page_id) if removal else ""
-        package = package_of(reader.catalog.sources[source].spec.origin) if removal else None
-        if removal and package and not _still_exists(reader, where, one, asked, source):
+        ending = _ending(statements, one, asked)
+        if not ending:
+            continue
+        source = ids.source_of(ending.chunk.page_id)
+        package = package_of(reader.catalog.sources[source].spec.origin)
+        if package and not _still_exists(reader, where, one, asked, source):
             own = [statement for statement in statements if ids.source_of(statement.chunk.page_id) == source]
-            sentences.append(_sentence(one.name, package.name, removal, own))
+            sentences.append(_sentence(one, package, ending, own))
     return " ".join(sentences)
 
 
@@ -78,21 +83,39 @@ def _statements(chunks: Sequence[ChunkText], name: str) -> Iterator[_Statement]:
                 yield _Statement(chunk, version[0], " ".join(prose(entry.text).split()), lead)
 
 
-def _removes(statement: _Statement, name: NameInText, asked: Sequence[NameInText]) -> bool:
-    """Whether the name is what goes, and not where something goes from or what takes its place."""
-    if _NOT_YET_OR_NOT_ALL.search(statement.text) or not _REMOVAL.search(f"{statement.lead} {statement.text}"):
-        return False
-    sentences = re.split(r"(?<=\.) (?=[A-Z`])", statement.text)
-    sentence = next(filter(_REMOVAL.search, sentences), sentences[0])
-    subjects = [one for one in mentions(_WHERE_FROM.split(sentence)[0]) if one.name == name.name]
+def _ending(statements: Sequence[_Statement], name: NameInText, asked: Sequence[NameInText]) -> _Statement | None:
+    """What removes the name, unless a later release speaks of it.
+
+    Changelogs often say only "Removed deprecated code", so for a full name its deprecation will do.
+    """
     known = {"", *(part for one in asked for part in one)}
-    return any(one.owner in known or looks_like_code(one.name) for one in subjects)
+    for verb in (_REMOVAL, _DEPRECATION) if name.owner else (_REMOVAL,):
+        for statement in statements:
+            if verb is _REMOVAL and statement.version != statements[0].version:
+                break
+            subjects = [one for one in _subjects(statement, verb) if one.name == name.name]
+            is_instance = name.owner[:1].isupper() and any(one.owner.islower() for one in subjects)
+            if is_instance or any(one.owner in known or looks_like_code(one.name) for one in subjects):
+                return statement
+    return None
+
+
+def _subjects(statement: _Statement, verb: re.Pattern[str]) -> list[NameInText]:
+    """The names that go, without where they go from and what takes their place."""
+    is_announcement = verb is _REMOVAL and _NOT_QUITE.search(statement.text)
+    if is_announcement or statement.text.startswith("Restore") or not verb.search(f"{statement.lead} {statement.text}"):
+        return []
+    sentences = re.split(r"(?<=\.) (?=[A-Z`])", statement.text)
+    sentence = next(filter(verb.search, sentences), sentences[0])
+    if passive := _PASSIVE.search(sentence):
+        return list(mentions(_A_PLACE.sub("", sentence[: passive.start()])))
+    return list(mentions(_END_OF_OBJECT.split(sentence)[0]))
 
 
 def _still_exists(reader: Reader, where: Filter, name: NameInText, asked: Sequence[NameInText], source: str) -> bool:
-    """As an object, as a parameter of something else that is asked about, or for a common word anywhere in the code."""
+    """As an object, as a parameter of something else that is asked about, or anywhere in the code if it is vague."""
     where &= Filter.any_of("source", [source])
-    others = [ids.command_name(one.name) for one in asked if one != name]
+    others = [ids.command_name(one.name if one != name else one.owner) for one in asked]
     spelt = f"{name.owner}.{name.name}" if name.owner else name.name
     with reader.reads() as reads:
         same = reads.matching(COMMANDS, where & Filter.any_of("names", [ids.command_name(spelt)]), 5, WholeCommand)
@@ -102,17 +125,23 @@ def _still_exists(reader: Reader, where: Filter, name: NameInText, asked: Sequen
         return True
     if commands := [command for command in reader.admit(taking.value) if command.arguments]:
         return any(argument.get("name") == name.name for command in commands for argument in command.arguments)
-    return name.name.isalpha() and name.name.islower() and not name.owner and bool(reader.admit(defined.value))
+    is_on_an_instance = name.owner.islower() and name.owner not in source
+    is_vague = is_on_an_instance or (not name.owner and name.name.isalpha() and name.name.islower())
+    return is_vague and bool(reader.admit(defined.value))
 
 
-def _sentence(name: str, package: str, removal: _Statement, statements: Sequence[_Statement]) -> str:
+def _sentence(name: NameInText, package: PackageOrigin, ending: _Statement, statements: Sequence[_Statement]) -> str:
     """What to use is often said only where it was deprecated, releases earlier."""
-    deprecations = [one for one in statements if "deprecat" in f"{one.lead} {one.text}".lower()]
-    advising = next((one for one in (removal, *deprecations) if _replacement(one, name)), removal)
-    advice = f"; use {_replacement(advising, name)}" if _replacement(advising, name) else ""
-    cited = [removal] if advising is removal else [removal, advising]
+    deprecations = [one for one in statements if _DEPRECATION.search(f"{one.lead} {one.text}")]
+    advising = next((one for one in (ending, *deprecations) if _replacement(one, name.name)), ending)
+    replacement = _replacement(advising, name.name)
+    advice = f"; use {replacement}" if replacement else ""
+    cited = [ending] if advising is ending else [ending, advising]
     quotes = " ".join(f'"{shorten(one.text, _QUOTED_CHARACTERS)}" ({one.chunk.id})' for one in cited)
-    return f"`{name}` was removed in {package} {removal.version}{advice}: {quotes}"
+    if _subjects(ending, _REMOVAL):
+        return f"`{name.name}` was removed in {package.name} {ending.version}{advice}: {quotes}"
+    absence = f"`{name.owner}.{name.name}` is not in the API of {package.name} {package.version}"
+    return f"{absence}. It was deprecated in {ending.version}{advice}: {quotes}"
 
 
 def _replacement(statement: _Statement, name: str) -> str:

@@ -51,7 +51,7 @@ def _item(same: Sequence[LineFinding]) -> str:
     places = [_code(f"{one.file}:{one.line}") for one in same[:_MAX_PLACES]]
     more = f" and {len(same) - _MAX_PLACES:,} more" if same[_MAX_PLACES:] else ""
     lines = [f"- {', '.join(places)}{more}: {_code(same[0].api)}. {_text(same[0].why)}"]
-    return "\n".join([*lines, *(f"  > {_cited(note)}" for note in same[0].notes[:1])])
+    return "\n".join([*lines, *(f"  > {_cited(note)}" for note in same[0].notes[:2])])
 
 
 def _cited(note: Note) -> str:

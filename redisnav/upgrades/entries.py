@@ -13,8 +13,8 @@ from redisnav.text.markdown.mentions import NameInText, mentions, prose
 from redisnav.upgrades.report import Note
 
 _ADVICE = re.compile(
-    r"(?:(?<=[.;,:|(] )(?:[Pp]lease |[Ii]nstead,? )?[Uu]se\b|in favou?r of|[Rr]eplaced (?:by|with)|[Rr]enamed to"
-    r"|[Ff]or a replacement).*?(?:\. (?=[A-Z`])|$)",
+    r"(?:(?<=[.;,:|(] )(?:[Pp]lease |[Ii]nstead,? |You should )?[Uu]se\b|in favou?r of|[Rr]eplaced (?:by|with)"
+    r"|[Rr]enamed to|[Ff]or a replacement).*?(?:\. (?=[A-Z`])|instead of|$)",
     re.DOTALL,
 )
 _FIRST_CELL = re.compile(r"^\| ([\w.]+) \|")
@@ -41,6 +41,8 @@ class NoteEntry:
     note: Note
     lead: str
     is_guide: bool
+    is_earlier: bool = False
+    """It is a deprecation from before the older version, which is often the only place that says what to use."""
 
     @cached_property
     def subjects(self) -> list[NameInText]:
@@ -121,6 +123,8 @@ def entries_between(pages: Iterable[Page], source: str, old: str, new: str) -> I
             version = entry.version or "".join(named[-1:])
             if _padded(old) < _padded(version) <= _padded(new) or (is_guide and not version and is_major(old, new)):
                 yield NoteEntry(_note(page, source, entry), entry.lead, is_guide)
+            elif numbers(version) and _padded(version) <= _padded(old) and "eprecat" in entry.heading + entry.text:
+                yield NoteEntry(_note(page, source, entry), entry.lead, is_guide, is_earlier=True)
 
 
 def distinct_notes(entries: Iterable[NoteEntry]) -> list[Note]:

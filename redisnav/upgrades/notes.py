@@ -18,12 +18,10 @@ _MANY_ENTRIES = 60
 class Notes:
     def __init__(self, entries: Iterable[NoteEntry], objects: Iterable[ApiObject]) -> None:
         """`objects` are those of the older version, which are all that a project can have used."""
-        self.entries = list(entries)
-        self._naming: dict[str, list[NoteEntry]] = defaultdict(list)
-        for entry in self.entries:
-            acronyms = {name.lower() for name in entry.names if _is_acronym(name)}  # "JSON bodies" is about `json=`
-            for name in entry.names | acronyms:
-                self._naming[name].append(entry)
+        entries = list(entries)
+        self.entries = [entry for entry in entries if not entry.is_earlier]
+        self._naming = _by_name(self.entries)
+        self._advising = _by_name(entry for entry in entries if entry.is_earlier and entry.advises)
         objects = list(objects)
         self._classes = {found.own_name for found in objects if found.members}
         self._owners: dict[str, set[str]] = defaultdict(set)
@@ -34,17 +32,11 @@ class Notes:
 
     def explaining(self, name: str, parameter: str = "", *, is_deprecation: bool = False) -> list[Note]:
         """The entries that say most about a change to the object of this full name, or to its parameter."""
-        own_name = name.rpartition(".")[2]
-        scores = {}
-        for entry in self._naming.get(parameter or own_name, ()):
-            names_object = self._names(entry, name)
-            if not (names_object or (parameter and self._may_be_about(entry, own_name, parameter))):
-                continue
-            says_so = entry.deprecates if is_deprecation else entry.ends_something
-            if says_so or ("." in name and (entry.says_it_changes or entry.is_guide)):
-                is_first = entry.subjects[0].name in (own_name, parameter)
-                scores[entry] = 4 * says_so + 2 * names_object + 2 * entry.advises + entry.deprecates + is_first
-        return distinct_notes(sorted(scores, key=lambda entry: -scores[entry]))[:MAX_NOTES]
+        key = parameter or name.rpartition(".")[2]
+        best = self._ranked(self._naming.get(key, ()), name, parameter, is_deprecation)
+        if not is_deprecation and not any(entry.advises for entry in best[:2]):
+            best[1:1] = self._ranked(self._advising.get(key, ()), name, parameter, is_deprecation=True)[:1]
+        return distinct_notes(best)[:MAX_NOTES]
 
     def on_use(
         self, found: ApiObject, given: Collection[str], strings: Collection[str], kept: Collection[str]
@@ -63,6 +55,19 @@ class Notes:
             entries += (entry for entry in self._naming.get(found.own_name, ()) if self._is_about_all_of(entry, found))
         is_short = len(self.entries) <= _MANY_ENTRIES
         return [one for one in dict.fromkeys(entries) if one.changes_behaviour and (is_short or one.says_it_changes)]
+
+    def _ranked(self, entries: Iterable[NoteEntry], name: str, parameter: str, is_deprecation: bool) -> list[NoteEntry]:
+        own_name = name.rpartition(".")[2]
+        scores = {}
+        for entry in entries:
+            names_object = self._names(entry, name)
+            if not (names_object or (parameter and self._may_be_about(entry, own_name, parameter))):
+                continue
+            says_so = entry.deprecates if is_deprecation else entry.ends_something
+            if says_so or ("." in name and (entry.says_it_changes or entry.is_guide)):
+                is_first = entry.subjects[0].name in (own_name, parameter)
+                scores[entry] = 4 * says_so + 2 * names_object + 2 * entry.advises + entry.deprecates + is_first
+        return sorted(scores, key=lambda entry: -scores[entry])
 
     def _is_about_parameter(self, entry: NoteEntry, found: ApiObject, parameter: str) -> bool:
         """It must come first among the entry's names, but for that of its function."""
@@ -98,6 +103,15 @@ class Notes:
             return function in entry.context
         named = (entry.context & self._callables) - {parameter}
         return not named or function in named
+
+
+def _by_name(entries: Iterable[NoteEntry]) -> dict[str, list[NoteEntry]]:
+    naming = defaultdict(list)
+    for entry in entries:
+        acronyms = {name.lower() for name in entry.names if _is_acronym(name)}  # "JSON bodies" is about `json=`
+        for name in entry.names | acronyms:
+            naming[name].append(entry)
+    return naming
 
 
 def _is_short_for(owner: str, names: Iterable[str]) -> bool:

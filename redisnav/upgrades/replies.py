@@ -1,6 +1,6 @@
 """From what the check found to the reply about a package."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from redisnav.reference.diff import Change, ChangeKind
@@ -10,8 +10,9 @@ from redisnav.upgrades.project_code import ProjectCode
 from redisnav.upgrades.report import LIMIT, ChangesReply, ChangeSummary, LineFinding, Note, OtherChange, Unchecked
 from redisnav.upgrades.upgrade import Upgrade
 
-OTHERS_BESIDE_FINDINGS = 8
-OTHERS_ALONE = 200
+OTHERS_BESIDE_FINDINGS = 6
+OTHERS_ALONE = 100
+_REASONS_SHOWN = 3
 
 
 def reply_on(
@@ -52,14 +53,22 @@ def _other_changes(upgrade: Upgrade, changes: Sequence[Change], findings: Sequen
         is_named = change.name.rpartition(".")[2] in named
         return bool(change.name), not is_named, change.name.count("."), list(ChangeKind).index(change.kind)
 
-    others = sorted((change for change in changes if (change.name, change.why) not in found), key=rank)
-    return [OtherChange(api=change.name or upgrade.package, why=change.why) for change in others]
+    reasons = defaultdict(list)
+    for change in sorted((change for change in changes if (change.name, change.why) not in found), key=rank):
+        reasons[change.name or upgrade.package].append(change.why)
+    return [OtherChange(api=name, why=_together(whys)) for name, whys in reasons.items()]
+
+
+def _together(reasons: Sequence[str]) -> str:
+    """What is gone first."""
+    shown = sorted(reasons, key=lambda why: "removed" not in why)[:_REASONS_SHOWN]
+    return " ".join(shown) + (f" And {len(reasons) - len(shown)} more." if reasons[_REASONS_SHOWN:] else "")
 
 
 def _other_notes(upgrade: Upgrade, findings: Sequence[LineFinding]) -> list[Note]:
     cited = {note for finding in findings for note in finding.notes}
     entries = [one for one in upgrade.notes.entries if one.changes_behaviour and not one.is_guide]
-    entries.sort(key=lambda entry: (not entry.is_breaking, not entry.names, not entry.ends_something))
+    entries.sort(key=lambda entry: (not entry.is_breaking, "`" not in entry.note.text[:60], not entry.ends_something))
     return [note for note in distinct_notes(entries) if note not in cited]
 
 

@@ -16,6 +16,7 @@ KINDS: tuple[Kind, ...] = ("breaks", "deprecated", "behaviour")
 LIMIT = "A change that neither the API nor the notes show cannot be seen here, so run the tests too."
 FAILED = "failed"
 """The code of the notice that a package could not be checked."""
+_COUNTED = {"breaks": "broken", "deprecated": "deprecated", "behaviour": "to review"}
 _SHOWN_NOTE_CHARACTERS = 300
 _LINK = re.compile(r"\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
 
@@ -95,8 +96,10 @@ class ChangesReply(Reply):
         if not self.files_checked:
             return "no code was checked"
         lines = {kind: len({(one.file, one.line) for one in self.findings if one.kind == kind}) for kind in KINDS}
-        counts = [f"{count} {kind}" for kind, count in (*lines.items(), ("unchecked", len(self.unchecked))) if count]
-        return f"{', '.join(counts) or 'no findings'} in {self.files_checked:,} file{'s' * (self.files_checked > 1)}"
+        counts = [f"{count:,} {_COUNTED[kind]}" for kind, count in lines.items() if count]
+        counts += [f"{len(self.unchecked):,} unchecked"] if self.unchecked else []
+        files = f"{self.files_checked:,} file{'s' * (self.files_checked > 1)}"
+        return f"{', '.join(counts) or 'no findings'}, in {files} checked"
 
     def totals(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.summary)

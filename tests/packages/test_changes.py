@@ -178,7 +178,10 @@ def test_it_finds_the_python_lines_and_cites_the_notes_between_the_versions(proj
     assert reply.also_upgraded == ["reef 1.0 → 2.0"]
     by_line = {one.line: one for one in reply.findings if one.file == "shop/app.py"}
     assert (by_line[12].api, by_line[12].why) == ("tide.Beach", "The parameter `proxies` was removed.")
-    assert [(note.id, note.heading) for note in by_line[12].notes] == [("tide@2.0:changelog#removed", "2.0 › Removed")]
+    assert [(note.id, note.heading) for note in by_line[12].notes] == [
+        ("tide@2.0:changelog#removed", "2.0 › Removed"),
+        ("tide@2.0:changelog#10", "1.0"),
+    ]
     assert {note.text for note in by_line[7].notes} == {
         "Removed `sink()`.",
         "Deprecated `sink()`. Use `dive()` instead.",
@@ -263,6 +266,8 @@ def test_outside_a_project_it_lists_the_changes_and_says_what_it_cannot_see(proj
     text = Changes(tmp_path / "project", Settings()).of("tide", "1.0", "v2.0").as_text()
     assert "no code was checked" in text and "tide.Beach: The parameter `proxies` was removed." in text
     assert "No changelog" in text and "cannot be seen" in text
+    index.reset()  # both versions are downloaded by now
+    assert Changes(tmp_path / "project", Settings()).of("pypi:tide", "1.0", "2.0").as_text() == text
 
 
 @pytest.mark.parametrize(
@@ -319,5 +324,15 @@ def test_a_lookup_or_a_search_of_a_removed_name_says_when_it_went_and_what_to_us
     with pytest.raises(NotFound, match=r"`sink` was removed in tide 2.0; use `dive\(\)`.*tide@2.0:changelog#removed"):
         docs.get_command("tide.sink")
     assert "`proxies` was removed in tide 2.0" in docs.search("How do I use Beach(proxies=...)?").notices["removed"]
-    for question in ("How do I call dive()?", "What does `Beach` do?", "How does `paddle` work?", "sink"):
+    assert "`tide.Fin` is not in the API of tide 2.0. It was deprecated in 1.5; use `Board`" in str(
+        docs.search("tide.Fin").notices
+    )
+    for question in (
+        "beach.dump()",
+        "Beach.dump",
+        "How do I call dive()?",
+        "What does `Beach` do?",
+        "How does `paddle` work?",
+        "sink",
+    ):
         assert "removed" not in docs.search(question).notices

@@ -100,11 +100,14 @@ CHANGELOG = """
 
 ## 1.5
 
+- Importing `Fin` from `tide` is deprecated. Use `Board` instead.
+- `Beach.dump` is deprecated.
 - Deprecated `sink()`. Use `dive()` instead.
 
 ## 1.0
 
 - `timeout` now counts seconds.
+- The `proxies` argument is deprecated. Use `routes` instead.
 """
 
 
