@@ -72,10 +72,13 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(_: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False) -> None:
-    pass
+    if not gc.isenabled():  # the verb's modules are imported, and are no garbage
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> None:
+    gc.disable()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # nothing needs collecting at the exit
     from redisnav.cli.output import PrintableStream
