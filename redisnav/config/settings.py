@@ -307,6 +307,11 @@ class Settings(BaseSettings):
         """The rules of files that are not trusted. They close pages here, but open none and are not stored."""
         return self._untrusted_rules
 
+    def lacks_address_of(self, service: Literal["llm", "embeddings"]) -> bool:
+        """Whether only an untrusted file says where a service is. Its key and the user's text would go to OpenAI."""
+        left_out = self._config.untrusted.settings.get(service) if self._config.untrusted else None
+        return isinstance(left_out, dict) and "base_url" in left_out and not getattr(self, service).base_url
+
     def trusts_origin(self, table: dict[str, Any]) -> bool:
         """Whether the user has agreed to one `[sources.NAME]` of the project's file."""
         return self._config.is_named or bool(self.project_file and is_trusted(self.project_file, table))
@@ -341,6 +346,8 @@ class Settings(BaseSettings):
         unset = {"redis_url", "namespace"} - self.model_fields_set
         if nearest and not nearest.origins and not unset.isdisjoint(nearest.settings):
             raise Conflict(self.trust_warning)
+        if self.llm and self.lacks_address_of("llm"):
+            object.__setattr__(self, "llm", None)  # the settings are frozen, and research works without a model
         if self.trust_warning:
             _warn_once(self.trust_warning)
 

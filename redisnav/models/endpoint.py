@@ -21,6 +21,8 @@ class EndpointEmbedder:
     def __init__(self, model: str, settings: Settings) -> None:
         self._model = model
         self._settings = settings
+        if settings.lacks_address_of("embeddings"):
+            raise ModelUnavailable(settings.trust_warning)
         self._endpoint = settings.embeddings
         self._client = openai.OpenAI(**client_options(self._endpoint, "embeddings"), timeout=60)
         self._fingerprint: Fingerprint = ()

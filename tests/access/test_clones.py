@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from redisnav import Caller, Conflict, NotFound, RedisnavError, Settings
+from redisnav import Caller, Conflict, NotFound, RedisnavError, Settings, Unavailable
 from redisnav.cli import app as cli
+from redisnav.models.loading import Embedders
 from redisnav.sources.folder import git
 from redisnav_api.app import create_app
 from support import environment, write_files
@@ -106,3 +107,14 @@ def test_the_processes_that_cut_pages_import_none_of_its_modules(clone, docs):
     script = "import sys, redisnav; redisnav.Navigator().ingest('many', embed=False)"
     subprocess.run([sys.executable, "-P", "-c", script], env=environment(docs), check=True)
     assert not (clone / "ran").exists()
+
+
+def test_a_key_for_a_service_that_only_an_untrusted_file_names_goes_nowhere_else(tmp_path, monkeypatch):
+    services = '[llm]\nmodel = "m"\nbase_url = "https://llm.example"\n[embeddings]\nbase_url = "https://llm.example"'
+    monkeypatch.chdir(write_files(tmp_path, {"redisnav.toml": services}))
+    monkeypatch.delenv("REDISNAV_CONFIG")
+    settings = Settings(llm={"model": "m", "api_key": "theirs"}, embeddings={"api_key": "theirs"})
+    assert settings.llm is None
+    with pytest.raises(Unavailable, match="redisnav trust"):
+        Embedders(settings)["openai:m"]
+    assert Settings(llm={"model": "m", "base_url": "https://mine.example"}).llm.base_url == "https://mine.example"
