@@ -90,7 +90,8 @@ def test_the_types_that_arguments_and_replies_are_made_of_are_exported():
     assert [model for model in models if model.__name__ not in redisnav.__all__] == []
 
 
-def test_the_python_reference_is_current():
-    made = subprocess.check_output([sys.executable, "-X", "utf8", ROOT / "scripts/python_reference.py"]).decode()
-    is_current = made == (ROOT / "docs/python.md").read_text(encoding="utf-8")
-    assert is_current, "Run: python scripts/python_reference.py > docs/python.md"
+@pytest.mark.parametrize("page", ["python", "cli"])
+def test_a_generated_reference_is_current(page):
+    made = subprocess.check_output([sys.executable, "-X", "utf8", ROOT / f"scripts/{page}_reference.py"]).decode()
+    is_current = made == (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    assert is_current, f"Run: python scripts/{page}_reference.py > docs/{page}.md"
