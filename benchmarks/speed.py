@@ -8,6 +8,7 @@ earlier run, that corpus is left out.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import signal
@@ -39,6 +40,7 @@ from redisnav.text.words import terms
 PROJECT_QUESTIONS = (PROJECTS / "questions.txt").read_text().splitlines()
 PARTS = ("project", "tenfold", "redis-docs", "tree", "install")
 COLD_RUNS = 5
+CHECKOUT = Path(__file__).resolve().parent.parent
 TODAY = Path(sys.executable)
 
 
@@ -144,7 +146,7 @@ class Benchmark:
 
     def install(self):
         archive, target = self.scratch / "redisnav.tar", self.scratch / "install"
-        subprocess.run(["git", "archive", "-o", archive, "HEAD"], cwd=Path(__file__).parent.parent, check=True)
+        subprocess.run(["git", "archive", "-o", archive, "HEAD"], cwd=CHECKOUT, check=True)
         subprocess.run([TODAY, "-m", "pip", "install", "-q", "--target", target, archive], check=True)
         megabytes = sum(file.stat().st_size for file in target.rglob("*") if file.is_file()) / 2**20
         self.add(
@@ -233,6 +235,8 @@ def main():
     parser.add_argument("--redis-docs", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     given = parser.parse_args()
+    for folder in ("redisnav", "api"):  # as pip would, or each start would compile them
+        compileall.compile_dir(CHECKOUT / folder, quiet=1)
     given.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=given.work.resolve()) as scratch:
         benchmark = Benchmark(given.release.resolve() / ".venv/bin/python", given.work.resolve(), Path(scratch))

@@ -1,5 +1,6 @@
 """A pool of processes that do not outlive this one."""
 
+import gc
 import os
 import signal
 import threading
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 
 from redisnav.config.children import safe_import_path
 from redisnav.errors import Unavailable
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # parsers make millions of objects, and little garbage
 
 
 def usable_cores() -> int:
@@ -44,5 +47,6 @@ def _serve_only(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
