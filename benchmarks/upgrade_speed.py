@@ -130,7 +130,7 @@ def measure(folder, lines, runs, package, old, new, *project):
     *ours, output = least(command, folder, runs)
     found = sum(finding["kind"] == "breaks" for finding in json.loads(output)["findings"])
     assert found == expected, f"{found} of {expected} breaks"
-    start = least([*REDISNAV, "--version"], folder, runs)
+    start = least([*REDISNAV, "changes", "pypi:!"], folder, runs)  # which ends at the name
     for kind, name in enumerate(("clock", "CPU")):
         alone = sum(check[kind] for check in checks)
         yield [package, f"{lines:,}", name, alone, start[kind], 1.5 * alone + start[kind], ours[kind]]

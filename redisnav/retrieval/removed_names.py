@@ -91,9 +91,10 @@ def _ending(statements: Sequence[_Statement], name: NameInText, asked: Sequence[
     known = {"", *(part for one in asked for part in one)}
     for verb in (_REMOVAL, _DEPRECATION) if name.owner else (_REMOVAL,):
         for statement in statements:
-            if verb is _REMOVAL and statement.version != statements[0].version:
-                break
             subjects = [one for one in _subjects(statement, verb) if one.name == name.name]
+            later = (one for one in statements if numbers(one.version) > numbers(statement.version))
+            if verb is _REMOVAL and any(not set(subjects).isdisjoint(mentions(one.text)) for one in later):
+                continue
             is_instance = name.owner[:1].isupper() and any(one.owner.islower() for one in subjects)
             if is_instance or any(one.owner in known or looks_like_code(one.name) for one in subjects):
                 return statement
