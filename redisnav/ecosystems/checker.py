@@ -118,6 +118,10 @@ class CodeChecker(ABC):
         """What a module that decides its names at run time does about this full name, unless it simply gives it."""
         return None
 
+    def may_define(self, release: Path, path: str) -> bool:
+        """Whether a module may give itself this full name as it runs, where no type checker sees it."""
+        return False
+
     @contextmanager
     def open(self, texts: Mapping[str, str], releases: Mapping[str, Path]) -> Iterator["Session"]:
         with TemporaryDirectory(prefix="redisnav-") as folder:

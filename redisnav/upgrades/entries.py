@@ -17,7 +17,7 @@ _ADVICE = re.compile(
     r"|[Rr]enamed to|[Ff]or a replacement).*?(?:\. (?=[A-Z`])|instead of|$)",
     re.DOTALL,
 )
-_FIRST_CELL = re.compile(r"^\| ([\w.]+) \|")
+_FIRST_CELL = re.compile(r"\| (?:([\w.]+)|([^|]*`[^|]*)) \|")
 _GUIDES_VERSION = re.compile(r"(?i)(?:upgrad|migrat)[^›]*?\b(?:to|in|for) (?:\w+ )?v?(\d+(?:\.\d+)*)")
 _BREAKING = re.compile(r"(?<!non-)breaking|incompatible", re.IGNORECASE)
 _ENDS = re.compile(r"remov|\bdrop|delet|renam|replac|\bmoved|no longer", re.IGNORECASE)
@@ -46,8 +46,10 @@ class NoteEntry:
 
     @cached_property
     def subjects(self) -> list[NameInText]:
-        """The names in it, without those that it says to use instead."""
-        return list(mentions(_ADVICE.sub("", _FIRST_CELL.sub(r"| `\1` |", self._text))))
+        """The names in it, without those that it says to use instead. Of a table's row, those in the first cell."""
+        if cell := _FIRST_CELL.match(self._text):
+            return list(mentions(cell[2] or f"`{cell[1]}`"))
+        return list(mentions(_ADVICE.sub("", self._text)))
 
     @cached_property
     def names(self) -> set[str]:

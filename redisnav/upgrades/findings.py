@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from redisnav.ecosystems.uses import Problem, Role, Site
+from redisnav.ecosystems.uses import Role, Site
 from redisnav.reference.diff import deprecated
 from redisnav.reference.objects import Deprecation
 from redisnav.upgrades.complaints import effect_of
@@ -56,13 +56,15 @@ class _Recorder:
             if removed := self._pairs.removed_member(use.site, complaint):
                 return removed
         pair = self._pairs.by_old_place(use.site, use.before) if use.before else self._pairs.by_path(use.site)
-        is_missing = any(complaint.problem == Problem.MISSING for complaint in use.complaints)
-        return pair if pair and (pair.after or is_missing) else None
+        return pair if pair and (pair.after or use.is_missing) else None
 
     def _effects(self, use: Use, pair: ObjectPair | None) -> list[Effect]:
         site = use.site
+        upgrade = self._pairs.imported_from(site)
+        if upgrade and use.is_missing and self._checker.may_define(upgrade.new.folder, site.path):
+            return [Effect("unchecked", "Its module no longer defines it outright, but may set it as it runs.")]
         effects = self._on_late_name(use) or (self._pairs.effects(site, pair) if pair else [])
-        if site.role == Role.REQUIRE and (upgrade := self._pairs.imported_from(site)):
+        if upgrade and site.role == Role.REQUIRE:
             changes = self._checker.packaging_changes(upgrade.old.folder, upgrade.new.folder)
             effects += (Effect("behaviour", change.why) for change in changes if change.needs_import)
         for complaint in use.complaints:

@@ -30,6 +30,10 @@ class Use:
     complaints: list[Complaint] = field(default_factory=list)
     """Those that the old versions do not have."""
 
+    @property
+    def is_missing(self) -> bool:
+        return any(complaint.problem == Problem.MISSING for complaint in self.complaints)
+
 
 def survey(pairs: ObjectPairs, old: Mapping[str, Path], new: Mapping[str, Path]) -> list[Use]:
     """`old` and `new` are the releases to check against, in place of the installed ones."""

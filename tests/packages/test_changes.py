@@ -81,6 +81,8 @@ Shore("a", colour="was wrong before")
 def surf(height, style=None, proxies=None): ...
 surf(1, "goofy", proxies=1)
 
+from tide.boards import Leash  # unchecked
+
 def unknown(beach, **options):
     beach.dump()  # unchecked
     beach.close()

@@ -115,9 +115,10 @@ def add_tide(index, changelog=CHANGELOG):
     """Its second version needs the second of `reef`, which has lost a function."""
     guides = {"CHANGELOG.md": changelog} if changelog else {}
     boards = "class Board: ...\n"
-    old = {"tide/__init__.py": OLD, "tide/boards.py": boards + "class Fin: ...\n", "tide/compat.py": ""}
+    old = {"tide/__init__.py": OLD, "tide/boards.py": boards + "class Fin: ...\nLeash = 1", "tide/compat.py": ""}
     index.add_python("tide", "1.0", old, metadata="Requires-Dist: reef>=1")
-    new = {"tide/__init__.py": NEW, "tide/boards.py": boards}
+    computed = "for name in ('Leash',):\n    globals()[name] = 1"
+    new = {"tide/__init__.py": NEW, "tide/boards.py": boards + computed}
     index.add_python("tide", "2.0", new, guides, metadata="Requires-Dist: reef>=2")
     index.add_python("reef", "1.0", {"reef.py": "def quote(text): ...\ndef coral(): ..."})
     index.add_python("reef", "2.0", {"reef.py": "def coral(): ..."})

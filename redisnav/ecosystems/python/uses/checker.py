@@ -52,6 +52,8 @@ _CODES = {
 }
 _PROBLEMS = {code: problem for problem, codes in _CODES.items() for code in codes.split()}
 _SUBJECT = re.compile(r"(?:keyword argument|Missing argument|parameter|has no attribute|No attribute|import) `(\w+)`")
+_GUESSED_TYPE = re.compile(r"`(?:partial|_Wrapped|_lru_cache_wrapper)\b|(?:into|got|Type) `[^`]*Unknown")
+"""What the checker makes of an untyped decorator is often not what the function returns."""
 _ONLY_STRICTER = re.compile(
     r"`NoneType`|`None` is not|Argument `(?:object|[^`]*(?:\||Unknown)[^`]*)`|Argument `(?!Literal).* `Literal\["
     r"|with arguments: \([^\n]*\||between `None`"
@@ -119,7 +121,7 @@ class PythonChecker(CodeChecker):
         )
 
     def classify(self, file: str, code: str, message: str) -> tuple[Problem, str] | None:
-        if code not in _PROBLEMS:
+        if code not in _PROBLEMS or _GUESSED_TYPE.search(message):
             return None
         subject = _SUBJECT.search(message)
         problem = Problem.OTHER_TYPE if _ONLY_STRICTER.search(message) else _PROBLEMS[code]
@@ -158,6 +160,10 @@ class PythonChecker(CodeChecker):
         for maker in late_names.hook_makers(self._module(file)):
             files.append(_module_file(file.parents[maker.level - 1] if maker.level else code, maker.module or ""))
         return late_names.late_name([self._module(one) for one in files], path)
+
+    def may_define(self, release: Path, path: str) -> bool:
+        module, _, name = path.rpartition(".")
+        return late_names.may_define(self._module(_module_file(code_folder(release), module)), name)
 
     def _function(self, file: Path, line: int) -> reactions.Function | None:
         if (file, line) not in self._functions:

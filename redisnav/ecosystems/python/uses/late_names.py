@@ -24,6 +24,14 @@ def binds(module: ast.Module, path: str) -> bool:
     return path.rpartition(".")[2] in imported
 
 
+def may_define(module: ast.Module, name: str) -> bool:
+    """Whether it sets names by computing them, as from the members of an enum, and spells this one somewhere."""
+    statements = (node for node in module.body if not isinstance(node, ast.FunctionDef | ast.ClassDef))
+    calls = {getattr(node.func, "id", "") for one in statements for node in ast.walk(one) if isinstance(node, ast.Call)}
+    spelt = (getattr(node, "id", getattr(node, "value", "")) for node in ast.walk(module))
+    return not calls.isdisjoint({"setattr", "globals", "vars", "locals"}) and name in spelt
+
+
 def hook_makers(module: ast.Module) -> Iterator[ast.ImportFrom]:
     """The imports of what the hook is built with, and of the tables that it looks in."""
     hooks = (node for node in ast.walk(module) if getattr(node, "name", "") == "__getattr__")
