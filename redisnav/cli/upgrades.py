@@ -12,7 +12,7 @@ from redisnav.cli.output import note, show, show_json
 from redisnav.config.settings import Settings
 from redisnav.errors import InvalidInput, RedisnavError
 from redisnav.upgrades.comment import comment
-from redisnav.upgrades.report import FAILED, ChangesReply
+from redisnav.upgrades.report import FAILED, LIMIT, ChangesReply
 
 commands = Typer()
 
@@ -44,8 +44,14 @@ def changes(
     elif not replies:
         show(f"No dependency that the project uses has moved since {since or 'HEAD'}.")
     else:
-        show(comment(replies) if as_markdown else "\n\n".join(reply.as_text() for reply in replies))
+        show(comment(replies) if as_markdown else _as_text(replies))
     raise Exit(_status(replies))
+
+
+def _as_text(replies: Sequence[ChangesReply]) -> str:
+    """What cannot be seen is said once, at the end."""
+    *others, last = (reply.as_text() for reply in replies)
+    return "\n\n".join([*(text.removesuffix(f"\n\nNote: {LIMIT}") for text in others), last])
 
 
 def _status(replies: Sequence[ChangesReply]) -> int:

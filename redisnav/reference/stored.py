@@ -22,7 +22,7 @@ def stored_api(package: str, folder: Path, read: Callable[[str, Path], Api]) -> 
     with suppress(OSError, ValidationError):
         return _JSON.validate_json(file.read_bytes())
     try:
-        with _collector_paused():
+        with collector_paused():
             api = read(package, folder)
         text = _JSON.dump_json(api, exclude_defaults=True)
     except RecursionError:
@@ -32,15 +32,20 @@ def stored_api(package: str, folder: Path, read: Callable[[str, Path], Api]) -> 
     except Exception as error:  # odd code may trip the reader, and must not stop a project's other packages
         cause = f"{type(error).__name__}: {str(error)[:200]}"
         raise InvalidInput(f"The code of {package} cannot be read ({cause}).") from error
-    with suppress(OSError):  # a folder that cannot be written only makes the next reading slow
-        with NamedTemporaryFile(dir=folder, prefix=".api-", delete=False) as draft:
-            draft.write(text)
-        Path(draft.name).replace(file)
+    keep(file, text)
     return api
 
 
+def keep(file: Path, content: bytes) -> None:
+    """Whole or not at all. A folder that cannot be written only makes the next reading slow."""
+    with suppress(OSError):
+        with NamedTemporaryFile(dir=file.parent, prefix=".draft-", delete=False) as draft:
+            draft.write(content)
+        Path(draft.name).replace(file)
+
+
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Syntax trees are many objects and hardly any garbage, and looking through them takes a third of the time."""
     was_enabled = gc.isenabled()
     gc.disable()

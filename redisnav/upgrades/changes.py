@@ -9,13 +9,14 @@ from redisnav.config.settings import Settings
 from redisnav.ecosystems.checker import Installation
 from redisnav.ecosystems.dependency import Dependency, is_same_version
 from redisnav.ecosystems.known import ECOSYSTEMS
-from redisnav.ecosystems.project import project_around, project_root
+from redisnav.ecosystems.project import ProjectDependencies, project_around, project_root, read_project
 from redisnav.ecosystems.release import Fetched
 from redisnav.ecosystems.releases import Releases
 from redisnav.errors import InvalidInput, NotFound, RedisnavError
 from redisnav.formats.tree import FileTree
 from redisnav.records import SourceSpec
 from redisnav.reference.diff import api_changes
+from redisnav.text.files import folder_and_parents
 from redisnav.upgrades.findings import Outcome, outcomes_of
 from redisnav.upgrades.history import dependencies_at
 from redisnav.upgrades.moves import DOWNLOADS_AT_ONCE, Companions, Move, Moves
@@ -27,7 +28,7 @@ from redisnav.upgrades.stored_notes import stored_notes
 from redisnav.upgrades.survey import survey
 from redisnav.upgrades.upgrade import Upgrade, Version
 
-_PLAIN_VERSION = re.compile(r"v?(\d[\w.+!-]{0,60})|latest", re.ASCII)
+_PLAIN_VERSION = re.compile(r"v?(\d[\w.+!-]{0,60})|latest|", re.ASCII)
 
 
 class Changes:
@@ -35,8 +36,8 @@ class Changes:
 
     def __init__(self, folder: Path, settings: Settings, *, for_agent: bool = False) -> None:
         self._settings, self._for_agent = settings, for_agent
-        self._root = project_root(folder)
-        self._project = project_around(folder)
+        project = _project_of(folder)
+        self._is_in_project, self._project = project is not None, project or project_around(folder)
         public_only = for_agent and not settings.add_source_uses_private_indexes
         self._moves = Moves(self._project, Releases(self._project, settings.home, public_only=public_only))
 
@@ -52,10 +53,8 @@ class Changes:
 
     def since(self, ref: str) -> list[ChangesReply]:
         """All that moved is checked together, as it will run. A package that fails does not stop the others."""
-        if not self._root:
-            raise InvalidInput(
-                "There is no project here. Name a package, as in `redisnav changes pypi:httpx --from 0.27.2`."
-            )
+        if not self._is_in_project:
+            raise InvalidInput("There is no project here. Name a package, as in `redisnav changes httpx --from 0.27`.")
         for _, error in self._project.failed:
             raise InvalidInput(error)
         moved = list(self._moves.moved(dependencies_at(ref, self._project)))
@@ -76,8 +75,10 @@ class Changes:
                 fetching = [pool.submit(self._moves.of, *pair) for pair in pairs]
             for (then, now), fetched in zip(pairs, fetching, strict=True):
                 try:
-                    moves.append(fetched.result())
-                    wanted |= code.checker.requirements(moves[-1].new.folder).keys()
+                    move = fetched.result()
+                    self._upgrade(move)  # here, so that code which cannot be read stops only its own package
+                    moves.append(move)
+                    wanted |= code.checker.requirements(move.new.folder).keys()
                 except RedisnavError as error:
                     failures.append(_without_check(f"{now.ecosystem}:{now.name}", then.version, now.version, error))
         return [*(self._replies(moves, code) if moves else ()), *failures]
@@ -98,9 +99,7 @@ class Changes:
             changes = code.checker.packaging_changes(upgrade.old.folder, upgrade.new.folder)
             changes += api_changes(upgrade.old.api, upgrade.new.api)
             own = {one: outcomes[one] for one in covered}
-            replies.append(
-                reply_on(move.new.origin.registry, own, changes, code if code.texts or code.unreadable else None)
-            )
+            replies.append(reply_on(move.new.origin.registry, own, changes, code))
         if companions.failed:
             missing = f"Checked without these of its requirements. {' '.join(companions.failed)}"
             replies[0] = replies[0].model_copy(update={"notices": {"incomplete": missing} | replies[0].notices})
@@ -112,20 +111,30 @@ class Changes:
         return Upgrade(move.name, old, new, stored_notes(move.new, self._settings))
 
     def _code(self, ecosystem: str) -> ProjectCode:
-        """Outside a project there is none, whatever files the folder has."""
-        root = self._root or self._settings.home
+        """Outside a project, only the folder's own files: it may be a home, with much below it."""
+        root = self._project.files.reach.root
         copies = [one.copy for one in self._project.dependencies if one.ecosystem == ecosystem and one.copy]
         installed = Installation(copies, self._project.files.reach)
         tree = FileTree(root, SourceSpec(origin=str(root)), MAX_FILE_BYTES, is_users=True)
-        checker = ECOSYSTEMS[ecosystem].checker(tree, installed, self._settings.home)
-        return ProjectCode(checker, tree.files if self._root else [])
+        if not self._is_in_project:
+            tree.files = sorted(file.name for file in root.glob("[!.]*") if file.is_file())
+        return ProjectCode(ECOSYSTEMS[ecosystem].checker(tree, installed, self._settings.home))
+
+
+def _project_of(folder: Path) -> ProjectDependencies | None:
+    """A repository may have its manifests only in subfolders, such as `backend/` and `frontend/`."""
+    if root := project_root(folder):
+        return read_project(root)
+    *_, top = folder_and_parents(folder.resolve())
+    project = read_project(top) if (top / ".git").exists() else None
+    return project if project and (project.dependencies or project.failed) else None
 
 
 def _plain(version: str) -> str:
-    found = _PLAIN_VERSION.fullmatch(version.strip())
-    if version and not found:
+    """Empty for the latest."""
+    if not (found := _PLAIN_VERSION.fullmatch(version.strip())):
         raise InvalidInput(f"{version[:100]!r} is not a version. Give one such as 1.2.3.")
-    return found[1] or "" if found else ""
+    return found[1] or ""
 
 
 def _spelling(name: str) -> str:

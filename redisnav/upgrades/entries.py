@@ -67,7 +67,7 @@ class NoteEntry:
 
     @cached_property
     def advises(self) -> bool:
-        return self.is_guide or bool(_ADVICE.search(self._text))
+        return self.is_guide or "instead" in self._text or bool(_ADVICE.search(self._text))
 
     @cached_property
     def ends_something(self) -> bool:

@@ -123,10 +123,8 @@ class _Recorder:
             if effect.kind not in ("breaks", "deprecated") or pair.before.module:
                 continue
             has_its_keyword = site.call and effect.parameter in site.call.keywords
-            is_likely = pair is self._pairs.likeliest_member(site) and pair.upgrade in self._pairs.imported_in(
-                site.file
-            )
-            if has_its_keyword or is_likely:
+            is_likeliest = pair is self._pairs.likeliest_member(site)
+            if has_its_keyword or (is_likeliest and pair.upgrade in self._pairs.imported_in(site.file)):
                 why = f"The type before `.{site.name}` is unknown. If this is {pair.before.name}: {effect.why}"
                 self._record(pair.upgrade, site, "", Effect("unchecked", why))
                 return

@@ -76,8 +76,8 @@ class Moves:
         return Move(found[0], self._at(origin, new))
 
     def moved(self, earlier: Sequence[Dependency]) -> Iterator[tuple[Dependency, Dependency]]:
-        """Each dependency then and now, if its version differs, or its range where only that is known."""
-        for now in self._project.dependencies:
+        """Each index's package, then and now, if its version differs, or its range where only that is known."""
+        for now in (one for one in self._project.dependencies if one.is_from_index):
             then = [one for one in earlier if (one.ecosystem, one.name) == (now.ecosystem, now.name)]
             then.sort(key=lambda one: (one.is_direct != now.is_direct, one.folder != now.folder))
             if then and not any(_is_same(one, now) for one in then if one.is_direct == then[0].is_direct):

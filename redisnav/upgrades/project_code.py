@@ -1,16 +1,14 @@
 """A project's source files in one language."""
 
-import gc
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 
 from redisnav import ids
 from redisnav.ecosystems.checker import CodeChecker, UnreadableCode
 from redisnav.ecosystems.uses import Outline, Role, Site
 from redisnav.errors import InvalidInput
+from redisnav.reference.stored import collector_paused
 from redisnav.upgrades.report import Unchecked
 
 MAX_FILE_BYTES = 2_000_000
@@ -19,12 +17,12 @@ _NOT_ITS_OWN = {"site-packages", "dist", "__pypackages__"}
 
 
 class ProjectCode:
-    def __init__(self, checker: CodeChecker, files: Sequence[str]) -> None:
+    def __init__(self, checker: CodeChecker) -> None:
         self.checker = checker
         self.texts: dict[str, str] = {}
         self.unreadable: dict[str, Unchecked] = {}
         self._names: dict[str, set[str]] = {}
-        own = [file for file in files if _NOT_ITS_OWN.isdisjoint(file.split("/")[:-1])]
+        own = [file for file in checker.project.files if _NOT_ITS_OWN.isdisjoint(file.split("/")[:-1])]
         environments = tuple(f"{posixpath.dirname(file)}/" for file in own if file.endswith("/pyvenv.cfg"))
         own = [file for file in own if not file.startswith(environments) and ids.is_valid(file)]
         self.not_read = [file for file in own if file.endswith(checker.suffixes_not_read)]
@@ -76,7 +74,7 @@ class ProjectCode:
     @cached_property
     def _outlines(self) -> list[Outline]:
         outlines = []
-        with _without_collecting():
+        with collector_paused():
             for file, text in self.texts.items():
                 try:
                     outlines.append(self.checker.outline(file, text))
@@ -90,15 +88,3 @@ class ProjectCode:
         for name, original in (pair for outline in self._outlines for pair in outline.renamed):
             originals[name].add(original)
         return originals
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Syntax trees have no cycles, and looking for them doubles the time of parsing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -16,26 +16,26 @@ _REASONS_SHOWN = 3
 
 
 def reply_on(
-    registry: str, outcomes: Mapping[Upgrade, Outcome], changes: Sequence[Change], code: ProjectCode | None
+    registry: str, outcomes: Mapping[Upgrade, Outcome], changes: Sequence[Change], code: ProjectCode
 ) -> ChangesReply:
     """The first upgrade is the one that was asked about, and `changes` are its own."""
     upgrade, *others = outcomes
     findings = sorted((one for outcome in outcomes.values() for one in outcome.findings), key=_place)
     unchecked = [one for outcome in outcomes.values() for one in outcome.unchecked]
-    shown = OTHERS_BESIDE_FINDINGS if code else OTHERS_ALONE
+    shown = OTHERS_BESIDE_FINDINGS if code.texts else OTHERS_ALONE
     return ChangesReply(
         package=f"{registry}:{upgrade.package}",
         from_version=upgrade.old.number,
         to_version=upgrade.new.number,
         findings=findings,
-        unchecked=sorted([*unchecked, *(code.unreadable.values() if code else ())], key=_place),
+        unchecked=sorted([*unchecked, *code.unreadable.values()], key=_place),
         summary=ChangeSummary(
             **Counter(kind.value for name, kind in {(one.name, one.kind) for one in changes} if name)
         ),
         other_changes=_other_changes(upgrade, changes, findings)[:shown],
         other_notes=_other_notes(upgrade, findings)[: shown // 2],
         also_upgraded=[f"{one.package} {one.old.number} → {one.new.number}" for one in others],
-        files_checked=len(code.texts) if code else 0,
+        files_checked=len(code.texts),
         notices=_notices(upgrade, code),
     )
 
@@ -72,7 +72,7 @@ def _other_notes(upgrade: Upgrade, findings: Sequence[LineFinding]) -> list[Note
     return [note for note in distinct_notes(entries) if note not in cited]
 
 
-def _notices(upgrade: Upgrade, code: ProjectCode | None) -> dict[str, str]:
+def _notices(upgrade: Upgrade, code: ProjectCode) -> dict[str, str]:
     notices = {}
     old, new = upgrade.old, upgrade.new
     if not upgrade.notes.entries:
@@ -81,6 +81,6 @@ def _notices(upgrade: Upgrade, code: ProjectCode | None) -> dict[str, str]:
     for version in (old, new):
         if not version.api.objects:
             notices["no_api"] = f"{upgrade.package} {version.number} has no code or types whose API can be read."
-    if code and code.not_read:
+    if code.not_read:
         notices["not_read"] = f"{len(code.not_read):,} files such as {code.not_read[0]} are of a kind that is not read."
     return notices | {"limit": LIMIT}

@@ -2,8 +2,6 @@
 
 import time
 from contextlib import suppress
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -11,6 +9,7 @@ from redisnav import ids
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.release import Fetched
 from redisnav.records import Page
+from redisnav.reference.stored import keep
 
 _KEPT_SECONDS = 24 * 3600
 """Not for ever, since a repository may have been out of reach."""
@@ -25,8 +24,5 @@ def stored_notes(fetched: Fetched, settings: Settings) -> list[Page]:
     from redisnav.sources.packages.guides import release_notes  # with the readers of every kind of site
 
     pages = release_notes(fetched.origin, fetched.release, fetched.folder, settings)
-    with suppress(OSError):
-        with NamedTemporaryFile(dir=fetched.folder, prefix=".notes-", delete=False) as draft:
-            draft.write(_JSON.dump_json(pages))
-        Path(draft.name).replace(file)
+    keep(file, _JSON.dump_json(pages))
     return pages

@@ -15,6 +15,7 @@ from redisnav.ecosystems.python.uses.checker import PYREFLY
 from redisnav.records import ANONYMOUS
 from redisnav.upgrades.changes import Changes
 from redisnav.upgrades.comment import comment
+from support import write_files
 
 PINS = {"requirements.txt": "tide==1.0\nreef==1.0\n"}
 SMALL = {**PINS, "src/app.py": "import tide\ntide.Beach('a', proxies=1)  # breaks\ntide.rest()  # behaviour"}
@@ -244,17 +245,17 @@ def test_it_reads_an_installed_project_and_neither_runs_nor_changes_it(project, 
 
 
 def test_the_command_compares_with_a_commit_and_one_failure_stops_no_other(project):
-    app = project({**SMALL, "requirements.txt": "tide==1.0\nreef==1.0\ngone==1.0"})
+    app = project({"src/app.py": SMALL["src/app.py"], "src/requirements.txt": "tide==1.0\nreef==1.0\ngone==1.0"})
     (app.root / ".git/HEAD").unlink()
     git(app, "init"), git(app, "add", "."), git(app, "commit", "-m", "Start")
     assert app.run("changes", "--json").stdout.strip() == "[]"
-    app.write({"requirements.txt": "tide==2.0\nreef==2.0\ngone==1.0"})
+    app.write({"src/requirements.txt": "tide==2.0\nreef==2.0\ngone==1.0"})
     reef, tide = json.loads(app.run("changes", "--json", status=1).stdout)
     assert (reef["package"], reef["findings"], tide["from"], tide["to"]) == ("pypi:reef", [], "1.0", "2.0")
     assert [(one["file"], one["line"], one["kind"]) for one in tide["findings"]] == sorted(expected(SMALL))
     assert set(tide["summary"]) == {"removed", "changed", "deprecated"}
 
-    app.write({"requirements.txt": "tide==2.0\nreef==2.0\ngone==2.0"})
+    app.write({"src/requirements.txt": "tide==2.0\nreef==2.0\ngone==2.0"})
     git(app, "commit", "-am", "Upgrade")
     posted = app.run("changes", "--since", "HEAD~1", "--markdown", status=2).stdout
     assert "`src/app.py:2`" in posted and "No package is named gone" in posted
@@ -264,7 +265,7 @@ def test_the_command_compares_with_a_commit_and_one_failure_stops_no_other(proje
 def test_outside_a_project_it_lists_the_changes_and_says_what_it_cannot_see(project, index, tmp_path):
     index.reset()
     add_tide(index, changelog=None)
-    (tmp_path / "project/stray.py").write_text("import tide\ntide.sink()")
+    write_files(tmp_path / "project", {"below/stray.py": "import tide\ntide.sink()"})
     text = Changes(tmp_path / "project", Settings()).of("tide", "1.0", "v2.0").as_text()
     assert "no code was checked" in text and "tide.Beach: The parameter `proxies` was removed." in text
     assert "No changelog" in text and "cannot be seen" in text
