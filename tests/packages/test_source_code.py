@@ -115,6 +115,7 @@ def test_whatever_the_code_each_line_is_in_one_passage_at_its_number(parts):
 def test_python_tests_vendored_copies_and_twin_stubs_stay_out(tmp_path):
     wanted = ["tide/_speedups.pyi", "tide/core.py", "tide/test/client.py", "tide/testing.py"]
     others = ["tide/core.pyi", "tide/tests/util.py", "tide/test_core.py", "tide/_vendor/six.py", "docs/conf.py"]
+    others += ["tide/fin/test/test_fin.py", "tide/fin/test/support.py"]
     assert kept(tmp_path, "pypi", dict.fromkeys(wanted + others, "x = 1")) == wanted
 
 

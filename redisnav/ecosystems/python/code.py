@@ -10,16 +10,17 @@ from redisnav.ecosystems.code import CodeFile, CodeFiles, Definition, Grammar, r
 from redisnav.ecosystems.python.api.reading import installed_packages
 from redisnav.ecosystems.release import code_folder
 
-# Not `testing` or a `test.py`, and no `test` package of the library's own: those are helpers for users' tests.
+# Not `testing`, `test.py`, or a `test` package that holds no tests: those are helpers for users' tests.
 _TEST = re.compile(r"(^|/)(_?tests|idle_test)/|^test/|(^|/)(conftest|test_[^/]*|[^/]*_test)\.pyi?$")
 
 
 def code_files(package: str, folder: Path) -> CodeFiles:
     paths = _by_installed_name(package, folder)
     found = CodeFiles()
+    suites = tuple({name.partition("/test/")[0] + "/test/" for name in paths if "/test/test_" in name})
     for name, path in paths.items():
         module = name.rpartition(".")[0].replace("/", ".").removesuffix(".__init__")
-        if _TEST.search(name):
+        if _TEST.search(name) or name.startswith(suites):
             found.skipped[name] = "test"
         elif reason := reason_to_skip(name.partition("/")[2], path):
             found.skipped[name] = reason
