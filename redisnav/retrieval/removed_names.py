@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from redisnav import ids
@@ -34,6 +35,7 @@ _DEPRECATION = re.compile(r"[Dd]eprecat")
 _PASSIVE = re.compile(r"\b(?:is|are|was|were|has|have)(?: now| been)* (?:removed|dropped|renamed|deleted|deprecated)")
 _A_PLACE = re.compile(r"\b(?:from|of|in|on|to|for|with) (?:the )?\[?`[^`]+`")
 _END_OF_OBJECT = re.compile(r"\b(?:from|of|in|on|to|for|with)\b|[,;:] (?![`\[]|and\b)|\. ")
+_entries = lru_cache(maxsize=256)(changelog_entries)
 
 
 class _Statement(NamedTuple):
@@ -61,6 +63,8 @@ def removed_names(reader: Reader, text: str, where: Filter) -> str:
             found[one] = reads.matching(CHUNKS, naming & changelog, _MAX_READ, ChunkText)
     sentences = []
     for one, chunks in found.items():
+        if not any(_may_end(chunk, one) for chunk in chunks.value):
+            continue
         statements = list(_statements(reader.admit(chunks.value), one.name))
         ending = _ending(statements, one, asked)
         if not ending:
@@ -73,11 +77,20 @@ def removed_names(reader: Reader, text: str, where: Filter) -> str:
     return " ".join(sentences)
 
 
+def _may_end(chunk: ChunkText, name: NameInText) -> bool:
+    """A quick look, since parsing a chunk takes as long as a tenth of a search."""
+    verbs = (_REMOVAL, _DEPRECATION) if name.owner else (_REMOVAL,)
+    spelt = re.compile(rf"(?<!\w){re.escape(name.name)}(?!\w)")
+    introduction, *items = re.split(r"\n(?=[-*+] )", f"\n{chunk.text}")
+    naming = (f"{chunk.heading} {introduction} {item}" for item in (introduction, *items) if spelt.search(item))
+    return any(verb.search(text) for text in naming for verb in verbs)
+
+
 def _statements(chunks: Sequence[ChunkText], name: str) -> Iterator[_Statement]:
     """The newest first."""
     for chunk in sorted(chunks, key=lambda chunk: numbers(chunk.heading), reverse=True):
         version = re.search(r"\d+(?:\.\d+)+", chunk.heading)
-        for entry in changelog_entries(chunk.text) if version and name in chunk.text else ():
+        for entry in _entries(chunk.text) if version and name in chunk.text else ():
             if version and any(one.name == name for one in mentions(entry.text)):
                 lead = f"{chunk.heading.rpartition(' › ')[2]} {entry.heading} {entry.lead}"
                 yield _Statement(chunk, version[0], " ".join(prose(entry.text).split()), lead)

@@ -58,7 +58,9 @@ class ProjectCode:
         return self._names[site.name]
 
     def add_syntax_error(self, file: str, line: int, cause: str) -> None:
-        why = f"A syntax error ({cause.rstrip('.')}), so this file is checked only in part."
+        why = (
+            f"A syntax error ({cause.removeprefix('Parse error: ').rstrip('.')}), so this file is checked only in part."
+        )
         self.unreadable[file] = Unchecked(file=file, line=line, why=why)
 
     def _read(self, file: str) -> None:

@@ -95,6 +95,9 @@ except ImportError:
     pass
 """,
     "shop/broken.py": "def f(:  # unchecked",
+    "shop/half written #1.py": "import tide\nx = = 1  # unchecked\ntide.surf(1, 'goofy')  # breaks",
+    "shop/newer.py": "import tide\ntype Waves = list[int]\ndef first[T](one: T):\n    tide.surf(1, 'goofy')  # breaks",
+    "shop/saved_on_windows.py": "\ufeffimport tide\r\n\r\ntide.surf(1, 'goofy')  # breaks",
 }
 TYPES = {
     "1.0.0": """

@@ -49,6 +49,7 @@ _CODES = {
     Problem.OPERATION: "bad-index unsupported-operation",
     Problem.OTHER_TYPE: "bad-assignment bad-return bad-typed-dict-key",
     Problem.DEPRECATED: "deprecated",
+    Problem.SYNTAX: "parse-error",
 }
 _PROBLEMS = {code: problem for problem, codes in _CODES.items() for code in codes.split()}
 _SUBJECT = re.compile(r"(?:keyword argument|Missing argument|parameter|has no attribute|No attribute|import) `(\w+)`")
@@ -79,7 +80,7 @@ class PythonChecker(CodeChecker):
     def read(self, file: str) -> str:
         try:
             return decode_source(self.project.read_bytes(file, self.project.max_file_bytes))
-        except (SyntaxError, UnicodeDecodeError):
+        except (SyntaxError, LookupError, UnicodeDecodeError):
             raise InvalidInput("it is not UTF-8, and declares no other encoding") from None
 
     def outline(self, file: str, text: str) -> Outline:
@@ -174,7 +175,7 @@ class PythonChecker(CodeChecker):
         if file not in self._modules:
             self._modules[file] = ast.Module([], [])
             with suppress(OSError, SyntaxError, UnicodeDecodeError, UnreadableCode):
-                self._modules[file] = parse(decode_source(file.read_bytes()))
+                self._modules[file], _ = parse(decode_source(file.read_bytes()))
         return self._modules[file]
 
 

@@ -4,9 +4,11 @@ import ast
 import builtins
 import warnings
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from redisnav.ecosystems.checker import UnreadableCode
+from redisnav.ecosystems.python.api.python_syntax import respelled
 from redisnav.ecosystems.uses import Argument, Invocation, Outline, Position, Role, Site, position
 
 _MISSING_NAME_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError"}
@@ -19,24 +21,38 @@ _FIELDS = {
 _BUILT_IN = frozenset(dir(builtins))
 
 
-def parse(text: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # the compiler's, about style
-            return ast.parse(text)
-    except SyntaxError as error:
-        raise UnreadableCode(error.lineno or 1, error.msg) from None
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise UnreadableCode(1, str(error)) from None
+def parse(text: str) -> tuple[ast.Module, str]:
+    """With the text that was parsed: code for a newer Python is respelled, and a statement that is wrong left out."""
+    with warnings.catch_warnings(action="ignore"):  # the compiler's, about style
+        try:
+            with suppress(SyntaxError):
+                return ast.parse(text), text
+            text = respelled(text)
+            return ast.parse(text), text
+        except SyntaxError as error:
+            raise UnreadableCode(error.lineno or 1, error.msg) from None
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise UnreadableCode(1, str(error)) from None
 
 
 def outline(file: str, text: str) -> Outline:
-    return _Reader(file, text).read()
+    """Nothing is taken from a respelled line, where the columns are no longer the file's."""
+    module, parsed = parse(text)
+    try:
+        found = _Reader(file, module, parsed).read()
+    except (ValueError, RecursionError) as error:
+        raise UnreadableCode(1, str(error)) from None
+    if parsed != text:
+        kept = set(enumerate(text.split("\n"), 1)) & set(enumerate(parsed.split("\n"), 1))
+        lines = {number for number, _ in kept}
+        found.sites = [site for site in found.sites if site.start.line in lines]
+    return found
 
 
 class _Reader:
-    def __init__(self, file: str, text: str) -> None:
+    def __init__(self, file: str, module: ast.Module, text: str) -> None:
         self._file, self._lines = file, text.split("\n")
-        self._nodes = _nodes_by_type(parse(text))
+        self._nodes = _nodes_by_type(module)
         self._outline = Outline()
         self._imported: dict[str, set[str]] = {}
         self._rebound: set[str] = set()
