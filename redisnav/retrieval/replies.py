@@ -52,11 +52,12 @@ class Reply(Part):
         minimum = least.tokens()
         if max_tokens and minimum > max_tokens:
             raise too_small(max_tokens, minimum)
-        reply, size = self, self.tokens()
+        reply, size, characters = self, self.tokens(), max(self.lengths(), default=1)
         while size > max(budget, minimum):
             share = 0.97 * max(0, budget - minimum) / (size - minimum)
-            characters = _level(self.lengths(), int(sum(reply.lengths()) * share))
-            reply = self.shortened(characters) if characters else least
+            # Always fewer than before: the marks of cuts keep a reply's lengths from falling with them.
+            characters = min(characters - 1, _level(self.lengths(), int(sum(reply.lengths()) * share)))
+            reply = self.shortened(characters) if characters > 0 else least
             size = reply.tokens()
         return reply
 
