@@ -28,7 +28,7 @@ PACKAGES = [
 HERE = Path(__file__).parent
 
 
-def expected_of(package, folder, also_install=()):
+def expected_of(package, folder):
     """For each public name, what is known of its parameters, or None."""
     if package.registry == "pypi":
         install = [sys.executable, "-m", "pip", "install", "--target", folder, f"{package.name}=={package.version}"]
@@ -36,7 +36,7 @@ def expected_of(package, folder, also_install=()):
     else:
         install = ["npm", "install", "--ignore-scripts", "--prefix", folder, "typescript@5", package.label[4:]]
         ask = ["node", HERE / "package_exports.cjs", folder, package.name]
-    subprocess.run([*install, *also_install], check=True, capture_output=True)
+    subprocess.run(install, check=True, capture_output=True)
     return json.loads(subprocess.run(ask, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
 
 
