@@ -69,7 +69,11 @@ def test_a_reply_that_is_not_enough_says_why_and_what_to_try(explorer, sample_ur
     expect(explorer.main.get_by_role("heading", level=1)).to_contain_text("may not answer")
     expect(explorer.panel(WHY).locator("b")).to_have_text(missing)
     explorer.panel(WHY).get_by_role("link").click()
-    expect(explorer.page.get_by_role("searchbox")).to_have_value(" ".join(missing))
+    advice = search(sample_url, query=question)["next_call"]
+    if advice["tool"] == "read":
+        expect(explorer.page.get_by_role("searchbox")).to_have_value(advice["arguments"]["id"])
+    else:
+        expect(explorer.panel("What is indexed")).to_be_visible()
 
 
 @pytest.mark.parametrize("name", ["path", "tag"])

@@ -30,10 +30,10 @@ function reason({ results, missing, denied_results: denied }, filters) {
   return "The passages have the question's words, but no single one covers it well.";
 }
 
-/** The reply's `next_call`, where a view can make that call. */
+/** The reply's `next_call`. A wider search has its own link. */
 function nextStep({ next_call: call }) {
-  const { id, code, query: q, source } = call?.arguments ?? {};
-  if (call?.tool === "read") return code ? codeLink(id, "Read its code") : readLink(id, "Read the best section");
   if (call?.tool === "list_sources") return el("a", { href: "#" }, "See what is indexed");
-  return call?.tool === "search_chunks" && el("a", { href: address("search", { q, source }) }, "Search for those words alone");
+  if (call?.tool !== "read") return null;
+  const { id, code } = call.arguments;
+  return code ? codeLink(id, "Read its code") : readLink(id, "Read the best section");
 }
