@@ -37,7 +37,10 @@ export async function commandView({ q: name }, { namespace, signal }) {
 function commandCard(command, markdown) {
   const facts = Object.entries(FACTS)
     .filter(([field]) => command[field])
-    .map(([field, label]) => [el("dt", field === "group" && command.file ? "Kind" : label), el("dd", markdown([command[field]].flat().join(", ")))]);
+    .map(([field, label]) => [
+      el("dt", field === "group" && command.file ? "Kind" : label),
+      el("dd", markdown([command[field]].flat().join(", "))),
+    ]);
   const { source } = splitPageId(command.page_id);
   const place = `${command.file}:${command.line}`;
   return el(

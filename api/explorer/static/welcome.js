@@ -18,7 +18,8 @@ export async function welcomeView(_, { tools }) {
   const { sources, instructions } = await fetchAbout();
   if (!sources) throw new ServerError({ code: "unavailable", message: "The server cannot reach Redis." });
   const offered = [...MODES.values()].filter((mode) => tools.includes(mode.tool));
-  const questions = tools.includes("search") ? questionsToTry(sources.filter((one) => !one.indirect && !one.only_by_name)) : [];
+  const own = sources.filter((one) => !one.indirect && !one.only_by_name);
+  const questions = tools.includes("search") ? questionsToTry(own) : [];
   return columns(
     el(
       "div.welcome",
