@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +26,7 @@ from redisnav.ecosystems.release import (
     release_folder,
     stored_release,
 )
-from redisnav.ecosystems.stamps import deep_stamp, package_files
+from redisnav.ecosystems.stamps import file_stamps, joined_stamp, package_files
 from redisnav.errors import InvalidInput
 
 _NEVER_INDEXED = re.compile(r"/(tests|__tests__)/|\.(h|hpp|cuh|cmake|lib|bin|onnx|np[yz]|pkl|parquet|dat|pem|key)$")
@@ -41,43 +41,59 @@ class Part:
     files: dict[str, str] = field(default_factory=dict)
     """Where each is, by its path in the release's folder."""
     digests: dict[str, str] = field(default_factory=dict)
+    stamps: list[str] = field(default_factory=list)
+    """From before the files were read, so that a change meanwhile is noticed."""
 
     def read(self, reach: Reach) -> "Part":
-        size = 0
+        self.stamps = list(file_stamps(map(reach.follow, self.places.values())))
+        total = 0
         for name, file in _files(self.places, reach):
-            try:
-                file_size = os.stat(file).st_size  # noqa: PTH116  a package may have 10,000 files
-                if archives.is_worth_keeping(name, file_size) and not _NEVER_INDEXED.search(name):
-                    with open(file, "rb") as content:  # noqa: PTH123
-                        self.files[name], self.digests[name] = file, hashlib.sha256(content.read()).hexdigest()
-                    size += file_size
-            except OSError as error:
-                raise InvalidInput(f"{file} cannot be read: {error.strerror}.") from None
-            if len(self.files) > archives.MAX_FILES or size > archives.MAX_UNPACKED_BYTES:
+            size = os.stat(file).st_size  # noqa: PTH116  a package may have 10,000 files
+            if not archives.is_worth_keeping(name, size) or _NEVER_INDEXED.search(name):
+                continue
+            self.files[name] = file
+            self.digests[name] = _digest_of(file)
+            total += size
+            if len(self.files) > archives.MAX_FILES or total > archives.MAX_UNPACKED_BYTES:
                 raise InvalidInput(f"{self.copy.folder} is over the limit of {archives.LIMITS}.")
         return self
 
     def copy_to(self, folder: Path) -> None:
+        """The folder is shared under the digests, so it may get no other text."""
         for parent in {name.rpartition("/")[0] for name in self.files}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         for name, file in self.files.items():
-            shutil.copyfile(file, f"{folder}/{name}")
+            copied = shutil.copyfile(file, f"{folder}/{name}")
+            if _digest_of(copied) != self.digests[name]:
+                raise InvalidInput(f"{file} changed while it was read. Try again.")
 
 
 def keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[Part]]:
     """It is private until it has been compared with a public release."""
-    if reach.is_users_own(copy.folder.resolve()):
-        reach = Reach(reach.root, allows_all=True)
+    try:
+        return _keep_copy(ecosystem, copy, _reach_for(copy, reach), home)
+    except OSError as error:
+        raise InvalidInput(f"The installed copy of {copy.name} cannot be read and kept: {error}.") from None
+
+
+def _reach_for(copy: Installed, reach: Reach) -> Reach:
+    """No clone brought an environment of the user's own. But a clone's may link to a package's metadata in one."""
+    is_users_own = all(reach.is_users_own(folder.resolve()) for folder in (copy.folder, copy.folder.parent))
+    return Reach(reach.root, allows_all=True) if is_users_own else reach
+
+
+def _keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[Part]]:
     parts = [Part(copy, ecosystem.places(copy, reach)).read(reach)]
+    notes = []
     if types := ecosystem.types_beside(copy, reach):
         parts.append(Part(types, {CODE: types.folder}).read(reach))
-    notes = [f"package of types used, since it has none of its own: {types.name}@{types.version}"] if types else []
+        notes.append(f"package of types used, since it has none of its own: {types.name}@{types.version}")
     (home / "packages").mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=home / "packages") as temporary:
         draft = _Draft(Path(temporary, "draft"), home)
         parts += _borrowed_parts(ecosystem, parts, draft, reach)
         named = PackageOrigin.parse(f"{ecosystem.name}:{copy.name}@{copy.version}")
-        origin = PackageOrigin(named.registry, named.name, named.version, INSTALLED + _fingerprint(parts)[:16])
+        origin = replace(named, place=INSTALLED + _fingerprint(parts)[:16])
         fetched = stored_release(origin, home)
         if not fetched:
             folder = release_folder(origin, home)
@@ -89,14 +105,17 @@ def keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -
                 record_release(release, final)
             fetched = Fetched(origin, release, folder)
     installed_at = tuple(path for part in parts for path in part.places.values())
-    return fetched._replace(installed_at=installed_at, stamp=deep_stamp(installed_at)), parts
+    stamp = joined_stamp(stamp for part in parts for stamp in part.stamps)
+    return fetched._replace(installed_at=installed_at, stamp=stamp), parts
 
 
 class _Draft:
     """A release's folder, filled only when it is needed, since most copies are already kept."""
 
     def __init__(self, folder: Path, home: Path) -> None:
-        self._folder, self._home, self._copied = folder, home, 0
+        self._folder = folder
+        self._home = home
+        self._copied = 0
 
     def filled_with(self, parts: list[Part]) -> Path:
         self._folder.mkdir(exist_ok=True)
@@ -123,9 +142,11 @@ def _borrowed_parts(ecosystem: Ecosystem, own: list[Part], draft: _Draft, reach:
     while names := [name for name in draft.borrowed(ecosystem, own + borrowed) if name not in tried]:
         tried.update(names)
         for name in names:
-            lenders = (ecosystem.lender(name, part.copy, reach) for part in own + borrowed)
-            lender = next(filter(None, lenders), None) if len(borrowed) < MAX_BORROWED else None
-            if lender and lender.folder not in [part.copy.folder for part in own + borrowed]:
+            if len(borrowed) == MAX_BORROWED:
+                return borrowed
+            copies = [part.copy for part in own + borrowed]
+            lender = next(filter(None, (ecosystem.lender(name, copy, reach) for copy in copies)), None)
+            if lender and all(lender.folder != copy.folder for copy in copies):
                 borrowed.append(Part(lender, _as_borrowed(name, ecosystem.places(lender, reach))).read(reach))
     return borrowed
 
@@ -148,6 +169,11 @@ def _files(places: dict[str, Path], reach: Reach) -> Iterator[tuple[str, str]]:
             if entry.is_file():
                 file = str(reach.follow(Path(entry.path))) if entry.is_symlink() else entry.path
                 yield name + entry.path.removeprefix(str(target)).replace(os.sep, "/"), file
+
+
+def _digest_of(file: str) -> str:
+    with open(file, "rb") as content:  # noqa: PTH123
+        return hashlib.sha256(content.read()).hexdigest()
 
 
 def _fingerprint(parts: list[Part]) -> str:

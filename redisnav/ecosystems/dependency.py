@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from redisnav import ids
 from redisnav.ecosystems.index import Archive
+from redisnav.errors import InvalidInput
 
 KnownBy = Literal["installed", "locked", "pinned", "range"]
 
@@ -44,7 +46,10 @@ class Locked:
     @property
     def fingerprint(self) -> str:
         """Equal only for the same files. Empty if the lock gives neither hash nor address."""
-        marks = {mark for archive in self.archives for mark in archive.digests.values() or [archive.url]} - {""}
+        marks: set[str] = set()
+        for archive in self.archives:
+            marks.update(archive.digests.values() or [archive.url])
+        marks.discard("")
         return ids.digest(*sorted(marks))[:16] if marks else ""
 
 
@@ -82,41 +87,55 @@ class Dependency:
     """Why its files may differ from those that the project runs."""
     problem: str = ""
     """Why its files cannot be had."""
+    is_lock_broken: bool = False
+    """Then `problem` holds for every package that the lock file may have."""
+    is_types: bool = False
+    """It only declares the types of another dependency, and is indexed as a part of that one."""
+    types_versions: tuple[str, ...] = ()
+    """Those that the project has of the package which declares this one's types."""
 
     @property
     def is_from_index(self) -> bool:
         """Whether an index's package of this name is the same package."""
-        return not (self.lock and self.lock.is_elsewhere) and not (self.copy and not self.copy.is_from_index)
+        if self.lock and self.lock.is_elsewhere:
+            return False
+        return not self.copy or self.copy.is_from_index
+
+    def with_problem(self, problem: str) -> "Dependency":
+        return replace(self, problem=problem, caveat="")
 
 
 def settle(
     ecosystem: str, folder: Path, declared: Declared | None, lock: Locked | None, copy: Installed | None
 ) -> Dependency:
     """The installed copy if the lock holds its version, or else the lock, or else the manifest's range."""
-    requirement = declared.requirement if declared else ""
     is_elsewhere = bool(declared and declared.is_elsewhere)
-
-    def dependency(name: str, known_by: KnownBy, evidence: Path, version: str) -> Dependency:
-        return Dependency(ecosystem, name, folder, declared is not None, known_by, evidence, version, requirement)
-
+    requirement = declared.requirement if declared else ""
+    dependency = partial(Dependency, ecosystem, folder=folder, is_direct=bool(declared), requirement=requirement)
     if copy and (not lock or holds(lock, copy)):
-        copy = replace(copy, is_from_index=False) if is_elsewhere else copy
-        return replace(dependency(copy.name, "installed", copy.environment, copy.version), copy=copy, lock=lock)
-    if lock:
-        locked = replace(
-            dependency(lock.name, "pinned" if lock.is_pin else "locked", lock.file, lock.version), lock=lock
+        if is_elsewhere:
+            copy = replace(copy, is_from_index=False)
+        return dependency(
+            copy.name, known_by="installed", evidence=copy.environment, version=copy.version, copy=copy, lock=lock
         )
+    if lock:
+        known_by: KnownBy = "pinned" if lock.is_pin else "locked"
+        locked = dependency(lock.name, known_by=known_by, evidence=lock.file, version=lock.version, lock=lock)
         if lock.is_elsewhere or (is_elsewhere and not lock.fingerprint):
-            return replace(locked, problem=_not_installed(lock.name, lock.file))
+            return locked.with_problem(_not_installed(lock.name, lock.file))
         return replace(locked, caveat=_caveat(lock, copy))
     assert declared
-    ranged = dependency(declared.name, "range", declared.manifest, "")
+    name, manifest = declared.name, declared.manifest
+    ranged = dependency(name, known_by="range", evidence=manifest)
     if is_elsewhere:
-        return replace(ranged, problem=_not_installed(declared.name, declared.manifest))
-    caveat = (
-        f"{declared.name} is neither locked nor installed, so this is the newest that {declared.manifest.name} allows"
-    )
+        return ranged.with_problem(_not_installed(name, manifest))
+    caveat = f"{name} is neither locked nor installed, so this is the newest that {manifest.name} allows"
     return replace(ranged, caveat=caveat)
+
+
+def with_broken_lock(ecosystem: str, folder: Path, declared: Declared, error: InvalidInput) -> Dependency:
+    unknown = settle(ecosystem, folder, declared, None, None)
+    return replace(unknown.with_problem(str(error)), is_lock_broken=True)
 
 
 def missing_from(lock: Path, dependency: Dependency) -> Dependency:
@@ -124,12 +143,14 @@ def missing_from(lock: Path, dependency: Dependency) -> Dependency:
     if dependency.version:
         return dependency
     problem = f"{lock} lacks {dependency.name}, so it is out of date or half written. Lock the project again."
-    return replace(dependency, problem=problem, caveat="")
+    return dependency.with_problem(problem)
 
 
 def holds(lock: Locked, copy: Installed) -> bool:
     if lock.commit and copy.commit:
         return lock.commit == copy.commit
+    if lock.is_elsewhere and not lock.commit and not copy.is_from_index:
+        return True  # a folder's version moves on without the lock, and some tools lock it as 0.0.0
     return not lock.version or is_same_version(lock.version, copy.version)
 
 

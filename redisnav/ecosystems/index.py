@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from redisnav import ids
 from redisnav.errors import InvalidInput
@@ -73,7 +73,7 @@ class Index:
 
     def holds(self, url: str) -> bool:
         """Whether an address is on its host, or for an index on this machine in its folder."""
-        own, other = urlsplit(self.url), urlsplit(url)
+        own, other = urlsplit(self.url), url_parts(url)
         is_inside = posixpath.normpath(unquote(other.path)).startswith(f"{unquote(own.path)}/")
         return own[:2] == other[:2] and (own.scheme != "file" or is_inside)
 
@@ -81,13 +81,17 @@ class Index:
 def index_at(address: str, folder: Path = Path()) -> Index:
     """The address may hold credentials, or be a path from `folder`."""
     if "://" not in address:
-        return Index((folder / Path(address).expanduser()).absolute().as_uri())
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        raise InvalidInput("The address of a package index is not valid.") from None
+        return Index((folder / os.path.expanduser(address)).absolute().as_uri())  # noqa: PTH111  `~nobody` may stay
+    parts = url_parts(address)
     index = Index(without_credentials(parts._replace(query="", fragment="").geturl()).rstrip("/"))
     return replace(index, authorization=basic(unquote(parts.username or ""), unquote(parts.password or "")))
+
+
+def url_parts(address: str) -> SplitResult:
+    try:
+        return urlsplit(address)
+    except ValueError:
+        raise InvalidInput("The address of a package or of its index is not valid.") from None
 
 
 def index_name(url: str) -> str:

@@ -1,10 +1,9 @@
 """Where the very files that a lock names can be had."""
 
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from redisnav.ecosystems.dependency import Locked
-from redisnav.ecosystems.index import Archive
+from redisnav.ecosystems.index import Archive, url_parts
 from redisnav.ecosystems.lookup import Found, Lookup
 from redisnav.errors import NotFound, RedisnavError
 
@@ -18,7 +17,7 @@ def at_locked_address(lookup: Lookup, lock: Locked) -> Found | None:
     holders = [index for index in lookup.known if index.holds(url)]
     index = max(holders, key=lambda index: url.startswith(index.url), default=None)
     if not index:
-        scheme, host, *_ = urlsplit(url)
+        scheme, host, *_ = url_parts(url)
         address = url.rpartition("/")[0] if scheme == "file" else f"{scheme}://{host}"
         index = lookup.reach.index_named_in(lock.file, address, lookup.known)
     if not all(index.holds(archive.url) for archive in addressed):
@@ -48,10 +47,10 @@ def by_locked_hash(lookup: Lookup, lock: Locked) -> Found:
 def _as_locked(offered: Archive, lock: Locked) -> Archive | None:
     """An index's archive with the lock's hash, if the lock has it. Some indexes give no hash to compare."""
     for locked in lock.archives:
-        can_be_compared = bool(locked.digests.keys() & offered.digests.keys())
-        is_same = (
-            locked.digests.items() & offered.digests.items() if can_be_compared else locked.filename == offered.filename
-        )
+        if locked.digests.keys() & offered.digests.keys():
+            is_same = bool(locked.digests.items() & offered.digests.items())
+        else:
+            is_same = locked.filename == offered.filename
         if is_same and locked.digests:
             return replace(offered, digests=locked.digests)
     return None

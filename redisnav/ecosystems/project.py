@@ -48,6 +48,8 @@ class ProjectDependencies:
     """Direct ones first. A name is here twice if the project has two versions of it."""
     failed: list[tuple[str, str]] = field(default_factory=list)
     """For each manifest that cannot be read, its ecosystem and an error that names it."""
+    types: list[Dependency] = field(default_factory=list)
+    """The packages that only declare the types of those in `dependencies`."""
 
     @property
     def direct(self) -> list[Dependency]:
@@ -61,7 +63,7 @@ class ProjectDependencies:
         found = self._by_name.get((package.registry, package.name))
         if found:
             return [one for one in found if one.is_direct == found[0].is_direct]
-        for ecosystem, error in self.failed:
+        for ecosystem, error in self._unreadable:
             if ecosystem == package.registry and not package.version:
                 raise InvalidInput(f"{error} Mend it, or give a version, as in {package.label}@1.2.3.")
         return []
@@ -69,9 +71,13 @@ class ProjectDependencies:
     @cached_property
     def _by_name(self) -> dict[tuple[str, str], list[Dependency]]:
         found: dict[tuple[str, str], list[Dependency]] = {}
-        for one in self.dependencies:
+        for one in (*self.dependencies, *self.types):
             found.setdefault((one.ecosystem, one.name), []).append(one)
         return found
+
+    @cached_property
+    def _unreadable(self) -> list[tuple[str, str]]:
+        return [*self.failed, *((one.ecosystem, one.problem) for one in self.dependencies if one.is_lock_broken)]
 
 
 def find_project(folder: Path) -> Path | None:
@@ -94,7 +100,7 @@ def read_project(root: Path, reach: Reach | None = None) -> ProjectDependencies:
     files = ProjectFiles(reach or Reach(root))
     found: list[Dependency] = []
     failed = []
-    folders = list(_folders(root))
+    folders = [root, *_folders_below(root)]
     for ecosystem in ECOSYSTEMS.values():
         covered: set[Path] = set()
         for folder in _project_folders(ecosystem, folders, files):
@@ -104,7 +110,11 @@ def read_project(root: Path, reach: Reach | None = None) -> ProjectDependencies:
                     found += ecosystem.dependencies(folder, files)
             except InvalidInput as error:
                 failed.append((ecosystem.name, str(error)))
-    return ProjectDependencies(files, _distinct(found), failed)
+            except OSError as error:
+                failed.append((ecosystem.name, f"{error.filename} cannot be read: {error.strerror}."))
+    found = _distinct(found)
+    types = [one for one in found if one.is_types]
+    return ProjectDependencies(files, [one for one in found if not one.is_types], failed, types)
 
 
 def project_around(folder: Path) -> ProjectDependencies:
@@ -128,28 +138,34 @@ def _project_folders(ecosystem: Ecosystem, folders: list[Path], files: ProjectFi
     return list(filter(ecosystem.has_manifest, folders)) or list(filter(ecosystem.has_manifest, above))[:1]
 
 
-def _folders(folder: Path, depth: int = 0) -> Iterator[Path]:
-    yield folder
-    if depth == MAX_DEPTH:
-        return
+def _folders_below(folder: Path, depth: int = 1) -> Iterator[Path]:
     try:
         with os.scandir(folder) as entries:
             names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
     except OSError:
         return
-    for name in names:
-        is_apart = any((folder / name / mark).exists() for mark in (".git", "pyvenv.cfg", "conda-meta"))
-        if not (name.startswith((".", "_", "{")) or name in _NOT_PROJECTS or is_apart):
-            yield from _folders(folder / name, depth + 1)
+    for child in (folder / name for name in names):
+        if _may_hold_projects(child):
+            yield child
+            if depth < MAX_DEPTH:
+                yield from _folders_below(child, depth + 1)
+
+
+def _may_hold_projects(folder: Path) -> bool:
+    if folder.name.startswith((".", "_", "{")) or folder.name in _NOT_PROJECTS:
+        return False
+    try:
+        return not any((folder / mark).exists() for mark in (".git", "pyvenv.cfg", "conda-meta"))
+    except OSError:  # another user's, such as the data of a database in a container
+        return False
 
 
 def _distinct(found: list[Dependency]) -> list[Dependency]:
     """Each version once, known in the best way. A range goes if another manifest of the project has a version."""
     versioned = {(one.ecosystem, one.name) for one in found if one.version and one.is_direct}
-    distinct: dict[object, Dependency] = {}
+    best: dict[object, Dependency] = {}
     for one in sorted(found, key=lambda one: (not one.is_direct, not one.copy)):
-        is_namesake = not one.is_from_index
         if one.version or one.problem or (one.ecosystem, one.name) not in versioned:
-            distinct.setdefault((one.ecosystem, one.name, one.version, one.problem, is_namesake), one)
-    kept = {id(one) for one in distinct.values()}
+            best.setdefault((one.ecosystem, one.name, one.version, one.problem, one.is_from_index), one)
+    kept = {id(one) for one in best.values()}
     return sorted((one for one in found if id(one) in kept), key=lambda one: not one.is_direct)

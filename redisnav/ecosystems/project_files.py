@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from redisnav.errors import InvalidInput
 from redisnav.text.files import parse_toml, parse_yaml, read_text
 
 Parser = Callable[[str], Any]
+_ENVIRONMENTS = {"node_modules", ".venv"}
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 
 
@@ -81,15 +83,23 @@ def strings(value: Any) -> list[str]:
 
 def workspace_members(root: Path, patterns: Iterable[str], manifest: str) -> list[Path]:
     """The folders inside `root` that match the globs and have a manifest. A leading `!` excludes."""
-    members: set[Path] = set()
-    for pattern in sorted(patterns, key=lambda pattern: pattern.startswith("!")):
-        try:
-            found = {file.parent.resolve() for file in root.glob(f"{pattern.lstrip('!').rstrip('/')}/{manifest}")}
-        except (ValueError, NotImplementedError):  # not a glob, or an absolute one
-            continue
-        members = members - found if pattern.startswith("!") else members | found
-    inside = (member for member in members if root in member.parents)
-    return sorted(member for member in inside if not {"node_modules", ".venv"} & set(member.relative_to(root).parts))
+    included: set[Path] = set()
+    excluded: set[Path] = set()
+    for pattern in patterns:
+        matched = excluded if pattern.startswith("!") else included
+        for glob in _without_braces(pattern.lstrip("!").rstrip("/")):
+            with suppress(ValueError, NotImplementedError, RuntimeError):  # not a glob, an absolute one, or a loop
+                matched.update(file.parent.resolve() for file in root.glob(f"{glob}/{manifest}"))
+    inside = (member for member in included - excluded if root in member.parents)
+    return sorted(member for member in inside if _ENVIRONMENTS.isdisjoint(member.relative_to(root).parts))
+
+
+def _without_braces(pattern: str) -> list[str]:
+    """`{apps,libs}/*` as two globs."""
+    braces = re.fullmatch(r"([^{]*)\{([^}]*)\}(.*)", pattern)
+    if not braces:
+        return [pattern]
+    return [braces[1] + choice + braces[3] for choice in braces[2].split(",")]
 
 
 def parse_json(text: str) -> Any:

@@ -31,10 +31,18 @@ def from_root(root: Path, path: Path) -> str:
 
 def deep_stamp(paths: Iterable[Path]) -> str:
     """Changes with any file of the package that is at these paths."""
-    stamps = []
+    return joined_stamp(file_stamps(paths))
+
+
+def file_stamps(paths: Iterable[Path]) -> Iterator[str]:
     for path in paths:
-        stamps += [f"{file.name} {stamp_of(file.path)}" for file in package_files(path)] if path.is_dir() else []
-        stamps += [stamp_of(path)] if path.is_file() else []
+        if path.is_dir():
+            yield from (f"{file.name} {stamp_of(file.path)}" for file in package_files(path))
+        elif path.is_file():
+            yield stamp_of(path)
+
+
+def joined_stamp(stamps: Iterable[str]) -> str:
     return ids.digest(*sorted(stamps))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from redisnav.config.file import FILE_NAME
 from redisnav.ecosystems.origin import package_of
 from redisnav.ecosystems.project import find_project
 from redisnav.ecosystems.stamps import are_unchanged, deep_stamp, stamp_of
@@ -108,7 +109,7 @@ def _differences(reading: ProjectReading, uses: list[ProjectSource], catalog: Ca
         indexed = [one.source for one in uses if one.name == wanted.name and one.source]
         indexed = [source for source in indexed if source in catalog.sources]
         is_package = any(package_of(catalog.sources[source].spec.origin) for source in indexed)
-        is_current = not wanted.problem and (wanted.is_unused or (wanted.name, wanted.key(reading.root)) in synced)
+        is_current = not wanted.problem and (wanted.name, wanted.key(reading.root)) in synced
         if is_package and not is_current:
             yield wanted.name, _difference(wanted, ", ".join(indexed))
 
@@ -116,8 +117,9 @@ def _differences(reading: ProjectReading, uses: list[ProjectSource], catalog: Ca
 def _difference(wanted: WantedSource, indexed: str) -> str:
     if wanted.problem or not wanted.package:
         return f"{indexed} may not be what the project uses: {wanted.problem.rstrip('.') or 'it lists another origin'}"
-    where = f" ({wanted.dependency.evidence.name})" if wanted.dependency else ""
-    uses = f"{wanted.package.name} {wanted.package.version or 'at any version'}{where}"
+    if not wanted.dependency:
+        return wanted.caveat or f"{FILE_NAME} lists {wanted.origin}, but the index has {indexed}"
+    uses = f"{wanted.package.name} {wanted.package.version or 'at any version'} ({wanted.dependency.evidence.name})"
     if indexed.endswith(f"@{wanted.package.version}"):
         return f"The project uses {uses}, but the index has another copy of it"
     return f"The project uses {uses}, but the index has {indexed}"

@@ -1,7 +1,7 @@
 """What a project asks to have indexed: the origins in its redisnav.toml, as the project has them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from redisnav import ids
 from redisnav.config.file import FILE_NAME, ConfigFile
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.dependency import Dependency, is_same_version
+from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.origin import PackageOrigin, origin_of, package_of
 from redisnav.ecosystems.project import ProjectDependencies, find_project, read_project
 from redisnav.ecosystems.stamps import are_unchanged, from_root, stamp_of
@@ -36,6 +37,8 @@ class WantedSource:
     is_listed: bool = True
     problem: str = ""
     """Why it cannot be indexed."""
+    caveat: str = ""
+    """Why its files may differ from those that the project runs."""
 
     @property
     def is_unused(self) -> bool:
@@ -44,13 +47,7 @@ class WantedSource:
 
     def key(self, root: Path) -> str:
         """Changes whenever other files are wanted, but for a change within an installed copy."""
-        dependency = self.dependency
-        if not dependency:
-            return self.origin
-        lock = dependency.lock
-        marks = [from_root(root, dependency.copy.folder), dependency.copy.commit] if dependency.copy else []
-        marks += [lock.fingerprint, lock.index] if lock and not dependency.copy else []
-        marks += [dependency.caveat, self.problem]
+        marks = [*_marks(self.dependency, root), self.caveat, self.problem] if self.dependency else [self.caveat]
         return f"{self.origin} {ids.digest(*marks)[:12]}" if any(marks) else self.origin
 
     def spec(self, name: str, origin: str) -> SourceSpec:
@@ -85,9 +82,11 @@ class ProjectReading:
         """The project's other packages, such as its dependencies' own. None unless the file lists a dependency."""
         listed = {(one.package.registry, one.package.name) for one in self.listed if one.package}
         followed = {one.dependency.ecosystem for one in self.listed if one.dependency}
+        if not followed:
+            return []
         holders = {one.name: one.package and one.package.registry for one in self.listed}
         found = []
-        for dependency in self.dependencies.dependencies if followed else ():
+        for dependency in self.dependencies.dependencies:
             if dependency.ecosystem in followed and (dependency.ecosystem, dependency.name) not in listed:
                 name = dependency.name.lower()
                 if holders.setdefault(name, dependency.ecosystem) != dependency.ecosystem:
@@ -103,24 +102,27 @@ class ProjectReading:
                 raise InvalidInput("a source's name has only small Latin letters, digits and ._@/+-")
             origin = wanted.spec(name, table["origin"]).origin
             if package := package_of(origin):
-                return list(self._versions(replace(wanted, origin=str(package), package=package), package))
+                return self._versions(replace(wanted, origin=str(package), package=package), package)
             return [replace(wanted, origin=canonical_origin(origin, self.root))]
         except ValidationError as error:
             return [replace(wanted, problem=describe(error))]
         except InvalidInput as error:
             return [replace(wanted, problem=str(error))]
 
-    def _versions(self, wanted: WantedSource, package: PackageOrigin) -> Iterator[WantedSource]:
+    def _versions(self, wanted: WantedSource, package: PackageOrigin) -> list[WantedSource]:
         if not package.is_on_index or "owner_only" in wanted.table:
             raise InvalidInput("a package's source is shared, so a table cannot name a copy of it or set owner_only")
         try:
             used = [] if package.place else self.dependencies.used_as(package)
         except InvalidInput as error:
-            yield replace(wanted, problem=str(error))
-            return
+            return [replace(wanted, problem=str(error))]
         if package.version:
-            used = [one for one in used if is_same_version(one.version, package.version) and not one.problem][:1]
-        yield from [_as_used(wanted, dependency) for dependency in used] or [wanted]
+            return [_at_listed_version(wanted, package, used)]
+        if used:
+            return [_as_used(wanted, dependency) for dependency in used]
+        if ECOSYSTEMS[package.registry].has_manifest(self.root) or self.dependencies.dependencies:
+            return [replace(wanted, caveat=f"{FILE_NAME} lists {package.name}, which the project does not depend on")]
+        return [wanted]
 
 
 class Project:
@@ -152,4 +154,24 @@ def _as_used(wanted: WantedSource, dependency: Dependency) -> WantedSource:
     except InvalidInput:
         problem = f"{dependency.evidence} gives {dependency.name} a name or a version that cannot be read."
         return replace(wanted, dependency=dependency, problem=problem)
-    return replace(wanted, origin=str(package), package=package, dependency=dependency, problem=dependency.problem)
+    used = replace(wanted, origin=str(package), package=package, dependency=dependency)
+    return replace(used, problem=dependency.problem, caveat=dependency.caveat)
+
+
+def _at_listed_version(wanted: WantedSource, package: PackageOrigin, used: list[Dependency]) -> WantedSource:
+    for dependency in used:
+        if is_same_version(dependency.version, package.version) and not dependency.problem:
+            return _as_used(wanted, dependency)
+    others = " and ".join(one.version for one in used if one.version and one.version != package.version)
+    if not others:
+        return wanted
+    return replace(wanted, caveat=f"{FILE_NAME} lists {package.name} {package.version}, but the project uses {others}")
+
+
+def _marks(dependency: Dependency, root: Path) -> list[str]:
+    """What tells its files from others of the same version."""
+    if dependency.copy:
+        return [from_root(root, dependency.copy.folder), dependency.copy.commit, *dependency.types_versions]
+    if dependency.lock:
+        return [dependency.lock.fingerprint, dependency.lock.index, *dependency.types_versions]
+    return []

@@ -160,3 +160,52 @@ def test_watch_follows_a_folder_and_the_lock_file_and_outlives_a_broken_file(old
     finally:
         process.kill()
         process.wait()
+
+
+def test_a_package_that_the_project_dropped_is_doubted_and_a_clone_takes_no_namesake(old, projects):
+    old.write(locked(other="1"))
+    told = "redisnav.toml lists tide, which the project does not depend on"
+    before = old.open().search(QUESTION)
+    assert old.sync()[0].ok
+    after = old.open().search(QUESTION)
+    assert (before.sufficient, after.sufficient, after.notices) == (False, False, {"not_exact": f"{told}."})
+    assert told in before.notices["versions_differ"]
+    (report,) = projects("clone", {**locked(other="1"), "redisnav.toml": TIDE}).sync()
+    assert report.failed == {"pypi:tide": f"{told}. Give it a version there, or delete it."}
+
+
+def test_a_listed_version_that_is_not_the_projects_is_doubted(projects):
+    project = projects("app", locked(other="1"))
+    project.open().add("pypi:tide")
+    assert project.open().search(QUESTION).notices == {}
+    project.write(locked(tide="1.0"))
+    project.sync()
+    reply = project.open().search(QUESTION)
+    told = "redisnav.toml lists tide 2.0, but the project uses 1.0."
+    assert (reply.sufficient, reply.notices) == (False, {"not_exact": told})
+
+
+def test_types_that_are_installed_later_are_taken_up(projects):
+    code = {"package.json": '{"version": "1.0.0"}', "index.js": "exports.surf = function (height) {}"}
+    types = {"package.json": '{"version": "1.0.1"}', "index.d.ts": "export function surf(typed: 1): void;"}
+    project = projects("app", {"package.json": '{"dependencies": {"tide": "1"}}'})
+    project.write({f"node_modules/tide/{name}": text for name, text in code.items()})
+    project.open().init(embed=False)
+    project.write({"package.json": '{"dependencies": {"tide": "1", "@types/tide": "1"}}'})
+    project.write({f"node_modules/@types/tide/{name}": text for name, text in types.items()})
+    assert "versions_differ" in project.open().search("surf").notices
+    project.sync(embed=False)
+    assert "typed" in project.open().get_command("surf").results[0].syntax
+
+
+def test_a_pin_whose_files_are_not_kept_is_taken_from_the_index_that_is_set_up_now(
+    projects, private_index, monkeypatch
+):
+    """As after an upgrade from a release of format 2, which may have taken a namesake."""
+    project = projects("app", {"requirements.txt": "tide==1.0", "redisnav.toml": TIDE})
+    project.sync(embed=False)
+    shutil.rmtree(project.open().settings.home / "packages")
+    private_index.add_python("tide", "1.0", {"tide.py": "def surf(ours): ..."})
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{private_index.url}/simple")
+    project.sync(embed=False)
+    assert project.open().get_command("surf").results[0].syntax == "def surf(ours)"

@@ -75,25 +75,28 @@ class PnpmLock(Lock):
     def direct(self, member: PurePosixPath, entry: Entry) -> Locked | None:
         data = self._files.data(self.file)
         importer = table(data.get("importers", {".": data}), str(member))
-        found = next(
-            (table(importer, one)[entry.installed_as] for one in GROUPS if entry.installed_as in table(importer, one)),
-            None,
-        )
+        groups = (table(importer, group) for group in GROUPS)
+        found = next((group[entry.installed_as] for group in groups if entry.installed_as in group), None)
         if found is None:
             return None
-        reference, name = str(table(found).get("version", found)), entry.declared.name
+        name = entry.declared.name
+        reference = str(table(found).get("version", found))
         # An alias's name stands before the version, and the peers and the patch after it.
         version = re.sub(rf"^/?{re.escape(name)}[@/]|[(_].*", "", reference)
         same = (one for one in self.by_name.get(name, []) if one.version == version and not one.is_elsewhere)
         return replace(next(same, None) or self._locked(name, version), is_patched="patch_hash=" in reference)
 
     def every(self) -> Iterator[Locked]:
-        for key, package in table(self._files.data(self.file), "packages").items():
+        data = self._files.data(self.file)
+        patches = table(data, "patchedDependencies")
+        for key, package in table(data, "packages").items():
             if named := re.match(r"/?((?:@[^/@]+/)?[^/@]+)[@/]([^(_]+)", key):
                 resolution = table(package, "resolution")
                 address = resolution.get("tarball") or resolution.get("repo") or resolution.get("directory")
                 version = table(package).get("version", named[2])
-                yield self._locked(named[1], version, address, resolution.get("integrity"))
+                locked = self._locked(named[1], version, address, resolution.get("integrity"))
+                is_patched = locked.name in patches or f"{locked.name}@{locked.version}" in patches
+                yield replace(locked, is_patched=True) if is_patched else locked
 
 
 class YarnLock(Lock):
@@ -101,7 +104,8 @@ class YarnLock(Lock):
     def _by_descriptor(self) -> dict[str, Locked]:
         """Yarn's first format is not YAML, but an entry looks alike in all of them."""
         found: dict[str, Locked] = {}
-        for header, body in re.findall(r"(?m)^([^\s#].*):\n((?:  .*\n?)*)", self._files.text(self.file)):
+        text = re.sub(r"(?m)^\? (.*)\n:", r"\1:", self._files.text(self.file))  # how YAML writes a very long key
+        for header, body in re.findall(r"(?m)^([^\s#].*):\n((?:  .*\n?)*)", text):
             fields = dict(re.findall(r'(?m)^  (\w+):? "?([^"\n]+)', body))
             descriptors = header.replace('"', "").split(", ")
             if "version" not in fields:
@@ -119,8 +123,10 @@ class YarnLock(Lock):
                     return self._by_descriptor[descriptor]
         # Other forms of `resolutions` and of `patch:` change the descriptor too.
         is_rewritten = entry.written.startswith("patch:") or any(name in key for key in forced)
-        same_name = self.by_name.get(entry.declared.name, []) if is_rewritten or entry.declared.is_elsewhere else []
-        return max(same_name, key=lambda one: one.is_patched) if len({one.version for one in same_name}) == 1 else None
+        if not is_rewritten and not entry.declared.is_elsewhere:
+            return None
+        same_name = self.by_name.get(entry.declared.name, [])
+        return same_name[0] if len({one.version for one in same_name}) == 1 else None
 
     def every(self) -> Iterator[Locked]:
         return iter(self._by_descriptor.values())

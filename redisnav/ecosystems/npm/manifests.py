@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from redisnav.ecosystems.dependency import Declared
 from redisnav.ecosystems.project_files import ProjectFiles, strings, table, workspace_members
 
 PACKAGE_JSON = "package.json"
-GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_OPTIONAL_GROUPS = ("optionalDependencies", "peerDependencies")
+GROUPS = ("dependencies", "devDependencies", *_OPTIONAL_GROUPS)
 NAME = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _ALIAS = re.compile(r"npm:(?P<name>@?[^@]+)(?:@(?P<versions>.*))?")
 _PATCH = re.compile(r"patch:@?[^@]+@(?:npm(?::|%3A))?(?P<versions>[^#]*)#.*")
@@ -34,15 +36,16 @@ def members(root: Path, files: ProjectFiles) -> list[Path]:
 
 
 def entries(folder: Path, workspace: Path, files: ProjectFiles) -> list[Entry]:
-    manifest, found = folder / PACKAGE_JSON, {}
-    for group in reversed(GROUPS):
+    """A name that is in several groups counts as in the first."""
+    manifest = folder / PACKAGE_JSON
+    found: dict[str, Entry] = {}
+    for group in GROUPS:
         for name, written in table(files.data(manifest), group).items():
             wanted = _from_catalog(name, str(written), workspace, files)
-            declared = _declared(name, wanted, manifest, is_optional=group not in GROUPS[:2])
+            declared = _declared(name, wanted, manifest, is_optional=group in _OPTIONAL_GROUPS)
             if NAME.fullmatch(name) and NAME.fullmatch(declared.name):
-                found[name] = Entry(name, wanted, declared)
-    order = [name for group in GROUPS for name in table(files.data(manifest), group)]
-    return [found[name] for name in dict.fromkeys(order) if name in found]
+                found.setdefault(name, Entry(name, wanted, declared))
+    return list(found.values())
 
 
 def types_of(name: str) -> str:
@@ -54,7 +57,7 @@ def _declared(name: str, wanted: str, manifest: Path, *, is_optional: bool) -> D
     if alias := _ALIAS.fullmatch(wanted):
         return Declared(alias["name"], manifest, alias["versions"] or "", is_optional=is_optional)
     if patch := _PATCH.fullmatch(wanted):
-        return Declared(name, manifest, patch["versions"].replace("%5E", "^"), is_optional=is_optional)
+        return Declared(name, manifest, unquote(patch["versions"]), is_optional=is_optional)
     is_elsewhere = bool(re.search(r"[:/]|\.tgz$", wanted)) and not wanted.startswith("catalog:")
     return Declared(name, manifest, "" if ":" in wanted or is_elsewhere else wanted, is_elsewhere, is_optional)
 
@@ -66,7 +69,9 @@ def _from_catalog(name: str, written: str, workspace: Path, files: ProjectFiles)
     catalog, root = written.removeprefix("catalog:"), files.data(workspace / PACKAGE_JSON)
     holders = (files.data(workspace / "pnpm-workspace.yaml"), files.data(workspace / ".yarnrc.yml"))
     for holder in (*holders, root, table(root, "workspaces")):
-        ranges = table(holder, "catalogs", catalog or "default") or table(holder, "catalog")
+        ranges = table(holder, "catalogs", catalog or "default")
+        if catalog in ("", "default"):
+            ranges = ranges or table(holder, "catalog")
         if name in ranges:
             return str(ranges[name])
     return written

@@ -1,15 +1,25 @@
 """What a Python project depends on: its manifests, its lock file and its environment, put together."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from redisnav.ecosystems.dependency import Declared, Dependency, Installed, Locked, missing_from, settle
+from redisnav.ecosystems.dependency import (
+    Declared,
+    Dependency,
+    Installed,
+    Locked,
+    holds,
+    missing_from,
+    settle,
+    with_broken_lock,
+)
 from redisnav.ecosystems.project_files import ProjectFiles
 from redisnav.ecosystems.python import environments, installed
 from redisnav.ecosystems.python.environments import Environment
 from redisnav.ecosystems.python.locks import Lock, read_lock
-from redisnav.ecosystems.python.manifests import conda_names, members, own_name, read_manifests
+from redisnav.ecosystems.python.manifests import conda_names, members, own_name, read_manifests, taken_from_elsewhere
+from redisnav.ecosystems.python.requirements import Requirements
 from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents
 
@@ -24,18 +34,28 @@ class _Versions:
     folder: Path
     python: Mapping[str, str]
     copies: dict[str, Installed]
-    pins: dict[str, Locked]
+    pins: dict[str, list[Locked]]
     lock: Lock | None
+
+    @property
+    def names(self) -> set[str]:
+        locked = self.lock.packages if self.lock else {}
+        return {*(self.copies.keys() - _INSTALLERS), *self.pins, *locked}
 
     def settle(self, name: str, declared: Declared | None) -> Dependency:
         copy = self.copies.get(name)
         locked = self.lock.choose(name, copy, self.python) if self.lock else None
         if locked and locked.is_elsewhere and copy and copy.is_from_index:
             copy = None  # it is the index's package of that version, and not the fork
-        dependency = settle(_ECOSYSTEM, self.folder, declared, locked or self.pins.get(name), copy)
+        dependency = settle(_ECOSYSTEM, self.folder, declared, locked or self._pin(name, copy), copy)
         if self.lock and not locked and declared and not declared.is_optional:
             return missing_from(self.lock.file, dependency)
         return dependency
+
+    def _pin(self, name: str, copy: Installed | None) -> Locked | None:
+        """The one that is installed, or else the first with hashes, or else the first."""
+        pins = self.pins.get(name, [])
+        return max(pins, key=lambda pin: (bool(copy and holds(pin, copy)), bool(pin.archives)), default=None)
 
 
 def dependencies(folder: Path, files: ProjectFiles) -> list[Dependency]:
@@ -43,31 +63,47 @@ def dependencies(folder: Path, files: ProjectFiles) -> list[Dependency]:
     environment = _environment(folder, workspace, files)
     copies = _copies(environment, files) if environment else {}
     python = environments.python_markers(folder, environment, files)
-    declared: list[Declared] = []
-    pins: dict[str, Locked] = {}
+    required = Requirements(python)
     for member in (folder, *members(folder, files)):
-        found = read_manifests(member, files, python)
-        declared += found.declared
-        pins |= found.pins
-    from_conda = [name for name in conda_names(folder, files) if name in copies and name not in _INSTALLERS]
-    declared += [Declared(name, folder / "environment.yml") for name in from_conda]
+        required.extend(read_manifests(member, files, python))
+    itself = {name for name, copy in copies.items() if installed.source_folder(copy, files.reach) == folder}
+    declared = [*required.declared, *_known_once_installed(folder, required, copies, files)]
+    declared = _with_sources([one for one in declared if one.name not in itself], workspace, copies, files)
     try:
-        lock = read_lock(workspace, files)
+        versions = _Versions(folder, python, copies, required.pins, read_lock(workspace, files))
     except InvalidInput as error:
         if not declared:
             raise
-        unknown = [settle(_ECOSYSTEM, folder, one, None, None) for one in declared]
-        return [replace(one, problem=str(error), caveat="") for one in unknown]
-    versions = _Versions(folder, python, copies, pins, lock)
-    own = {own_name(member, files) for member in (folder, workspace, *members(workspace, files))}
-    own |= {name for name, copy in copies.items() if installed.source_folder(copy, files.reach) == folder}
-    others = {*(copies.keys() - _INSTALLERS), *pins, *(lock.packages if lock else ())}
-    others -= own | {one.name for one in declared}
+        return [with_broken_lock(_ECOSYSTEM, folder, one, error) for one in declared]
+    own = itself | {own_name(member, files) for member in (folder, workspace, *members(workspace, files))}
+    others = versions.names - own - {one.name for one in declared}
     direct = [versions.settle(one.name, one) for one in declared if one.name not in own or one.name in copies]
     indirect = [versions.settle(name, None) for name in sorted(others)]
     if environment and (library := installed.standard_library(environment)):
         indirect.append(settle(_ECOSYSTEM, folder, None, None, library))
     return direct + indirect
+
+
+def _known_once_installed(
+    folder: Path, required: Requirements, copies: dict[str, Installed], files: ProjectFiles
+) -> Iterator[Declared]:
+    """What manifests ask for by conda's name, or only by a path or an address."""
+    for name in conda_names(folder, files):
+        if name in copies and name not in _INSTALLERS:
+            yield Declared(name, folder / "environment.yml")
+    for copy in copies.values():
+        place = "" if copy.is_from_index else installed.source_place(copy, files.reach)
+        if place and any(one == place or one.startswith(f"{place}@") for one in required.unnamed):
+            yield Declared(copy.name, folder / "requirements.txt", is_elsewhere=True, is_optional=True)
+
+
+def _with_sources(
+    declared: list[Declared], workspace: Path, copies: dict[str, Installed], files: ProjectFiles
+) -> list[Declared]:
+    """One table may ask for a package by name alone, while another says that it comes from a folder or from git."""
+    elsewhere = {one.name for one in declared if one.is_elsewhere} | taken_from_elsewhere(workspace, files)
+    elsewhere -= copies.keys()
+    return [replace(one, is_elsewhere=True) if one.name in elsewhere else one for one in declared]
 
 
 def _copies(environment: Environment, files: ProjectFiles) -> dict[str, Installed]:
@@ -89,11 +125,17 @@ def _environment(folder: Path, workspace: Path, files: ProjectFiles) -> Environm
     if found := environments.find_environment(workspace, files):
         return found
     active = environments.active_environment(files)
-    if not active:
-        return None
-    declared = read_manifests(folder, files, environments.python_markers(folder, active, files)).declared
-    wanted = [one.name for one in declared if not one.is_optional] or [one.name for one in declared]
-    if not environments.has_most_of(_copies(active, files), wanted or conda_names(folder, files)):
-        return None
-    environments.remember(active, files)
-    return active
+    if active and _is_for(folder, active, files):
+        environments.remember(active, files)
+        return active
+    others = environments.other_environments(folder, files)
+    return next((one for one in others if _is_for(folder, one, files)), None)
+
+
+def _is_for(folder: Path, environment: Environment, files: ProjectFiles) -> bool:
+    """Whether it has most of what the project needs. It may be another's, which the user forgot to leave."""
+    declared = read_manifests(folder, files, environments.python_markers(folder, environment, files)).declared
+    needed = [one for one in declared if not one.is_optional] or declared
+    names = [one.name for one in needed] or conda_names(folder, files)
+    copies = _copies(environment, files)
+    return 2 * sum(name in copies for name in names) > len(names)

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,8 @@ from redisnav.config.file import FILE_NAME
 from redisnav.config.trust import default_home
 from redisnav.ecosystems.project_files import ProjectFiles, users_text
 from redisnav.ecosystems.python.manifests import conda_manifest, own_name
+from redisnav.ecosystems.stamps import stamp_of
+from redisnav.ecosystems.versions import numbers
 from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents
 
@@ -36,7 +38,7 @@ class Environment:
         short = ".".join(self.python_version.split(".")[:2])
         home = Path(_settings(self.folder).get("home", self.folder))
         programs = (self.folder / "bin/python", home / f"python{short}")
-        prefixes = [*(Path(os.path.realpath(program)).parents[1] for program in programs), home.parent]
+        prefixes = [*(Path(os.path.realpath(program)).parent.parent for program in programs), home.parent]
         libraries = [
             *(prefix / lib / f"python{short}" for prefix in prefixes for lib in ("lib", "lib64")),
             home / "Lib",
@@ -73,17 +75,23 @@ def active_environment(files: ProjectFiles) -> Environment | None:
     return _environment_at(Path(named), files)
 
 
+def other_environments(folder: Path, files: ProjectFiles) -> Iterator[Environment]:
+    """Those of any name in the project or above it in its repository. They may be for something else."""
+    for parent in folder_and_parents(folder):
+        if not parent.is_relative_to(files.reach.top):
+            return
+        for child in sorted(parent.iterdir()):
+            is_environment = stamp_of(child / "pyvenv.cfg") or stamp_of(child / "conda-meta")
+            if is_environment and (environment := _environment_at(child, files)):
+                yield environment
+
+
 def remember(environment: Environment, files: ProjectFiles) -> None:
     note = _note_of(files.reach.root)
     with suppress(OSError):
         if (files.reach.root / FILE_NAME).exists() and users_text(note) != str(environment.folder):
             note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             note.write_text(str(environment.folder), encoding="utf-8")
-
-
-def has_most_of(installed: Collection[str], wanted: Collection[str]) -> bool:
-    """Whether an active environment is this project's, and not another's that the user forgot to leave."""
-    return 2 * sum(name in installed for name in wanted) > len(wanted)
 
 
 def python_markers(folder: Path, environment: Environment | None, files: ProjectFiles) -> dict[str, str]:
@@ -97,20 +105,30 @@ def python_markers(folder: Path, environment: Environment | None, files: Project
 
 def _environment_at(candidate: Path, files: ProjectFiles) -> Environment | None:
     files.watch(candidate / "pyvenv.cfg")
-    found = sorted([*candidate.glob("lib/python*/site-packages"), *candidate.glob("Lib/site-packages")])
+    found = [*candidate.glob("lib/python*/site-packages"), *candidate.glob("Lib/site-packages")]
     if not found:
         return None
+    stated = _stated_version(candidate)
+    # One that was made again with another Python still has the former's folder.
+    current = next((one for one in found if numbers(one.parent.name) == numbers(stated)[:2]), max(found))
     try:
-        site_packages = files.reach.follow(found[-1])
+        site_packages = files.reach.follow(current)
     except InvalidInput as refusal:
         files.reach.refused.append(str(refusal))
         return None
-    files.watch(found[-1])
-    settings = _settings(candidate)
-    from_conda = (file.name for file in candidate.glob("conda-meta/python-[0-9]*.json"))
-    version = _VERSION.search(" ".join([settings.get("version") or settings.get("version_info", ""), *from_conda]))
-    version = version or _VERSION.search(found[-1].parent.name)
-    return Environment(candidate, site_packages, version[0] if version else "")
+    files.watch(current)
+    return Environment(candidate, site_packages, stated or _version_in(current.parent.name))
+
+
+def _stated_version(environment: Path) -> str:
+    settings = _settings(environment)
+    from_conda = " ".join(file.name for file in environment.glob("conda-meta/python-[0-9]*.json"))
+    return _version_in(settings.get("version") or settings.get("version_info") or from_conda)
+
+
+def _version_in(text: str) -> str:
+    version = _VERSION.search(text)
+    return version[0] if version else ""
 
 
 def _kept_by_tools(folder: Path, files: ProjectFiles) -> Iterator[Path]:

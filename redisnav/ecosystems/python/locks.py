@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from redisnav.ecosystems.dependency import Installed, Locked, holds
 from redisnav.ecosystems.index import Archive
 from redisnav.ecosystems.project_files import ProjectFiles, parse_json, strings, table, tables
-from redisnav.ecosystems.python.requirements import fits
+from redisnav.ecosystems.python.requirements import canonical_version, fits
 from redisnav.ecosystems.versions import numbers
 from redisnav.errors import InvalidInput
 
@@ -70,13 +70,16 @@ def _of_uv(data: dict[str, Any], file: Path) -> Entries:
 
 
 def _of_poetry(data: dict[str, Any], file: Path) -> Entries:
+    files_apart = table(data, "metadata", "files")  # where the first format has them
     for package in tables(data.get("package")):
-        source, markers = table(package, "source"), package.get("markers")
-        kind, url = source.get("type"), source.get("url")
-        listed = tables(package.get("files"))
-        archives = [_archive(url if kind == "url" else "", one.get("file"), one.get("hash")) for one in listed]
-        is_elsewhere, commit = kind in ("git", "directory", "file"), source.get("resolved_reference")
-        locked = _locked(package, file, url if kind == "legacy" else "", archives, is_elsewhere, commit)
+        source = table(package, "source")
+        url = source.get("url") if source.get("type") == "url" else ""
+        index = source.get("url") if source.get("type") == "legacy" else ""
+        listed = tables(package.get("files") or files_apart.get(str(package.get("name"))))
+        archives = [_archive(url, one.get("file"), one.get("hash")) for one in listed]
+        is_elsewhere = source.get("type") in ("git", "directory", "file")
+        locked = _locked(package, file, index, archives, is_elsewhere, source.get("resolved_reference"))
+        markers = package.get("markers")
         yield locked, strings(markers) or strings(list(table(markers).values()))
 
 
@@ -85,10 +88,8 @@ def _of_pdm(data: dict[str, Any], file: Path) -> Entries:
         listed = tables(package.get("files"))
         archives = [_archive(one.get("url") or package.get("url"), one.get("file"), one.get("hash")) for one in listed]
         is_elsewhere = bool(package.keys() & {"git", "path"})
-        yield (
-            _locked(package, file, "", archives, is_elsewhere, package.get("revision")),
-            strings(package.get("marker")),
-        )
+        locked = _locked(package, file, "", archives, is_elsewhere, package.get("revision"))
+        yield locked, strings(package.get("marker"))
 
 
 def _of_pipenv(data: dict[str, Any], file: Path) -> Entries:
@@ -97,7 +98,8 @@ def _of_pipenv(data: dict[str, Any], file: Path) -> Entries:
         for name, details in table(group).items():
             package = {**table(details), "name": name, "version": str(table(details).get("version", "")).lstrip("=")}
             archives = [_archive("", "", digest) for digest in strings(package.get("hashes"))]
-            is_elsewhere, index = bool(package.keys() & {"git", "path", "file"}), indexes.get(str(package.get("index")))
+            is_elsewhere = bool(package.keys() & {"git", "path", "file"})
+            index = indexes.get(str(package.get("index")))
             yield _locked(package, file, index, archives, is_elsewhere, package.get("ref")), []
 
 
@@ -108,17 +110,17 @@ def _of_pylock(data: dict[str, Any], file: Path) -> Entries:
             _archive(one.get("url"), one.get("name") or one.get("path"), f"sha256:{table(one, 'hashes').get('sha256')}")
             for one in listed
         ]
-        is_elsewhere, commit = bool(package.keys() & {"vcs", "directory"}), table(package, "vcs").get("commit-id")
-        yield (
-            _locked(package, file, package.get("index"), archives, is_elsewhere, commit),
-            strings(package.get("marker")),
-        )
+        is_elsewhere = bool(package.keys() & {"vcs", "directory"})
+        commit = table(package, "vcs").get("commit-id")
+        locked = _locked(package, file, package.get("index"), archives, is_elsewhere, commit)
+        yield locked, strings(package.get("marker"))
 
 
 def _locked(
     package: dict[str, Any], file: Path, index: Any, archives: list[Archive], is_elsewhere: bool, commit: Any
 ) -> Locked:
-    name, version = canonicalize_name(str(package.get("name"))), str(package.get("version", ""))
+    name = canonicalize_name(str(package.get("name")))
+    version = canonical_version(str(package.get("version", "")))
     return Locked(name, version, file, str(index or ""), tuple(archives), is_elsewhere, str(commit or ""))
 
 

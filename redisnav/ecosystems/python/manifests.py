@@ -31,6 +31,12 @@ def own_name(folder: Path, files: ProjectFiles) -> str:
     return canonicalize_name(str(table(data, "project").get("name") or table(data, "tool", "poetry").get("name", "")))
 
 
+def taken_from_elsewhere(folder: Path, files: ProjectFiles) -> set[str]:
+    """The names for which uv has a folder, a URL or git as the source. A workspace's hold for its members."""
+    sources = table(files.data(folder / PYPROJECT), "tool", "uv", "sources")
+    return {canonicalize_name(name) for name, source in sources.items() if _is_elsewhere(source)}
+
+
 def read_manifests(folder: Path, files: ProjectFiles, python: Mapping[str, str]) -> Requirements:
     found = Requirements(python)
     _add_pyproject(found, folder / PYPROJECT, files)
@@ -40,8 +46,7 @@ def read_manifests(folder: Path, files: ProjectFiles, python: Mapping[str, str])
             _add_table(found, table(group), folder / "Pipfile")
     for step in tables(conda_manifest(folder, files).get("dependencies")):
         for text in strings(step.get("pip")):
-            if not text.startswith(("-", "git+", ".")):
-                found.add(text, folder / "environment.yml", is_optional=True)
+            found.add_line(text, folder / "environment.yml")
     listed = requirements_files(folder)
     compiled = [file for file in listed if is_compiled(file, files)]
     for file in listed:
@@ -76,10 +81,8 @@ def _add_pyproject(found: Requirements, manifest: Path, files: ProjectFiles) -> 
         table(data, "tool", "uv").get("dev-dependencies"),
     ]
     for text in (text for group in groups for text in strings(group)):
-        if not text.startswith("-e"):  # PDM's way to write an editable one
-            found.add(text, manifest, is_optional=True)
-    sources = table(data, "tool", "uv", "sources")
-    elsewhere = {canonicalize_name(name) for name, source in sources.items() if _is_elsewhere(source)}
+        found.add_line(text, manifest)  # PDM writes an editable one as pip does
+    elsewhere = taken_from_elsewhere(manifest.parent, files)
     found.declared = [replace(one, is_elsewhere=True) if one.name in elsewhere else one for one in found.declared]
     poetry = table(data, "tool", "poetry")
     for group in (poetry, *table(poetry, "group").values()):
