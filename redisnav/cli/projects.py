@@ -34,7 +34,8 @@ def init(
     as_json: Json = False,
 ) -> None:
     """List this project's dependencies and docs in redisnav.toml, and index them. It returns once keywords answer."""
-    root, may_ask = _root(), sys.stdin.isatty() and sys.stderr.isatty() and not as_json
+    root = _root()
+    may_ask = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
     if may_ask and (file := find_config(root).untrusted):
         _offer_trust(file)
     started = time.monotonic()

@@ -91,21 +91,30 @@ def _watch(once: SyncOnce, only: str | None, every: float) -> None:
             return time.monotonic() + (every if is_ok else min(every, _RETRY_SECONDS))
 
         settings, states = look()  # before the sync, so that a change during it is not missed
-        due, last_error = due_after(once(only)), ""
+        due = due_after(once(only))
+        last_error = ""
         note("Watching for changes. Stop with Ctrl-C.")
         while True:
             time.sleep(_POLL_SECONDS)
+            earlier_settings, earlier_states = settings, states
             try:
-                (settings_before, before), (settings, states) = (settings, states), look()
-                changed = [name for name, state in states.items() if name not in before or before[name] != state]
-                if settings != settings_before or before.keys() - states.keys() or time.monotonic() > due:
-                    due = due_after(False)  # if it raises
-                    due = due_after(once(only))
+                settings, states = look()
+                is_any_gone = earlier_states.keys() - states.keys()
+                if settings != earlier_settings or is_any_gone or time.monotonic() > due:
+                    due = math.inf
+                    names = [only]
                 else:
-                    for name in [only] if changed and only is not None else changed:
-                        due = min(due, due_after(once(name)))
+                    names = _changed(earlier_states, states, only)
+                for name in names:
+                    due = min(due, due_after(once(name)))
                 last_error = ""
             except RedisnavError as error:  # such as a file that is half edited
                 if str(error) != last_error:
                     note(f"Error: {error}")
-                due, last_error = min(due, due_after(False)), str(error)
+                due = min(due, due_after(False))
+                last_error = str(error)
+
+
+def _changed(earlier: dict[str, Hashable], now: dict[str, Hashable], only: str | None) -> list[str | None]:
+    changed = [name for name in now if name not in earlier or earlier[name] != now[name]]
+    return [only] if changed and only is not None else [*changed]

@@ -59,7 +59,8 @@ def unpack(archive: Path, folder: Path) -> None:
     written: set[str] = set()
     with _naming_damage(archive):
         for parts, content in _kept_files(archive):
-            name, file = "/".join(parts), folder.joinpath(*parts)
+            name = "/".join(parts)
+            file = folder / name
             # A Mac ignores letter case, so there `BUILD` has the name of `build/`. The first of the two is kept.
             with suppress(FileExistsError, NotADirectoryError):
                 file.parent.mkdir(parents=True, exist_ok=True)
@@ -84,7 +85,8 @@ def _naming_damage(archive: Path) -> Iterator[None]:
 
 def _kept_files(archive: Path) -> Iterator[tuple[list[str], IO[bytes]]]:
     """Each with the parts of its path. Every archive but a wheel has one top folder, which is left off."""
-    total, top_folders = 0, 0 if archive.suffix == ".whl" else 1
+    top_folders = 0 if archive.suffix == ".whl" else 1
+    total = 0
     for count, member in enumerate(_members(archive), start=1):
         total += member.size
         if count > MAX_FILES or total > MAX_UNPACKED_BYTES:

@@ -1,5 +1,6 @@
 """Comparing an installed copy with its index's release, which shows whether it is public and whose guides fit it."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from redisnav.errors import NotFound
 
 _LEAST_SHARE_FOR_GUIDES = 0.5
 _MAX_COMPARED_BYTES = 60_000_000
+_EMPTY = hashlib.sha256().hexdigest()
 
 
 def compare(fetched: Fetched, parts: list[Part], lookup_of: Callable[[Installed], Lookup]) -> Fetched:
@@ -34,7 +36,9 @@ def compare(fetched: Fetched, parts: list[Part], lookup_of: Callable[[Installed]
 
 def _published(part: Part, lookup: Lookup) -> tuple[Found | None, float]:
     """The release of the copy's name and version, and the share of the copy's files that it has."""
-    if not part.copy.is_from_index or not part.digests:
+    # A namesake has the same empty files and top-level names too.
+    own = [digest for name, digest in part.digests.items() if digest != _EMPTY and not name.endswith("/top_level.txt")]
+    if not part.copy.is_from_index or not own:
         return None, 0
     try:
         found = lookup.best(part.copy.version)
@@ -46,7 +50,7 @@ def _published(part: Part, lookup: Lookup) -> tuple[Found | None, float]:
         return None, 0
     with suppress(TooLarge), downloaded(found.index, archive) as file:
         digests = archives.content_digests(file)
-        return found, sum(digest in digests for digest in part.digests.values()) / len(part.digests)
+        return found, sum(digest in digests for digest in own) / len(own)
     return None, 0
 
 

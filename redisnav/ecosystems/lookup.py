@@ -125,7 +125,8 @@ class Lookup:
 
         A namesake counts only as it does for pip: if it alone has the exact version that was asked for.
         """
-        is_exact, first = re.fullmatch(r"\d[\w.!+]*", wanted), Offer()
+        is_exact = re.fullmatch(r"\d[\w.!+]*", wanted)
+        first = Offer()
         for asked in self.asked:
             has_answer = self._ecosystem.choose(wanted, first)
             try:

@@ -134,7 +134,7 @@ def _project_folders(ecosystem: Ecosystem, folders: list[Path], files: ProjectFi
     for name in ecosystem.manifests:
         if "*" not in name:
             files.watch(root / name)
-    above = (folder for folder in folder_and_parents(root) if folder.is_relative_to(files.reach.top))
+    above = files.reach.upwards_from(root)
     return list(filter(ecosystem.has_manifest, folders)) or list(filter(ecosystem.has_manifest, above))[:1]
 
 

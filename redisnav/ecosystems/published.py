@@ -68,7 +68,8 @@ class _Download:
 
     def add_borrowed(self) -> None:
         """Some packages pass on what their dependencies declare, and those may do so in turn."""
-        ecosystem, tried = ECOSYSTEMS[self.origin.registry], set[str]()
+        ecosystem = ECOSYSTEMS[self.origin.registry]
+        tried: set[str] = set()
         while len(tried) < MAX_BORROWED and (names := sorted(ecosystem.borrowed(self.folder) - tried)):
             for name in names[: MAX_BORROWED - len(tried)]:
                 tried.add(name)

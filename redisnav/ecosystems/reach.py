@@ -36,6 +36,10 @@ class Reach:
         self._open_paths = [self.top, *(Path(store).expanduser().resolve() for store in stores)]
         self._users_own: list[Path] = []
 
+    def upwards_from(self, folder: Path) -> list[Path]:
+        """The folder, and those above it in the repository."""
+        return [folder, *(parent for parent in folder.parents if parent.is_relative_to(self.top))]
+
     def allows(self, thing: str) -> bool:
         """Whether the user has agreed to it, as in "the index https://…"."""
         self.asked[thing] = None

@@ -25,7 +25,9 @@ class Releases:
     """
 
     def __init__(self, project: ProjectDependencies, home: Path, *, public_only: bool = False) -> None:
-        self._project, self._home, self._public_only = project, home, public_only
+        self._project = project
+        self._home = home
+        self._public_only = public_only
         self._reach = project.files.reach
         self._unreachable: dict[str, RedisnavError] = {}
 
@@ -47,9 +49,7 @@ class Releases:
             return self._installed(dependency, dependency.copy, offline)
         wanted = origin_of(dependency)
         if dependency.lock and dependency.lock.fingerprint:
-            return self._locked(
-                replace(wanted, place=LOCKED + dependency.lock.fingerprint), dependency, dependency.lock
-            )
+            return self._locked(wanted, dependency, dependency.lock)
         return self._best(wanted, self._lookup(wanted, dependency))
 
     def from_index(self, wanted: PackageOrigin) -> Fetched:
@@ -72,12 +72,12 @@ class Releases:
             if isinstance(error, Unreachable):
                 self._unreachable[dependency.ecosystem] = error  # so that a project without a network waits only once
             note = f"installed copy that is not compared with its release, and is the owner's alone: {error}"
-            return fetched._replace(
-                release=fetched.release.model_copy(update={"notes": (*fetched.release.notes, note)})
-            )
+            release = fetched.release.model_copy(update={"notes": (*fetched.release.notes, note)})
+            return fetched._replace(release=release)
 
-    def _locked(self, origin: PackageOrigin, dependency: Dependency, lock: Locked) -> Fetched:
+    def _locked(self, wanted: PackageOrigin, dependency: Dependency, lock: Locked) -> Fetched:
         """If the lock's address fails, its hash makes any index as good."""
+        origin = replace(wanted, place=LOCKED + lock.fingerprint)
         if stored := stored_release(origin, self._home):
             return stored
         lookup = self._lookup(origin, dependency)
@@ -124,10 +124,9 @@ class Releases:
 
     def _lookup(self, wanted: PackageOrigin, dependency: Dependency | None = None) -> Lookup:
         dependency = dependency or next(iter(self._project.used_as(wanted)), None)
-        lock: Locked | None = dependency.lock if dependency else None
-        return Lookup(
-            wanted, dependency.folder if dependency else self._reach.root, self._reach, lock, self._public_only
-        )
+        if not dependency:
+            return Lookup(wanted, self._reach.root, self._reach, public_only=self._public_only)
+        return Lookup(wanted, dependency.folder, self._reach, dependency.lock, self._public_only)
 
 
 def _distance(dependency: Dependency) -> tuple[bool, int]:

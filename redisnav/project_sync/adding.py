@@ -23,12 +23,18 @@ from redisnav.store.catalog import Catalog
 
 
 def add(driver: Driver, origin: str, name: str) -> list[IngestReport]:
+    if adds_to_project(driver):
+        return add_to_project(driver, origin, name, Path.cwd())
+    return [add_to_index(driver, origin, name, Path.cwd())]
+
+
+def adds_to_project(driver: Driver) -> bool:
     """A redisnav.toml without origins is a set-up that searches everything, and only `init` makes it a project."""
-    project, here = driver.project, Path.cwd()
-    is_new_project = project and not nearest_file(project.root) and find_project(project.root)
-    if project and (driver.ingester.settings.project_file or is_new_project or project.read().tables):
-        return add_to_project(driver, origin, name, here)
-    return [add_to_index(driver, origin, name, here)]
+    project = driver.project
+    if not project:
+        return False
+    is_new_project = not nearest_file(project.root) and find_project(project.root)
+    return bool(driver.ingester.settings.project_file or is_new_project or project.read().tables)
 
 
 def exact_origin(origin: str, driver: Driver) -> str:
@@ -39,7 +45,8 @@ def exact_origin(origin: str, driver: Driver) -> str:
 
 def add_to_index(driver: Driver, origin: str, name: str, folder: Path) -> IngestReport:
     """Index an origin for no project. The present one, if any, still decides a package's version and index."""
-    ingester, package = driver.ingester, package_of(origin)
+    ingester = driver.ingester
+    package = package_of(origin)
     origin = str(_fetch(driver, package).origin) if package else _place(origin, folder)
     catalog = ingester.database.catalog()
     name = name or name_outside_project(origin, catalog)
@@ -51,8 +58,9 @@ def add_to_index(driver: Driver, origin: str, name: str, folder: Path) -> Ingest
 
 def add_to_project(driver: Driver, origin: str, name: str, folder: Path) -> list[IngestReport]:
     """Index an origin, and only then write it to the project's file, so that a typo leaves nothing there."""
-    project, database = driver.project, driver.ingester.database
+    project = driver.project
     assert project
+    database = driver.ingester.database
     reading = project.read()
     if package := package_of(origin):
         name = name or name_for_package(package, reading.tables)
@@ -61,7 +69,8 @@ def add_to_project(driver: Driver, origin: str, name: str, folder: Path) -> list
         place = _place(origin, folder)
         name = name or _name_for_place(place, reading)
         table = {"origin": place_to_write(place, project.root)}
-        table |= {} if name in reading.tables else recorded_options(place, database.catalog())
+        if name not in reading.tables:
+            table |= recorded_options(place, database.catalog())
     whole_table = reading.tables.get(name, {}) | table
     reports = driver.index_typed(reading, reading.read_table(name, whole_table))
     if all(report.source in database.catalog().sources for report in reports):

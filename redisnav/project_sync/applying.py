@@ -60,7 +60,8 @@ class Applier:
 
     def _prepare(self, step: Step) -> IngestReport | None:
         """Returns a report if there is nothing to write."""
-        spec, database = step.spec, self.ingester.database
+        spec = step.spec
+        database = self.ingester.database
         catalog = database.catalog()
         if spec.name in catalog.sources and self._is_current(spec, catalog.recipes.get(spec.name, ""), step):
             if not self.options.dry_run:
@@ -91,7 +92,9 @@ class Applier:
             return False
         if self.reread is Reread.NONE:
             return True
-        return self._recipe(spec) == (stored.removesuffix(_IN_PART) if self.reread is Reread.OUTDATED else stored)
+        if self.reread is Reread.OUTDATED:
+            stored = stored.removesuffix(_IN_PART)
+        return self._recipe(spec) == stored
 
     def _note_recipe(self, spec: SourceSpec, outcome: Outcome) -> None:
         if isinstance(outcome, IngestReport) and is_package(spec.origin) and outcome.ok and not outcome.dry_run:

@@ -59,8 +59,11 @@ class Driver:
             return []
         outcomes = self._pass(reading, wanted, is_in_file=True)
         self.note_state(reading)
-        origins = (one.origin or str(one.table.get("origin", one.name)) for one in wanted)
-        return list(map(self._report, (one.name for one in wanted), origins, outcomes))
+        reports = []
+        for one, outcome in zip(wanted, outcomes, strict=True):
+            origin = one.origin or str(one.table.get("origin", one.name))
+            reports.append(self._report(one.name, origin, outcome))
+        return reports
 
     def index_typed(self, reading: ProjectReading, wanted: Sequence[WantedSource]) -> list[IngestReport]:
         """The text of a table that the user has just given, before it is written to the file. A failure is raised."""

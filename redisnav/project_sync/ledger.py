@@ -19,7 +19,9 @@ from redisnav.store.locks import projects_lock
 
 class Ledger:
     def __init__(self, database: Database, project: Project, *, dry_run: bool = False) -> None:
-        self._database, self._project, self._dry_run = database, project, dry_run
+        self._database = database
+        self._project = project
+        self._dry_run = dry_run
         self._root = str(project.root)
 
     def follow_move(self) -> None:

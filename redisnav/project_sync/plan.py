@@ -77,9 +77,9 @@ def _first_free(names: list[str], taken: Mapping[str, SourceSpec], origin: str) 
 
 def _used_only_for(table: str, catalog: Catalog, root: str) -> Collection[str]:
     own = catalog.projects[root].sources if root in catalog.projects else ()
-    others = {name for project in catalog.projects.values() if project.root != root for name in project.uses}
-    others |= {one.source for one in own if one.name != table}
-    others |= {spec.name for project in catalog.projects.values() for spec in project.reserved if project.root == root}
+    others = {one.source for one in own if one.name != table}
+    for project in catalog.projects.values():
+        others |= {spec.name for spec in project.reserved} if project.root == root else project.uses
     return ({one.source for one in own if one.name == table} & catalog.managed & catalog.sources.keys()) - others
 
 

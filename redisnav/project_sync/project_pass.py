@@ -67,7 +67,8 @@ class ProjectPass:
 
     def _conclude(self, planned: _Planned, outcome: Outcome) -> None:
         place, arrival, step = planned
-        catalog, source = self.applier.ingester.database.catalog(), step.spec.name
+        catalog = self.applier.ingester.database.catalog()
+        source = step.spec.name
         if isinstance(outcome, IngestReport):
             outcome.notes |= dict.fromkeys(arrival.notes, 1)
             outcome.known_by = arrival.use.known_by

@@ -27,7 +27,8 @@ class PackageRequests:
     """One request at a time. It returns once the text is indexed, and a thread then makes the vectors."""
 
     def __init__(self, ingester: Ingester, watch: ProjectWatch | None) -> None:
-        self._ingester, self._watch = ingester, watch
+        self._ingester = ingester
+        self._watch = watch
         self._project = watch.project if watch else None
         self._adding = threading.Lock()
         self._closing = threading.Event()
@@ -56,12 +57,12 @@ class PackageRequests:
         if not named:
             return
         with self._adding:
-            reading, catalog = self._watch.project.read(), self._ingester.database.catalog()
-            named = [name for name in dict.fromkeys(named) if name in self._watch.state(catalog).waiting]
-            at_hand = [
-                one for one in reading.unlisted if one.name == source or (one.dependency and one.dependency.copy)
-            ]
-            wanted = [one for name in named for one in at_hand if one.name == name][:MAX_PACKAGES_PER_REQUEST]
+            reading = self._watch.project.read()
+            still_waiting = self._watch.state(self._ingester.database.catalog()).waiting
+            at_hand = [one for one in reading.unlisted if one.name == source or one.is_installed]
+            available = {one.name for one in at_hand}.intersection(still_waiting)
+            chosen = [name for name in dict.fromkeys(named) if name in available][:MAX_PACKAGES_PER_REQUEST]
+            wanted = [one for name in chosen for one in at_hand if one.name == name]
             with suppress(RedisnavError):  # the request is still answered from the rest
                 Driver(self._ingester, self._project, SyncOptions(embed=False), Reread.NONE).index(reading, wanted)
 
@@ -75,8 +76,8 @@ class PackageRequests:
         public_only = not self._ingester.settings.add_source_uses_private_indexes
         driver = Driver(self._ingester, project, options, public_only=public_only)
         folder = project.root if project else Path.cwd()
-        reading = project.read() if project else None
-        if reading and reading.tables:
+        if project and adding.adds_to_project(driver):
+            reading = project.read()
             name = adding.name_for_package(package, reading.tables)
             if name not in reading.tables:
                 return adding.add_to_project(driver, str(package), name, folder)

@@ -35,7 +35,7 @@ def what_needs_trust(root: Path) -> list[str]:
     """The indexes and the outside paths that the project's lock files, index settings and environments lead to."""
     reach = Reach(root, allows_all=True)
     for dependency in read_project(root, reach).dependencies:
-        with suppress(InvalidInput):
+        with suppress(InvalidInput, OSError):
             _follow(dependency, reach)
     return list(reach.asked)
 

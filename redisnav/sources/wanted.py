@@ -45,6 +45,10 @@ class WantedSource:
         """It is a package without a version, which the project does not depend on."""
         return bool(self.package and not self.package.version and not self.dependency)
 
+    @property
+    def is_installed(self) -> bool:
+        return bool(self.dependency and self.dependency.copy)
+
     def key(self, root: Path) -> str:
         """Changes whenever other files are wanted, but for a change within an installed copy."""
         marks = [*_marks(self.dependency, root), self.caveat, self.problem] if self.dependency else [self.caveat]
@@ -129,7 +133,8 @@ class Project:
     """A project's files, read again whenever one of them has changed. It is safe to share between threads."""
 
     def __init__(self, file: Path) -> None:
-        self.file, self.root = file, file.parent
+        self.file = file
+        self.root = file.parent
         self._last: ProjectReading | None = None
 
     @classmethod

@@ -90,3 +90,12 @@ def test_a_renamed_project_keeps_its_sources(projects, tmp_path, pruned_from):
     reports = project.sync()
     assert [report.embedded_chunks for report in reports] == [0, 0]
     assert "Ours." in project.open().read("docs:a").text
+
+
+def test_a_private_package_that_an_agent_adds_before_init_is_its_projects(projects):
+    files = {"requirements.txt": "kelp", **installed(kelp=("1.0", {"kelp.py": "def walrus77(): ..."}))}
+    theirs = projects("theirs", files)
+    theirs.open(tools=["add_source"]).call("add_source", {"package": "pypi:kelp"})
+    assert theirs.searched() == ["kelp@1.0"]
+    with pytest.raises(NotFound):
+        projects("ours", locked(tide="1.0")).open().read("kelp@1.0:code/kelp.py")

@@ -274,3 +274,24 @@ def test_a_folder_of_another_user_is_passed_over(root, monkeypatch):
 def test_an_odd_path_or_address_is_an_error_of_ours(root, origin, files):
     with pytest.raises(InvalidInput):
         fetched(write_files(root, files), origin)
+
+
+def test_the_active_environment_of_another_checkout_is_not_this_ones(root, tmp_path, monkeypatch):
+    manifest = {"pyproject.toml": pyproject("tide").replace('"shop"', '"acme-cart"')}
+    other = tmp_path / "worktree"
+    write_files(other, manifest | editable(other, {}) | installed(tide=("1.0", {})))
+    monkeypatch.setenv("VIRTUAL_ENV", str(other / ".venv"))
+    assert used(write_files(root, manifest)) == {"tide": ("", "range")}
+
+
+def test_the_environment_that_the_user_names_to_uv_needs_no_trust(root, tmp_path, monkeypatch):
+    write_files(tmp_path / "opt", installed(cart=("1.0", {"cart.py": CODE})))
+    monkeypatch.setenv("UV_PROJECT_ENVIRONMENT", str(tmp_path / "opt/.venv"))
+    assert CODE in files_of(write_files(root, {"requirements.txt": "cart"}), "pypi:cart")
+
+
+def test_empty_files_in_common_do_not_bring_a_namesakes_guides(root, index):
+    common = {"cart/__init__.py": "", "cart/py.typed": ""}
+    index.add_python("cart", "1.0", {**common, "cart/theirs.py": "x = 1"}, {"docs/index.md": "# Theirs"})
+    write_files(root, {"requirements.txt": "cart", **installed(cart=("1.0", {**common, "cart/ours.py": CODE}, "sand"))})
+    assert "# Theirs" not in files_of(root, "pypi:cart")

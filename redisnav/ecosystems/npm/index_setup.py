@@ -13,7 +13,6 @@ from packageurl.contrib.purl2url import get_download_url
 
 from redisnav.ecosystems.index import Index, basic, expanded, index_at, variables_in
 from redisnav.ecosystems.project_files import ProjectFiles, table, users_data, users_text
-from redisnav.text.files import folder_and_parents
 
 PUBLIC_INDEX = str(get_download_url("pkg:npm/name@1")).partition("/name/")[0]
 _CREDENTIALS = ("_authToken", "_auth", "username", "_password")
@@ -34,7 +33,7 @@ def indexes(package: str, folder: Path, files: ProjectFiles) -> list[Index]:
     variables = _of_variables()
     users = {"registry": _Setting(PUBLIC_INDEX)} | _of_user() | variables
     settings = dict(users)
-    for project in reversed([one for one in folder_and_parents(folder) if one.is_relative_to(files.reach.top)]):
+    for project in reversed(files.reach.upwards_from(folder)):
         settings |= _of_project(project, files)
     settings |= variables
     addresses = [one.value for key, one in users.items() if key.endswith("registry")]
@@ -58,25 +57,24 @@ def _index(named: _Setting, settings: _Settings, users: list[Index], files: Proj
     if not (index.is_strangers and secret):
         credential = _credential(index.url, settings)
         index = replace(index, authorization=_header(credential) or index.authorization)
-    certificates = next((one.value for key, one in settings.items() if key == "cafile" and not one.file), "")
-    is_public = index.url == PUBLIC_INDEX
-    return replace(
-        index, is_public=is_public, is_strangers=index.is_strangers and not is_public, certificates=certificates
-    )
+    cafile = settings.get("cafile")
+    if cafile and not cafile.file:
+        index = replace(index, certificates=cafile.value)
+    if index.url == PUBLIC_INDEX:
+        return replace(index, is_public=True, is_strangers=False)
+    return index
 
 
 def _credential(url: str, settings: _Settings) -> _Settings:
     """That of the longest start of the address that has one."""
     place = url.partition(":")[2]
     while len(place) > len("//"):
-        keys = {
-            name: f"{place}{slash}:{name}"
-            for name in _CREDENTIALS
-            for slash in ("", "/")
-            if f"{place}{slash}:{name}" in settings
-        }
-        if keys:
-            return {name: settings[key] for name, key in keys.items()}
+        found = {}
+        for name in _CREDENTIALS:
+            if setting := settings.get(f"{place}/:{name}") or settings.get(f"{place}:{name}"):
+                found[name] = setting
+        if found:
+            return found
         place = place.rpartition("/")[0]
     return {}
 

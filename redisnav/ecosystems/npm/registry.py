@@ -30,11 +30,13 @@ def choose(wanted: str, offered: Offer) -> str | None:
     named = offered.tags.get(wanted or "latest", wanted)
     if named in offered.versions:
         return named
+    allowed = wanted or "*"
+    latest = offered.versions.keys() & {offered.tags.get("latest")}
     with suppress(ValueError):
-        for candidates in (offered.versions.keys() & {offered.tags.get("latest")}, offered.versions):
-            if nodesemver.valid_range(wanted or "*", True) and (
-                found := nodesemver.max_satisfying(list(candidates), wanted or "*")
-            ):
+        if not nodesemver.valid_range(allowed, True):
+            return None
+        for candidates in (latest, offered.versions):
+            if found := nodesemver.max_satisfying(list(candidates), allowed):
                 return str(found)
     return None
 

@@ -91,7 +91,7 @@ def _known_once_installed(
     for name in conda_names(folder, files):
         if name in copies and name not in _INSTALLERS:
             yield Declared(name, folder / "environment.yml")
-    for copy in copies.values():
+    for _, copy in sorted(copies.items()):
         place = "" if copy.is_from_index else installed.source_place(copy, files.reach)
         if place and any(one == place or one.startswith(f"{place}@") for one in required.unnamed):
             yield Declared(copy.name, folder / "requirements.txt", is_elsewhere=True, is_optional=True)
@@ -138,4 +138,8 @@ def _is_for(folder: Path, environment: Environment, files: ProjectFiles) -> bool
     needed = [one for one in declared if not one.is_optional] or declared
     names = [one.name for one in needed] or conda_names(folder, files)
     copies = _copies(environment, files)
+    for member in (folder, *members(folder, files)):
+        copy = copies.get(own_name(member, files))
+        if copy and installed.source_folder(copy, files.reach) not in (None, member):
+            return False  # it is that of another checkout of this project
     return 2 * sum(name in copies for name in names) > len(names)

@@ -17,7 +17,6 @@ from redisnav.ecosystems.python.manifests import conda_manifest, own_name
 from redisnav.ecosystems.stamps import stamp_of
 from redisnav.ecosystems.versions import numbers
 from redisnav.errors import InvalidInput
-from redisnav.text.files import folder_and_parents
 
 _IN_PROJECT = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
 _POETRY_FOLDERS = ("~/.cache/pypoetry", "~/Library/Caches/pypoetry", "~/AppData/Local/pypoetry/Cache")
@@ -55,12 +54,16 @@ def find_environment(folder: Path, files: ProjectFiles) -> Environment | None:
     managed = list(_kept_by_tools(folder, files))
     for store in (*managed, *_stores()):
         files.reach.add_users_own(store)
-    names = [*filter(None, [os.environ.get("UV_PROJECT_ENVIRONMENT")]), *_IN_PROJECT]
-    own = [folder / name for name in names]
-    above = [one / ".venv" for one in folder_and_parents(folder) if one.is_relative_to(files.reach.top)]
+    named = []
     if python := files.text(folder / ".pdm-python").strip():
-        own.insert(0, (folder / python).parent.parent)
-    for candidate in (*own, *managed, *above):
+        named.append((folder / python).parent.parent)
+    if for_uv := os.environ.get("UV_PROJECT_ENVIRONMENT"):
+        named.append(folder / for_uv)
+        if Path(for_uv).is_absolute():
+            files.reach.add_users_own(Path(for_uv))
+    usual = [folder / name for name in _IN_PROJECT]
+    above = [one / ".venv" for one in files.reach.upwards_from(folder)[1:]]
+    for candidate in (*named, *usual, *managed, *above):
         if environment := _environment_at(candidate, files):
             return environment
     return None
@@ -77,9 +80,7 @@ def active_environment(files: ProjectFiles) -> Environment | None:
 
 def other_environments(folder: Path, files: ProjectFiles) -> Iterator[Environment]:
     """Those of any name in the project or above it in its repository. They may be for something else."""
-    for parent in folder_and_parents(folder):
-        if not parent.is_relative_to(files.reach.top):
-            return
+    for parent in files.reach.upwards_from(folder):
         for child in sorted(parent.iterdir()):
             is_environment = stamp_of(child / "pyvenv.cfg") or stamp_of(child / "conda-meta")
             if is_environment and (environment := _environment_at(child, files)):

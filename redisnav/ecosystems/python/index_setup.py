@@ -19,7 +19,6 @@ from redisnav.ecosystems.project_files import ProjectFiles, strings, table, tabl
 from redisnav.ecosystems.python.manifests import PYPROJECT
 from redisnav.ecosystems.python.requirements import index_options, requirements_files
 from redisnav.errors import InvalidInput
-from redisnav.text.files import folder_and_parents
 
 PUBLIC_INDEX = PYPI_SIMPLE_ENDPOINT.rstrip("/")
 _MACHINES_PIP_FILES = ("/etc/pip.conf", "/Library/Application Support/pip/pip.conf")
@@ -49,7 +48,7 @@ class _Named:
 def indexes(package: str, folder: Path, files: ProjectFiles) -> list[Index]:
     """Those to ask for this package, in order, and then the others that are set up."""
     pip = _pip_options()
-    projects = [one for one in folder_and_parents(folder) if one.is_relative_to(files.reach.top)] or [folder]
+    projects = files.reach.upwards_from(folder)
     variables = list(_of_uv_variables())
     settings = [*_of_uv(_users_uv_settings(), None), *_of_pip(pip), _Named(PUBLIC_INDEX, "default")]
     named = [*variables, *(one for project in projects for one in _of_project(project, files)), *settings]
@@ -68,9 +67,10 @@ def indexes(package: str, folder: Path, files: ProjectFiles) -> list[Index]:
 
 def _index(named: _Named, pip: dict[str, str], users: list[Index], files: ProjectFiles) -> Index:
     secret = f"your password for {named.name}" if named.authorization else ""
-    index = (
-        files.reach.index_named_in(named.file, named.address, users, secret) if named.file else index_at(named.address)
-    )
+    if named.file:
+        index = files.reach.index_named_in(named.file, named.address, users, secret)
+    else:
+        index = index_at(named.address)
     if not index.is_strangers:
         authorization = named.authorization or index.authorization or _from_netrc(index.url)
         client_certificate = tuple(filter(None, [pip.get("client-cert")]))
@@ -90,12 +90,11 @@ def _of_project(folder: Path, files: ProjectFiles) -> Iterator[_Named]:
     yield from _of_uv(files.data(folder / "uv.toml"), folder / "uv.toml")
     yield from _of_uv(table(data, "tool", "uv"), manifest)
     for source in tables(table(data, "tool", "poetry").get("source")):
-        name, role = str(source.get("name", "")), _ROLE_OF_PRIORITY.get(str(source.get("priority")), "extra")
+        name = str(source.get("name", ""))
+        role = _ROLE_OF_PRIORITY.get(str(source.get("priority")), "extra")
         yield _Named(str(source.get("url", PUBLIC_INDEX)), role, name, _poetry_credential(name), manifest)
     for source in tables(table(data, "tool", "pdm").get("source")):
-        name = str(source.get("name", ""))
-        role = "links" if source.get("type") == "find_links" else "default" if name == "pypi" else "extra"
-        yield _Named(str(source.get("url")), role, name, file=manifest)
+        yield _Named(str(source.get("url")), _role_in_pdm(source), str(source.get("name", "")), file=manifest)
     for place, source in enumerate(tables(files.data(folder / "Pipfile").get("source"))):
         role = "explicit" if place else "default"
         yield _Named(str(source.get("url")), role, str(source.get("name", "")), file=folder / "Pipfile")
@@ -107,13 +106,25 @@ def _of_project(folder: Path, files: ProjectFiles) -> Iterator[_Named]:
 def _of_uv(settings: dict[str, Any], file: Path | None) -> Iterator[_Named]:
     for index in tables(settings.get("index")):
         name = str(index.get("name", ""))
-        role: Role = "default" if index.get("default") else "explicit" if index.get("explicit") else "first"
-        role = "links" if index.get("format") == "flat" else role
-        yield _Named(str(index.get("url")), role, name, _from_variables("UV_INDEX", name), file)
+        yield _Named(str(index.get("url")), _role_in_uv(index), name, _from_variables("UV_INDEX", name), file)
     roles: dict[str, Role] = {"extra-index-url": "first", "index-url": "default", "find-links": "links"}
     for older in (settings, table(settings, "pip")):
         for key, role in roles.items():
             yield from (_Named(address, role, file=file) for address in strings(older.get(key)))
+
+
+def _role_in_uv(index: dict[str, Any]) -> Role:
+    if index.get("format") == "flat":
+        return "links"
+    if index.get("default"):
+        return "default"
+    return "explicit" if index.get("explicit") else "first"
+
+
+def _role_in_pdm(source: dict[str, Any]) -> Role:
+    if source.get("type") == "find_links":
+        return "links"
+    return "default" if source.get("name") == "pypi" else "extra"
 
 
 def _of_uv_variables() -> Iterator[_Named]:
@@ -152,8 +163,8 @@ def _pip_options() -> dict[str, str]:
     except (configparser.Error, UnicodeError):
         raise InvalidInput("A pip.conf cannot be read. `pip config debug` says which.") from None
     options: dict[str, str] = {}
-    for section in ("global", "install"):
-        options |= {key.replace("_", "-"): value for key, value in config.items(section)} if section in config else {}
+    for section in filter(config.has_section, ("global", "install")):
+        options |= {key.replace("_", "-"): value for key, value in config.items(section)}
     for key in ("index-url", "extra-index-url", "find-links", "cert", "client-cert"):
         if value := os.environ.get(f"PIP_{key.replace('-', '_').upper()}"):
             options[key] = value
@@ -166,8 +177,9 @@ def _assigned_index(package: str, projects: list[Path], files: ProjectFiles) -> 
         poetry = table(data, "tool", "poetry")
         groups = [table(group, "dependencies") for group in (poetry, *table(poetry, "group").values())]
         groups += [table(data, "tool", "uv", "sources"), *map(table, files.data(folder / "Pipfile").values())]
-        for name, choices in (item for group in groups for item in group.items()):
-            for choice in tables(choices) if canonicalize_name(name) == package else ():
+        for group in groups:
+            by_name = {str(canonicalize_name(name)): choices for name, choices in group.items()}
+            for choice in tables(by_name.get(package)):
                 if assigned := choice.get("index") or choice.get("source"):
                     return str(assigned)
     return ""

@@ -123,8 +123,8 @@ def _shared(copy: Installed, packages: set[str], recorded: list[str], reach: Rea
     unexplained = set()
     for package in packages:
         with suppress(OSError), os.scandir(site_packages / package) as entries:
-            unexplained |= {f"{package}/{one.name}" for one in entries if one.is_dir() and one.name != "__pycache__"}
-    unexplained -= own_folders
+            unexplained |= {f"{package}/{one.name}" for one in entries if one.is_dir()}
+    unexplained = {folder for folder in unexplained - own_folders if not _NOT_A_MODULE.search(folder)}
     if not unexplained:
         return set()
     prefixes = tuple(f"{folder}/" for folder in unexplained)
