@@ -72,9 +72,11 @@ class Benchmark:
             self.memory = _memory_rows(new)
             self.searches("a project", new, old, PROJECT_QUESTIONS * 3)
             self.cold_starts(new, old)
-            self.further_projects(new, project, first)
             if with_tenfold:
                 self.tenfold(new, first)
+            self.further_projects(new, project, first)
+            (_, p95), (_, old_p95) = _time_searches([new, old], PROJECT_QUESTIONS * 2)
+            self.compare("`search` p95 once the index has another project's sources too", p95, old_p95, "ms", 0.45)
 
     def searches(self, corpus, new, old, questions):
         with new.open() as docs:
