@@ -38,7 +38,7 @@ from redisnav.store.records import Stored
 from redisnav.text.words import terms
 
 PROJECT_QUESTIONS = (PROJECTS / "questions.txt").read_text().splitlines()
-PARTS = ("project", "tenfold", "redis-docs", "tree", "install")
+PARTS = ("redis-docs", "tree", "twelve", "tenfold", "install")
 COLD_RUNS = 5
 CHECKOUT = Path(__file__).resolve().parent.parent
 TODAY = Path(sys.executable)
@@ -60,9 +60,9 @@ class Benchmark:
 
     def add(self, *cells):
         self.rows.append([*cells, *[""] * (6 - len(cells))])
-        print(*cells, sep=" | ", file=sys.stderr)
+        print(time.strftime("%X"), *cells, sep=" | ", file=sys.stderr)
 
-    def project(self, *, with_tenfold):
+    def twelve(self, *, with_tenfold):
         project = installed_project(self.work / "twelve", "twelve")
         with running(self.release, self.scratch / "old") as old, running(TODAY, self.scratch / "new") as new:
             old, new = old.in_copy_of(project, "project"), new.in_copy_of(project, "project")
@@ -72,11 +72,13 @@ class Benchmark:
             self.memory = _memory_rows(new)
             self.searches("a project", new, old, PROJECT_QUESTIONS * 3)
             self.cold_starts(new, old)
+            second, _ = _init_to_the_end(new.in_copy_of(project, "second"))
+            self.compare(
+                "`init` in a second project with the same packages, against the first", second, first, "s", 0.1
+            )
             if with_tenfold:
                 self.tenfold(new, first)
-            self.further_projects(new, project, first)
-            (_, p95), (_, old_p95) = _time_searches([new, old], PROJECT_QUESTIONS * 2)
-            self.compare("`search` p95 once the index has another project's sources too", p95, old_p95, "ms", 0.45)
+            self.patched_copy(new, old, project)
 
     def searches(self, corpus, new, old, questions):
         with new.open() as docs:
@@ -95,9 +97,8 @@ class Benchmark:
             timings = [(measure(new), measure(old)) for _ in range(COLD_RUNS)]
             self.compare(what, *map(median, zip(*timings, strict=True)), "s", target)
 
-    def further_projects(self, new, project, first):
-        second, _ = _init_to_the_end(new.in_copy_of(project, "second"))
-        self.compare("`init` in a second project with the same packages, against the first", second, first, "s", 0.1)
+    def patched_copy(self, new, old, project):
+        """It comes last, since from then on each search must leave out a source."""
         patched = new.in_copy_of(project, "patched")
         file = next(patched.folder.glob(".venv/lib/*/site-packages/tenacity/nap.py"))
         code = file.read_text()
@@ -106,6 +107,8 @@ class Benchmark:
         _init_to_the_end(patched)
         is_noticed = "tenacity/nap.py" in patched.run("read", "doze", "--code")
         self.add("a patched copy is noticed", "", "", "", "", "yes" if is_noticed else "**no**")
+        (_, p95), (_, old_p95) = _time_searches([new, old], PROJECT_QUESTIONS * 2)
+        self.compare("`search` p95 once the index has another project's sources too", p95, old_p95, "ms", 0.45)
 
     def tenfold(self, small, small_init):
         project = installed_project(self.work / "tenfold", "twelve", "tenfold")
@@ -242,12 +245,12 @@ def main():
     given.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=given.work.resolve()) as scratch:
         benchmark = Benchmark(given.release.resolve() / ".venv/bin/python", given.work.resolve(), Path(scratch))
-        if {"project", "tenfold"} & {*given.only}:
-            benchmark.project(with_tenfold="tenfold" in given.only)
         if "redis-docs" in given.only:
             benchmark.redis_docs(given.redis_docs)
         if "tree" in given.only:
             benchmark.tree()
+        if {"twelve", "tenfold"} & {*given.only}:
+            benchmark.twelve(with_tenfold="tenfold" in given.only)
         if "install" in given.only:
             benchmark.install()
     print_table(["measure", "measured", "against", "ratio", "target", "met"], benchmark.rows)
