@@ -1,138 +1,169 @@
-"""Fit the weights of the passage signals and of the verdict, and report "answer in the reply" out of fold.
+"""Fit the weights of the passage signals and of the verdict, and report each set of questions out of fold.
 
-    python benchmarks/fit_passages.py LIBRARY.jsonl [LIBRARY.jsonl ...]
+    python benchmarks/fit_passages.py gather SET.pickle QUESTIONS.jsonl ...    in the project, or with the namespace set
+    python benchmarks/fit_passages.py fit SET.pickle SET.pickle ...
 
-Each file holds the questions, with answer spans, of the source that has the file's name. Each is scored by real
-searches, with weights that were fitted to the other files.
+`gather` asks each question, alone and with its `also`, and keeps what Redis gave. The questions of a file that has a
+source's name are asked of that source. `fit` needs no Redis, since ranking, packing and judging are pure. It scores
+each set with weights that were fitted to the others. Questions without spans only teach what is off topic.
 """
 
+import pickle
 import sys
-from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from measuring import print_table
 
 from redisnav import Navigator
 from redisnav.evaluation.golden import read_golden
 from redisnav.evaluation.spans import holds, share_answered
-from redisnav.retrieval import passage_signals, ranking, search, verdict
-from redisnav.store import pages
-from redisnav.store.views import ChunkText
+from redisnav.retrieval import advice, passage_signals, ranking, search, verdict
+from redisnav.retrieval.results import SearchReply
 
-RIDGE = 0.02
-PRECISION = 0.86  # that the verdict's threshold aims at, on the questions that it is fitted to
-SETTINGS = {
-    "the question alone": (None, 2000),
-    "with `also_plain`": ("also_plain", 2000),
-    "with `also`": ("also", 2000),
-    "with `also`, 1,000 tokens": ("also", 1000),
-    "with another question's `also`": ("other", 2000),
-}
+RIDGE = 0.004
+HINT_WEIGHT = 0.5  # of a question's hints together, against the question
+COMPLETE_ODDS, ON_TOPIC_ODDS = 4.5, 3  # that a verdict needs
 
 
-def ask(docs, source, question, also=None, tokens=2000):
-    reply = docs.search(question.question, source=source, also=also, max_tokens=tokens)
-    text = " ".join(f"{one.heading} {one.text}" for hit in reply.results for one in hit.passages())
-    return share_answered(question.answers, text) if question.answers else 0
+class Reply(NamedTuple):
+    has_also: bool
+    is_answerable: bool
+    share: float | None
+    """Of the question's facts. None if it has no spans."""
+    case: verdict.Case
 
 
-def passage_cases(docs, source, questions):
-    """For each fact that the question's candidates hold: their signals, and which of them hold it."""
-    for question in (question for question in questions if question.answers):
+def gather(out, files):
+    asked = []
+    with Navigator() as docs, patch.object(search, "answer", wraps=search.answer) as answer:
+        sources = {source.name for source in docs.list_sources().results}
+        for file in map(Path, files):
+            for golden in read_golden([file], "also") if '"also"' in file.read_text() else read_golden([file]):
+                for also in [[], golden.also] if golden.also else [[]]:
+                    docs.search(golden.question, also=also, source=file.stem if file.stem in sources else None)
+                    asked.append((golden, bool(also), answer.call_args.args[1]))
+    Path(out).write_bytes(pickle.dumps(asked))
+
+
+def passage_cases(asked):
+    """For each search and fact: the chunks' signals, which chunks hold the fact, and the case's weight."""
+    for golden, has_also, evidence in asked:
+        texts = [f"{chunk.heading} {chunk.text}" for chunk in evidence.chunks]
+        facts = [np.array([holds(text, fact) for text in texts]) for fact in golden.answers or ()]
+        if not any(wanted.any() for wanted in facts):
+            continue
         with patch.object(ranking, "measure_chunks", wraps=ranking.measure_chunks) as measure:
-            ask(docs, source, question)
-        found = measure.call_args.args[0]
-        signals = ranking.measure_chunks(*measure.call_args.args)
-        keys = (docs.core.database.keys.chunk(chunk.id) for chunk in found.chunks)
-        texts = [f"{one.heading} {one.text}" for one in pages.read_records(docs.core.database, keys, ChunkText)]
-        for fact in question.answers:
-            if any(wanted := [holds(text, fact) for text in texts]):
-                yield signals - signals.mean(axis=0), np.array(wanted)
+            ranking.rank(evidence)
+        own, *hinted = (call.args[0] for call in measure.call_args_list)
+        for field in hinted if has_also else [own]:
+            signals, weight = ranking.measure_chunks(field), HINT_WEIGHT / len(hinted) if has_also else 1
+            yield from ((signals - signals.mean(axis=0), one, weight / len(facts)) for one in facts if one.any())
 
 
 def fit_passages(cases):
-    """Maximise the softmax's chance of the chunks that hold the fact, by gradient descent."""
-    spread = np.sqrt(np.mean([signals.var(axis=0) for signals, _ in cases], axis=0))
-    weights = np.zeros(len(spread))
-    for _ in range(200):
-        gradient = 2 * RIDGE * weights
-        for signals, wanted in cases:
-            odds = np.exp(signals / spread @ weights)
-            gradient += (odds / odds.sum() - odds * wanted / (odds @ wanted)) @ signals / spread / len(cases)
-        weights -= 0.2 * gradient
-    return dict(zip(passage_signals.WEIGHTS, weights / spread, strict=True))
+    """Maximise the softmax's chance of the chunks that hold the fact, by Newton's method."""
+    tables, wanted, weights = zip(*cases, strict=True)
+    table, wanted, sizes = np.vstack(tables), np.concatenate(wanted), [len(one) for one in tables]
+    starts, weights = np.cumsum([0, *sizes[:-1]]), np.array(weights) / sum(weights)
+    spread = table.std(axis=0) + 1e-9
+    table, of_rows, fitted = table / spread, np.repeat(weights, sizes), np.zeros(len(spread))
+
+    def normalised(odds):
+        return odds / np.repeat(np.add.reduceat(odds, starts), sizes)
+
+    for _ in range(12):
+        odds = np.exp(table @ fitted)
+        chances = normalised(odds)
+        means = np.add.reduceat(table * chances[:, None], starts)
+        hessian = (table.T * chances * of_rows) @ table - (means.T * weights) @ means + 2 * RIDGE * np.eye(len(spread))
+        step = np.linalg.solve(hessian, ((chances - normalised(odds * wanted)) * of_rows) @ table + 2 * RIDGE * fitted)
+        fitted -= step * min(1, 0.7 / np.abs(step).max())
+    return dict(zip(passage_signals.WEIGHTS, fitted / spread, strict=True))
 
 
-def verdict_cases(docs, source, questions):
-    """Each reply's case, whether it is complete, and whether it is a plain lookup."""
-    for question in questions:
-        with patch.object(search, "judge", wraps=verdict.judge) as judge:
-            is_complete = ask(docs, source, question) == 1
-        yield judge.call_args.args[0], is_complete, judge.call_args.kwargs["is_lookup"]
+def replies(asked, tokens=2000):
+    for golden, has_also, evidence in asked:
+        request = search.SearchRequest(golden.question, 5, tokens, fills_limit=False)
+        with patch.object(advice, "judge", wraps=verdict.judge) as judge:
+            reply = search.answer(SearchReply(results=[], sufficient=False), evidence, ranking.rank(evidence), request)
+        text = " ".join(f"{one.heading} {one.text}" for hit in reply.results for one in hit.passages())
+        share = share_answered(golden.answers, text) if golden.answers else None if golden.answers is None else 0
+        yield Reply(has_also, golden.is_answerable, share, judge.call_args.args[0])
 
 
-def fit_verdict(cases, signals):
-    """Logistic regression by Newton's method. The constant is then moved to reach the wanted precision."""
-    table = np.array([[signal(case) for signal in signals] for case, _, _ in cases])
-    complete, weights = np.array([is_complete for _, is_complete, _ in cases]), np.zeros(len(signals))
-    penalty = np.diag(table.var(axis=0))
-    for _ in range(20):
+def fit_logistic(signals, cases, labels, odds):
+    """By Newton's method. The constant is then moved, so that the sum is positive from these odds on."""
+    table, weights = np.array([[signal(case) for signal in signals] for case in cases]), np.zeros(len(signals))
+    penalty = np.diag(3 * table.var(axis=0) + 1e-6)
+    for _ in range(10):
         chances = 1 / (1 + np.exp(-table @ weights))
         hessian = (table.T * chances * (1 - chances)) @ table + penalty
-        weights -= np.linalg.solve(hessian, (chances - complete) @ table + penalty @ weights)
-    order = np.argsort(-table @ weights)
-    precise = np.flatnonzero(np.cumsum(complete[order]) / np.arange(1, len(order) + 1) >= PRECISION)
-    weights[-1] -= table[order[precise.max(initial=0)]] @ weights
+        weights -= np.linalg.solve(hessian, (chances - labels) @ table + penalty @ weights)
+    weights[-1] -= np.log(odds)
     return dict(zip(signals, weights, strict=True))
 
 
-def score_library(docs, source, questions, plain, scores):
-    answerable = [question for question in questions if question.answers]
-    for name, (hints, tokens) in SETTINGS.items():
-        for place, question in enumerate(answerable):
-            other = answerable[(place + 7) % len(answerable)].also
-            also = {"also": question.also, "also_plain": plain[question.id], "other": other}.get(hints)
-            scores[name][question.group].append(ask(docs, source, question, also, tokens))
+def fit_verdict(found):
+    found = [one for one in found if one.case.trusted]
+    spanned = [one for one in found if one.share is not None]
+    cases, is_complete = [one.case for one in spanned], [one.share == 1 for one in spanned]
+    complete = fit_logistic(verdict.COMPLETE, cases, is_complete, COMPLETE_ODDS)
+    cases, is_answerable = [one.case for one in found], [one.is_answerable for one in found]
+    return complete, fit_logistic(verdict.ON_TOPIC, cases, is_answerable, ON_TOPIC_ODDS)
 
 
-def others(by_source, source):
-    return [case for name, cases in by_source.items() if name != source for case in cases]
+def others(by_set, name):
+    return [item for other, items in by_set.items() if other != name for item in items]
 
 
-def show_weights(title, weights):
-    print(f"{title}:", {signal.__name__: round(float(weight), 2) for signal, weight in weights.items()})
+def mean(values):
+    return f"{fmean(values):.3f}" if values else ""
 
 
-def report_verdict(title, signals, judged):
-    show_weights(title, fit_verdict(others(judged, None), signals))
-    pairs = []
-    for source, cases in judged.items():
-        weights = fit_verdict(others(judged, source), signals)
-        for case, is_complete, is_lookup in cases:
-            pairs.append((is_lookup or sum(w * signal(case) for signal, w in weights.items()) >= 0, is_complete))
-    said, complete = np.array(pairs).T
-    print(f"  out of fold: precision {complete[said].mean():.2f}, recall {said[complete].mean():.2f}")
+def row(found, in_small_budget):
+    judged = [(one, verdict.judge(one.case)) for one in found]
+    spanned = [(one, said.is_sufficient) for one, said in judged if one.share is not None]
+    scored = [one for one, _ in spanned if one.is_answerable]
+    return [
+        mean([one.share for one in scored if not one.has_also]),
+        mean([one.share for one in scored if one.has_also]),
+        mean([one.share for one in in_small_budget]),
+        mean([one.share == 1 for one, is_sufficient in spanned if is_sufficient]),
+        mean([is_sufficient for one, is_sufficient in spanned if one.share == 1]),
+        mean([not said.is_sufficient for one, said in judged if not one.is_answerable]),
+        mean([said.is_off_topic for one, said in judged if not one.is_answerable]),
+        mean([said.is_off_topic for one, said in judged if one.is_answerable]),
+    ]
 
 
-def main(files):
-    libraries = {Path(file).stem: read_golden([Path(file)], "also") for file in files}
-    plain = {question.id: question.also for question in read_golden([*map(Path, files)], "also_plain")}
-    scores, judged = defaultdict(lambda: defaultdict(list)), {}
-    with Navigator() as docs:
-        cases = {source: list(passage_cases(docs, source, questions)) for source, questions in libraries.items()}
-        show_weights("Passages", fit_passages(others(cases, None)))
-        for source, questions in libraries.items():
-            with patch.dict(passage_signals.WEIGHTS, fit_passages(others(cases, source))):
-                score_library(docs, source, questions, plain, scores)
-                judged[source] = list(verdict_cases(docs, source, questions))
-    for name, groups in scores.items():
-        by_group = ", ".join(f"{group} {fmean(values):.2f}" for group, values in groups.items())
-        print(f"{name}: {fmean(value for values in groups.values() for value in values):.3f} ({by_group})")
-    report_verdict("Verdict", list(verdict.WITH_MEANING), judged)
-    report_verdict("Verdict from words alone", list(verdict.WORDS_ONLY), judged)
+def fit(files):
+    sets = {Path(file).stem: pickle.loads(Path(file).read_bytes()) for file in files}
+    cases = {name: list(passage_cases(asked)) for name, asked in sets.items()}
+    found, small, rows = {}, {}, []
+    for name, asked in sets.items():
+        with patch.dict(passage_signals.WEIGHTS, fit_passages(others(cases, name))):
+            found[name] = list(replies(asked))
+            small[name] = list(replies([one for one in asked if one[1] and one[0].answers], 1000))
+    for name in sets:
+        complete, on_topic = fit_verdict(others(found, name))
+        with patch.dict(verdict.COMPLETE, complete), patch.dict(verdict.ON_TOPIC, on_topic):
+            rows.append([name, *row(found[name], small[name])])
+    header = ["out of fold", "alone", "also", "also, 1,000", "precision", "recall", "false for none"]
+    print_table([*header, "off topic: none", "answerable"], rows)
+    fitted = (fit_passages(others(cases, None)), *fit_verdict(others(found, None)))
+    for title, weights in zip(("WEIGHTS", "COMPLETE", "ON_TOPIC"), fitted, strict=True):
+        print(f"{title}: " + ", ".join(f"{signal.__name__}: {weight:.2f}" for signal, weight in weights.items()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] if sys.argv[2:] else sys.exit(__doc__))
+    match sys.argv[1:]:
+        case ["gather", out, *files] if files:
+            gather(out, files)
+        case ["fit", *files] if files[1:]:
+            fit(files)
+        case _:
+            sys.exit(__doc__)

@@ -17,8 +17,9 @@ from redisnav import Caller, Navigator, Settings
 from redisnav.retrieval.gather import gather
 from redisnav.retrieval.mentions import subject
 from redisnav.retrieval.page_signals import WEIGHTS
+from redisnav.retrieval.passage_signals import ChunkTable
 from redisnav.retrieval.question import parse_question
-from redisnav.retrieval.ranking import measure_pages
+from redisnav.retrieval.ranking import measure_pages, page_field
 from redisnav.retrieval.reader import Reader
 
 FOLDS = 5
@@ -58,15 +59,16 @@ def load_cases(namespace, file):
         reader = Reader(docs.core.corpus, docs.core.database.catalog(), docs.core.registry.gate(Caller()))
         for golden in map(json.loads, Path(file).read_text().splitlines()):
             question = parse_question(reader, golden["question"], reader.visible)
-            evidence = gather(reader, question, [], reader.visible, 10)
-            about = subject(question, evidence.mentions, evidence.rarity, reader.catalog.language)
+            evidence = gather(reader, question, [], reader.visible, 10, by_page=True)
+            about = subject(question, evidence.mentions, evidence.rarity)
             pinned = {mention.named.page_id for mention in about}
             gains = dict.fromkeys(golden["related"], 1) | dict.fromkeys(golden["primary"], 2)
-            pages = [page.page_id for page in evidence.candidates]
+            field = page_field(ChunkTable(evidence))
+            pages = [page.page_id for page in field.candidates]
             cases.append(
                 Case(
                     golden["group"],
-                    measure_pages(evidence),
+                    measure_pages(field),
                     np.array([gains.get(page, 0) for page in pages]),
                     np.array([page in pinned for page in pages]),
                     np.array(sorted(gains.values(), reverse=True)),

@@ -1,6 +1,7 @@
 """Counting the tokens of a reply, with GPT-2's tokenizer. Newer tokenizers usually need fewer."""
 
 import logging
+import math
 import re
 from functools import cache
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _MAX_CHARACTERS_PER_TOKEN = 4
+_VOCABULARY, _COMMONEST = 50_257, 150
 _BEFORE_SIGN = re.compile(r"(?<=[0-9A-Za-z])(?=[!-/:-@[-`{-~])")
 
 
@@ -28,6 +30,22 @@ def fits(text: str, tokens: int) -> bool:
     return len(text.encode()) <= tokens or count_tokens(text) <= tokens
 
 
+def ordinariness(word: str) -> float:
+    """How common a word is in everyday English: 0 if it is rare or no word, and near 1 for the commonest.
+
+    GPT-2 numbers its tokens in the order of their frequency.
+    """
+    return _ordinariness[word.lower()]
+
+
+def _ordinariness_of(word: str) -> float:
+    tokenizer = _tokenizer()
+    tokens = tokenizer.encode(f" {word}", add_special_tokens=False).ids if tokenizer else []
+    if len(tokens) != 1:
+        return 0
+    return max(0, math.log(_VOCABULARY / tokens[0]) / math.log(_VOCABULARY / _COMMONEST))
+
+
 def _count_word(word: str) -> int:
     """Nor does a token span a letter and the sign after it. The parts of URLs and JSON repeat more than the whole."""
     return sum(map(_part_tokens.__getitem__, _BEFORE_SIGN.split(word)))
@@ -38,6 +56,7 @@ def _encode(text: str) -> int:
     return len(tokenizer.encode(text, add_special_tokens=False)) if tokenizer else len(text.encode())
 
 
+_ordinariness = WordMemo(_ordinariness_of)
 _part_tokens = WordMemo(_encode)
 _word_tokens = WordMemo(lambda word: _count_word(f" {word}"))
 

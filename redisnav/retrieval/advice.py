@@ -28,22 +28,23 @@ def with_verdict(reply: SearchReply, case: Case, scope: Scope) -> SearchReply:
     notices = dict(reply.notices)
     if verdict.is_off_topic:
         notices[OFF_TOPIC] = "These results are probably about something else."
-    if absence := _absence(case):
+    if absence := _absence(case, is_off_topic=verdict.is_off_topic):
         notices[NOT_MENTIONED] = absence
     missing = case.question.words_of(case.lacking[:MAX_MISSING])[:MAX_MISSING]
     advice = _next_call(case, scope, is_off_topic=verdict.is_off_topic)
     return reply.model_copy(update={"missing": missing, "next_call": advice, "notices": notices})
 
 
-def _absence(case: Case) -> str:
-    """Say what is nowhere to be found, so that the agent does not go on looking. An error has its user's own words."""
+def _absence(case: Case, *, is_off_topic: bool) -> str:
+    """Say what is nowhere to be found, so that the agent does not go on looking."""
     question = case.question
-    is_pasted = question.is_error or case.has_raiser
-    if is_pasted or not case.rarity.is_exact or not any(map(str.isalnum, question.text)):
+    if case.is_message or not case.rarity.is_exact or not any(map(str.isalnum, question.text)):
         return ""
     if unknown := question.words_of(case.unknown)[:MAX_MISSING]:
         return f"Nothing that was searched mentions: {', '.join(unknown)}."
-    if unknown := question.words_of(case.unknown_to_named)[:MAX_MISSING]:
+    counts = case.within_named.passages_with if case.within_named else {}
+    absent = case.unknown_to_named or [term for term in case.shares if is_off_topic and counts.get(term) == 0]
+    if unknown := question.words_of(absent)[:MAX_MISSING]:
         return f"Nothing in {' or '.join(sorted(question.sources.certain))} mentions: {', '.join(unknown)}."
     return ""
 

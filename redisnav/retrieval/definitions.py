@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from redisnav import ids
 from redisnav.retrieval.exact_names import Name
-from redisnav.retrieval.mentions import Mention, mentions, phrases
+from redisnav.retrieval.mentions import Mention, may_be_subject, mentions, phrases
 from redisnav.retrieval.pasted import Frame
 from redisnav.retrieval.question import Question
 from redisnav.store.entities import CHUNKS, COMMANDS
@@ -21,17 +21,19 @@ def find_definitions(
 ) -> Callable[[], tuple[list[Mention], dict[str, list[str]]]]:
     """Queue the reads. Once they are sent, the result gives the question's mentions, and each exact name's chunks."""
     spoken = phrases(question.text)
-    names = {name.written: name for one in (question, *hints) for name in one.names}
+    if not may_be_subject(question):
+        spoken = {name: one for name, one in spoken.items() if one.looks_like_code or len(one.words) > 1}
+    names = {name.written: (name, search) for search in (question, *hints) for name in search.names}
     wanted = [*spoken, *(ids.command_name(written) for written in names)]
     named = Filter.any_of("names", dict.fromkeys(wanted)) & where
     commands = reads.matching(COMMANDS, named, _MAX_NAMESAKES, CommandFacts)
     headings = reads.matching(CHUNKS, named, _MAX_NAMESAKES, Defining)
-    in_code = {written: _in_code(reads, name, question, where) for written, name in names.items()}
+    in_code = {written: _in_code(reads, name, search, where) for written, (name, search) in names.items()}
     in_frames = {frame.file: _in_frame(reads, frame, where) for frame in reversed(question.frames)}
 
     def found() -> tuple[list[Mention], dict[str, list[str]]]:
         definitions = {}
-        for written, name in names.items():
+        for written, (name, _) in names.items():
             spelled = tag(ids.command_name(written))
             documented = [one.opening for one in commands.value if spelled in one.names]
             documented += (one.id for one in headings.value if spelled in one.names)
@@ -43,7 +45,7 @@ def find_definitions(
 
 
 def _in_code(reads: Reads, name: Name, question: Question, where: Filter) -> Later[list[CodePlace]]:
-    """Among many of one name, such as `decode`, those come first that have the question's words."""
+    """Among many of one name, such as `decode`, those come first that have the search's words."""
     words = any_term(dict.fromkeys([*name.part_terms(question.language), *question.terms]), "heading_words")
     defining = Filter.any_of("symbols", name.endings) & where & words.optional()
     return reads.matching(CHUNKS, defining, _DEFINITIONS_A_NAME * 2, CodePlace)

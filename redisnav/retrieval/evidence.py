@@ -7,12 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from redisnav.records import CODE, REFERENCE
 from redisnav.retrieval.mentions import Mention
 from redisnav.retrieval.question import Question
 from redisnav.retrieval.rarity import Rarity
 from redisnav.store.records import Stored
 from redisnav.store.rows import Standing
 from redisnav.store.views import Chunk, ChunkMatch, CommandFacts, Linking, PageMatch
+
+OF_OBJECTS = (CODE, REFERENCE)
+"""The kinds of page that list a package's objects. Unlike a guide, such a page is ranked by its chunks alone."""
 
 S = TypeVar("S", bound=Stored)
 Votes = dict[str, dict[str, float]]
@@ -67,6 +71,9 @@ class Evidence:
     @property
     def searches(self) -> list[Question]:
         return [self.question, *self.hints]
+
+    def defining(self, names: Iterable[str]) -> set[str]:
+        return {chunk_id for name in names for chunk_id in self.definitions.get(name, ())}
 
     @cached_property
     def shares(self) -> dict[str, float]:

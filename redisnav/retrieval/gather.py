@@ -2,34 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from redisnav import ids
-from redisnav.records import CODE
 from redisnav.retrieval.definitions import find_definitions
-from redisnav.retrieval.evidence import Candidate, Evidence, Matches, count_votes
-from redisnav.retrieval.mentions import Mention
+from redisnav.retrieval.evidence import OF_OBJECTS, Candidate, Evidence, Matches, best_of_each_page, count_votes
+from redisnav.retrieval.mentions import Mention, worth_following
 from redisnav.retrieval.question import Question
 from redisnav.retrieval.rarity import Rarity
 from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import CHUNKS, PAGES
 from redisnav.store.query import Filter, any_term
 from redisnav.store.reads import Changed, Later, Reads
-from redisnav.store.records import Stored
+from redisnav.store.records import OutlineText, Stored
 from redisnav.store.rows import Standing
 from redisnav.store.views import Chunk, ChunkMatch, PageMatch
 
 S = TypeVar("S", bound=Stored)
 
 CHUNKS_FOUND = 40  # by each search for the question
-CHUNKS_FETCHED = 44
+NEARBY_CHUNKS = 30
+CHUNKS_FETCHED = 60
 HINT_CHUNKS = 12
+HINT_CHUNKS_FETCHED = 16
 PAGES_FOUND = 20
 PAGES_FETCHED = 28
 LINKED_PAGES = 15
 _MAX_NAMED_SOURCES = 4
 _HOLDERS = 5
+_EFFORT = 4  # a narrow search can afford this many times the common terms
 
 
 class _Overview(NamedTuple):
@@ -45,28 +48,18 @@ class _Overview(NamedTuple):
     hinted_pages: list[str]
 
 
-def gather(reader: Reader, question: Question, hints: Sequence[Question], where: Filter, size: int) -> Evidence:
-    """Find at least `size` pages, with the chunks that may answer."""
+def gather(
+    reader: Reader, question: Question, hints: Sequence[Question], where: Filter, size: int, *, by_page: bool
+) -> Evidence:
+    """Find at least `size` pages, with the chunks that may answer.
+
+    Unless the reply goes `by_page`, a page of a package's objects is known only by its chunks, and is not fetched.
+    """
     is_large = _is_large(reader)
     overview = _overview(reader, question, hints, where, max(size, PAGES_FOUND * (3 if is_large else 1)), is_large)
-    found_pages = _fused(_page_ids(ranking) for ranking in overview.pages)
-    searched = where
-    if is_large:  # a page of source code has no text of its own, so only its chunks can be found
-        searched &= Filter.any_of("page_id", [*found_pages, *overview.hinted_pages]) | Filter.any_of("kind", [CODE])
+    matches, chunk_ids = _find_chunks(reader, question, hints, overview, where, is_large)
 
-    with reader.reads() as reads:
-        asked = _search_chunks(reads, reader, question, overview.rarity, searched, CHUNKS_FOUND, ChunkMatch)
-        hinted = [_search_chunks(reads, reader, hint, overview.rarity, searched, HINT_CHUNKS, Stored) for hint in hints]
-    similar, matching, *_ = rankings = [ranking.value for ranking in asked]
-    chunk_ids = dict.fromkeys(
-        [
-            *_best_chunks(rankings, CHUNKS_FETCHED),
-            *(chunk for hint in hinted for chunk in _best_chunks((one.value for one in hint), HINT_CHUNKS)),
-            *(chunk for defining in overview.definitions.values() for chunk in defining),
-            *(mention.opening for mention in overview.mentions),
-        ]
-    )
-    best_pages = _fused(_page_ids(ranking) for ranking in (similar, matching, *overview.pages))
+    best_pages = _fused(map(_page_ids, (matches.similar, matches.matching, *overview.pages)))
     page_ids = dict.fromkeys(
         [
             *(chunk_id.partition("#")[0] for chunk_id in chunk_ids),
@@ -74,21 +67,23 @@ def gather(reader: Reader, question: Question, hints: Sequence[Question], where:
             *best_pages[: max(size, PAGES_FETCHED)],
         ]
     )
-    votes = count_votes(similar, matching)
+    votes = count_votes(matches.similar, matches.matching)
     linked = [page_id for page_id in votes if page_id not in page_ids][:LINKED_PAGES]
-
+    wanted = where if by_page else where & ~Filter.any_of("kind", OF_OBJECTS)
     with reader.reads() as reads:
         fetched = [reads.record(reader.keys.chunk(chunk_id), Chunk) for chunk_id in chunk_ids]
-        described = _describe_pages(reads, reader, question, where, [*page_ids, *linked])
+        described = _describe_pages(reads, reader, question, wanted, [*page_ids, *linked])
+    chunks = [chunk for one in fetched for chunk in one.value]
     candidates = described(set(linked).difference(best_pages))
-    chunks = current((chunk for one in fetched for chunk in one.value), {one.page_id: one.page for one in candidates})
+    if not by_page:
+        candidates += map(_known_by, best_of_each_page(one for one in chunks if one.kind in OF_OBJECTS).values())
     return Evidence(
         question=question,
         hints=hints,
         rarity=overview.rarity,
         within_named=overview.within_named,
-        matches=Matches(similar, matching, CHUNKS_FOUND),
-        chunks=chunks,
+        matches=matches,
+        chunks=_current(chunks, {one.page_id: one.page for one in candidates}),
         definitions=overview.definitions,
         mentions=overview.mentions,
         holders=overview.holders,
@@ -108,10 +103,10 @@ def nearest_chunks(reader: Reader, question: Question, pages: Mapping[str, PageM
     found = [[*by_meaning.value, *by_words.value] for by_meaning, by_words in choices]
     if not all(found):
         raise Changed
-    return current((chunks[0] for chunks in found), pages)
+    return _current((chunks[0] for chunks in found), pages)
 
 
-def current(chunks: Iterable[Chunk], pages: Mapping[str, PageMatch]) -> list[Chunk]:
+def _current(chunks: Iterable[Chunk], pages: Mapping[str, PageMatch]) -> list[Chunk]:
     """The chunks of these pages. If a page was rewritten between the two reads, the search starts again."""
     kept = [chunk for chunk in chunks if chunk.page_id in pages]
     if any(chunk.digest != pages[chunk.page_id].digest for chunk in kept):
@@ -120,7 +115,7 @@ def current(chunks: Iterable[Chunk], pages: Mapping[str, PageMatch]) -> list[Chu
 
 
 def _is_large(reader: Reader) -> bool:
-    """Whether a search of every chunk's vector would take too long. Chunks are then searched in the best pages only."""
+    """Whether a search of every chunk's vector would take too long. Only those of the best pages are then."""
     embedded = (source.pages for source in reader.catalog.sources.values() if not source.spec.keywords_only)
     return sum(embedded) > reader.settings.limits.scanned_pages
 
@@ -143,9 +138,9 @@ def _overview(
     reader.notice_pending(pending.value)
     holders = {term: _page_ids(found.value) for term, found in holding.items()}
     hinted_pages = [page.page_id for ranking in by_hint for page in ranking.value]
-    return _Overview(
-        rarity(), within_named(), *definitions(), holders, [ranking.value for ranking in pages], hinted_pages
-    )
+    counts, (mentions, defining) = rarity(), definitions()
+    mentions = worth_following(question, mentions, counts)
+    return _Overview(counts, within_named(), mentions, defining, holders, [one.value for one in pages], hinted_pages)
 
 
 def _search_pages(reads: Reads, question: Question, where: Filter, depth: int) -> list[Later[list[Stored]]]:
@@ -155,23 +150,68 @@ def _search_pages(reads: Reads, question: Question, where: Filter, depth: int) -
     ]
 
 
-def _search_chunks(
-    reads: Reads, reader: Reader, question: Question, rarity: Rarity, where: Filter, depth: int, view: type[S]
-) -> list[Later[list[S]]]:
-    """By meaning, by words, and by words within the sources that the question may name."""
+def _find_chunks(
+    reader: Reader, question: Question, hints: Sequence[Question], overview: _Overview, where: Filter, is_large: bool
+) -> tuple[Matches, list[str]]:
+    """The question's matches, and the ids of the chunks that are worth fetching."""
+    in_best_pages = where
+    if is_large:
+        found_pages = [page.page_id for ranking in overview.pages for page in ranking]
+        in_best_pages &= Filter.any_of("page_id", dict.fromkeys([*found_pages, *overview.hinted_pages]))
+    with reader.reads() as reads:
+        search = _ChunkSearch(reads, overview, where, in_best_pages, trusts_counts=not reader.checks_live)
+        by_meaning, by_words = asked = search.everywhere(question, CHUNKS_FOUND, ChunkMatch)
+        nearby = search.near_names(question, NEARBY_CHUNKS)
+        hinted = [search.everywhere(hint, HINT_CHUNKS, Stored) + search.near_names(hint, HINT_CHUNKS) for hint in hints]
+    chunk_ids = [
+        *_best_chunks([*(one.value for one in asked), *(one.value for one in nearby)], CHUNKS_FETCHED),
+        *(chunk for hint in hinted for chunk in _best_chunks((one.value for one in hint), HINT_CHUNKS_FETCHED)),
+        *(chunk for defining in overview.definitions.values() for chunk in defining),
+        *(mention.opening for mention in overview.mentions),
+    ]
+    return Matches(by_meaning.value, by_words.value, CHUNKS_FOUND), list(dict.fromkeys(chunk_ids))
 
-    def by_words(wanted: Sequence[str], within: Filter) -> Later[list[S]]:
-        # A count includes pages that a live check would refuse, and must not then decide what is searched.
-        chosen = wanted if reader.checks_live else rarity.selective(wanted)
-        return reads.matching(CHUNKS, any_term(chosen) & within, depth, view)
 
-    searches = [reads.nearest(CHUNKS, question.vector, where, depth, view), by_words(question.terms, where)]
-    named = question.sources.certain or question.sources.possible
-    if named and len(named) <= _MAX_NAMED_SOURCES:
-        within = where & Filter.any_of("source", sorted(named))
-        searches.append(by_words(question.subject_terms, within))
-        searches.append(reads.nearest(CHUNKS, question.vector, within, depth // 2, view))
-    return searches
+@dataclass
+class _ChunkSearch:
+    """The second round trip's queries."""
+
+    reads: Reads
+    overview: _Overview
+    where: Filter
+    in_best_pages: Filter
+    """For the searches that would be slow in a large corpus. In a small one, it is `where`."""
+    trusts_counts: bool
+    """A count includes pages that a live check would refuse, and must not then decide what is searched."""
+
+    def everywhere(self, search: Question, depth: int, view: type[S]) -> list[Later[list[S]]]:
+        """But a package that it names is the only one that is searched by meaning."""
+        meant = self.where & Filter.any_of("source", sorted(search.sources.scope)) if search.sources.scope else None
+        wanted = self._any_of(search.subject_terms, _EFFORT // 2) if search.is_error else self._any_of(search.terms)
+        by_words = wanted & (self.where if self.trusts_counts else self.in_best_pages)
+        return [
+            self.reads.nearest(CHUNKS, search.vector, meant or self.in_best_pages, depth, view),
+            self.reads.matching(CHUNKS, by_words, depth, view),
+        ]
+
+    def near_names(self, search: Question, depth: int) -> list[Later[list[Stored]]]:
+        """Within the sources that it may name, and within the pages that define what it names."""
+        defining = [chunk for name in search.defined for chunk in self.overview.definitions.get(name, ())]
+        pages = sorted({chunk.partition("#")[0] for chunk in defining})
+        sources = sorted(search.sources.certain or search.sources.possible or set(map(ids.source_of, pages)))
+        in_pages = Filter.any_of("page_id", pages) & self.where
+        searches = [self.reads.matching(CHUNKS, any_term(search.subject_terms) & in_pages, depth // 2, Stored)]
+        if len(sources) <= _MAX_NAMED_SOURCES:
+            within = Filter.any_of("source", filter(None, sources)) & self.where
+            searches.append(
+                self.reads.matching(CHUNKS, self._any_of(search.subject_terms, _EFFORT) & within, depth, Stored)
+            )
+            if not search.sources.scope:
+                searches.append(self.reads.nearest(CHUNKS, search.vector, within, depth, Stored))
+        return searches
+
+    def _any_of(self, terms: Sequence[str], effort: int = 1) -> Filter:
+        return any_term(self.overview.rarity.selective(terms, effort) if self.trusts_counts else terms)
 
 
 def _describe_pages(
@@ -188,6 +228,23 @@ def _describe_pages(
         return [Candidate(page, Standing.parse(standing.get(page.id)), page.id in only_linked) for page in pages.value]
 
     return candidates
+
+
+def _known_by(chunk: Chunk) -> Candidate:
+    """A page, as far as one of its chunks tells."""
+    page = PageMatch(
+        page_id=chunk.page_id,
+        score=1,
+        policy=chunk.policy,
+        digest=chunk.digest,
+        kind=chunk.kind,
+        tags=chunk.tags,
+        summary="",
+        links=(),
+        commands=(),
+        outline=OutlineText(b"[]"),
+    )
+    return Candidate(page, Standing(), is_only_linked=False)
 
 
 def _best_chunks(rankings: Iterable[Sequence[Stored]], limit: int) -> list[str]:

@@ -16,6 +16,7 @@ _WORD = re.compile(r"[A-Za-z0-9_.:/{}$@-]+|[^\W\x00-\x7f]+")
 _ORDINARY_WORD = re.compile(r"[A-Z]?[a-z]+")
 _MAX_WORDS = 120
 _MAX_NAME_WORDS = 4
+_MAX_FOREIGN_WORDS = 4
 _FEW_PASSAGES = 0.0002  # a word in a smaller share of the passages is probably in another language
 # Words that ask about a command without saying anything of the task.
 _ASKING = (
@@ -109,9 +110,20 @@ def subject(question: Question, found: Sequence[Mention], rarity: Rarity) -> lis
     return []
 
 
+def worth_following(question: Question, found: Sequence[Mention], rarity: Rarity) -> list[Mention]:
+    """Some object is named like almost any word, so one plain word counts only if the question is about it."""
+    subjects = subject(question, found, rarity)
+    return [one for one in found if one.phrase.looks_like_code or len(one.phrase.words) > 1 or one in subjects]
+
+
+def may_be_subject(question: Question) -> bool:
+    """Whether the question says so little that it could be about one plain word."""
+    return len(set(question.terms) - asking_terms(question.language)) <= _MAX_FOREIGN_WORDS + 1
+
+
 def _is_foreign(known: int, words: int, name: Phrase) -> bool:
     """When the documentation lacks the other words, the name is all there is to go by."""
-    return known * 2 <= words if name.looks_like_code else not known and words <= 4
+    return known * 2 <= words if name.looks_like_code else not known and words <= _MAX_FOREIGN_WORDS
 
 
 def _is_inside(inner: range, outer: range) -> bool:

@@ -18,13 +18,16 @@ from redisnav.retrieval.results import Hit
 from redisnav.store.records import to_json
 from redisnav.store.views import Chunk
 
-_WORDS_WEIGHT, _EXAMPLE_WEIGHT = 5, 0.5  # in the log odds of a piece against the others of its passage
+_WORDS_WEIGHT = 6  # in the log odds of a piece against the others of its passage
+_EXAMPLE_ODDS = 1.6  # so that the prose around an example is cut first
+_BY_LENGTH = 0.2
 _LEAST_WORTH = 2e-5  # chance for each token; what promises less is left out, even if there is room
-_BUDGETS_WEIGHED = 2  # passages are cut into pieces until they would fill the budget this many times
+_BUDGETS_WEIGHED = 3  # passages are cut into pieces until they would fill the budget this many times
 _CHARACTERS_A_TOKEN = 3
 _PASSAGE_TOKENS, _PAGE_TOKENS = 35, 80  # what their ids and so on usually cost
 _MIN_REPEAT = 8  # words; shorter text, such as "Default: false", says something new in each place
-_REPEATED_SHARE = 0.9
+_MOST_OVERESTIMATED, _SCRAP = 0.7, 0.6
+_REPEATED_SHARE = 0.8
 _SIGNS_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
@@ -65,6 +68,8 @@ class Packer:
         self._costs: dict[str, int] = {}
         """What each quoted chunk's text takes."""
         self._pages: set[str] = set()
+        self._taken: list[tuple[Quote, int, int]] = []
+        """In order: a quote, how many pieces it gained, and their tokens."""
         self._said: set[tuple[bytes, ...]] = set()
 
     def pack(self, tokens: int, demands: Sequence[Demand], requests: Sequence[Demand] = ()) -> list[Quote]:
@@ -74,6 +79,7 @@ class Packer:
             quote.kept = []
         for demand in demands:
             self._take(demand.chunk, self._demanded(demand), at_any_cost=True)
+        self._taken = []
         for request in requests:
             self._take(request.chunk, self._demanded(request))
         for lot in sorted(self._lots(tokens), key=lambda lot: -lot.worth):
@@ -81,9 +87,25 @@ class Packer:
             if lot.worth < _LEAST_WORTH or (is_new_page and len(self._pages) >= self._wishes.max_pages):
                 continue
             entry = (lot.chunk.id not in self._costs) * _PASSAGE_TOKENS + is_new_page * _PAGE_TOKENS
-            if (lot.tokens + entry) * 0.7 <= self._tokens_left:
-                self._take(lot.chunk, self._unsaid(lot))
-        return [self._opened[chunk.id][0] for chunk in self._chunks if chunk.id in self._costs]
+            if (lot.tokens + entry) * _MOST_OVERESTIMATED > self._tokens_left:
+                continue
+            places = self._unsaid(lot)
+            # Where a passage's main part is said already or does not fit, its scraps are not worth an id.
+            if not entry or self._worth(lot.chunk, places, entry) >= lot.worth * _SCRAP:
+                self._take(lot.chunk, places)
+        return self._quotes()
+
+    def give_back(self, tokens: int) -> list[Quote]:
+        """Undo what was taken last, until the quotes take `tokens` fewer. What was demanded stays."""
+        while tokens > 0 and self._taken:
+            quote, pieces, cost = self._taken.pop()
+            del quote.kept[-pieces:]
+            tokens -= cost
+        return self._quotes()
+
+    def _quotes(self) -> list[Quote]:
+        opened = (self._opened[chunk.id][0] for chunk in self._chunks if chunk.id in self._costs)
+        return [quote for quote in opened if quote.kept]
 
     def _lots(self, tokens: int) -> Iterator[_Lot]:
         room, pages = float(tokens * _BUDGETS_WEIGHED), set(self._pages)
@@ -114,22 +136,33 @@ class Packer:
     def _open(self, chunk: Chunk) -> tuple[Quote, list[float]]:
         """The chunk in pieces, and the chance of each."""
         if chunk.id not in self._opened:
-            quote, odds = Quote(chunk, self._wishes.language), [1.0]
-            if len(quote.pieces) > 1:
-                odds = list(map(self._odds, quote.pieces))
-            chance = self._chances.get(chunk.id, 1e-9) / sum(odds)
-            self._opened[chunk.id] = quote, [chance * one for one in odds]
+            quote = Quote(chunk, self._wishes.language)
+            chance = self._chances.get(chunk.id, 1e-9)
+            self._opened[chunk.id] = quote, [chance * share for share in self._shares_of(quote)]
         return self._opened[chunk.id]
 
-    def _odds(self, piece: str) -> float:
-        log_odds = _WORDS_WEIGHT * covered(self._beginnings, piece.lower()) + _EXAMPLE_WEIGHT * ("```" in piece)
-        return math.exp(log_odds) * math.sqrt(_estimate(piece))
+    def _shares_of(self, quote: Quote) -> list[float]:
+        """Of the passage's chance. Part goes by length alone, since an answer need not repeat the question."""
+        if len(quote.pieces) == 1:
+            return [1]
+        sizes = [math.sqrt(_estimate(piece)) * (_EXAMPLE_ODDS if "```" in piece else 1) for piece in quote.pieces]
+        words = (covered(self._beginnings, piece.lower()) for piece in quote.pieces)
+        odds = [size * math.exp(_WORDS_WEIGHT * share) for size, share in zip(sizes, words, strict=True)]
+        all_sizes, all_odds = sum(sizes), sum(odds)
+        return [
+            _BY_LENGTH * size / all_sizes + (1 - _BY_LENGTH) * one / all_odds
+            for size, one in zip(sizes, odds, strict=True)
+        ]
 
     def _demanded(self, demand: Demand) -> list[int]:
         quote, values = self._open(demand.chunk)
         wanted = demand.text.lower()
         best = max(range(len(values)), key=lambda place: (wanted in quote.pieces[place].lower(), values[place]))
         return [] if best in quote.kept else [best]
+
+    def _worth(self, chunk: Chunk, places: Sequence[int], entry: float) -> float:
+        quote, values = self._opened[chunk.id]
+        return sum(values[place] for place in places) / (entry + sum(_estimate(quote.pieces[one]) for one in places))
 
     def _unsaid(self, lot: _Lot) -> list[int]:
         """Without what the reply says already, as a docstring does in both the reference and the source."""
@@ -154,6 +187,7 @@ class Packer:
         if at_any_cost or added <= self._tokens_left:
             quote.kept += places
             self._tokens_left -= added
+            self._taken.append((quote, len(places), added))
             self._costs[chunk.id] = cost
             self._pages.add(chunk.page_id)
             self._said.update(*(_runs(quote.pieces[place]) for place in places))

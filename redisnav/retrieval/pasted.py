@@ -15,14 +15,14 @@ _TROUBLE = re.compile(r"(?i)error|exception|fatal|panic|fail|denied|refused|cann
 _WARNING = re.compile(r"(?i)warn")
 _ROUTINE = re.compile(r"(?i)\b(?:info|debug|trace)\b")
 _ERROR = re.compile(r"(?m)\w*(?:Error|Exception|Warning)\b(?: \[\w+\])?:|^(?:error|fatal|panic):|^\w+(?:\.\w+)+: ")
-_KIND = re.compile(r"(?m)^(?:[\w.]+(?: \[\w+\])?: )+")
+_KIND = re.compile(r"(?m)^(?:[\w.]+(?: \[\w+\])?: ){1,2}")
 _LIBRARY_FRAME = re.compile(
     r"(?:[a-z]+-packages|[Ll]ib(?:/python[\d.]+)?(?!/(?:python[\d.]+/)?[a-z]+-packages))/(?P<python>[^\"\n]{1,200})\", "
     r"line (?P<python_line>\d{1,7})(?:, in (?P<python_function>\w+))?"
     r"|at (?:async |new )?(?:(?P<node_function>[\w$.#]{1,100}) \()?[^\n(]{0,500}node_modules/(?P<node>[^\s:]{1,200})"
     r":(?P<node_line>\d{1,7})"
 )
-_LITERAL = re.compile(r"\"[^\"\n]{8,}\"|'[^'\n]{8,}'|`[^`\n]{8,}`")
+_LITERAL = re.compile(r"""(["'`])((?:\\.|(?!\1)[^\\\n]){8,1000}+)\1""")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[a-z]|\\n")
 _MIN_FRAGMENT = 8
 _MAX_FRAMES = 3
@@ -44,6 +44,11 @@ class Frame(NamedTuple):
 
 def is_error(text: str) -> bool:
     return bool(_ERROR.search(text))
+
+
+def without_kind(message: str) -> str:
+    """Without the exception's class before it, which the code that wrote the message seldom spells out."""
+    return _KIND.sub("", message) or message
 
 
 def frames_of(text: str) -> list[Frame]:
@@ -69,8 +74,9 @@ class Template(NamedTuple):
 
 def template_in(code: str, message: str) -> Template:
     """What a literal leaves to a placeholder, such as `{name}` or `%s`, may be anything in the message."""
-    said = _KIND.sub("", message)
-    fragments = {part.strip() for text in _LITERAL.findall(code) for part in _PLACEHOLDER.split(text[1:-1])}
+    said = without_kind(message)
+    literals = (re.sub(r"\\([\"'`])", r"\1", text) for _, text in _LITERAL.findall(code))
+    fragments = {part.strip() for literal in literals for part in _PLACEHOLDER.split(literal)}
     shared = [part for part in fragments if len(part) >= _MIN_FRAGMENT and " " in part and part in said]
     if not shared:
         return Template(0, "")

@@ -12,7 +12,7 @@ from redisnav.config.settings import DEFAULT_MODEL
 from redisnav.errors import ModelUnavailable
 from redisnav.retrieval.exact_names import Name, exact_names
 from redisnav.retrieval.named_source import NamedSources, SourceNames
-from redisnav.retrieval.pasted import Frame, frames_of, is_error, message_of
+from redisnav.retrieval.pasted import Frame, frames_of, is_error, message_of, without_kind
 from redisnav.retrieval.rarity import Rarity
 from redisnav.retrieval.reader import Reader
 from redisnav.store.query import Filter, pack_vector
@@ -31,6 +31,7 @@ _ABOUT_VERSIONS = re.compile(
     r"renamed|breaking|added|introduced|since|no longer|any ?more|legacy|unexpected keyword|cannot import)\b"
 )
 _ABOUT_LEGACY = re.compile(r"(?i)\b(?:v\d+|legacy|deprecated)\b")
+_MAX_CLAUSES, _MIN_CLAUSE_WORDS = 3, 4
 _MAX_IDENTIFIERS = 4
 _MAX_COUNTED_TERMS = 400
 _RARE_TERMS = 6  # of a long paste, besides its message
@@ -60,6 +61,11 @@ class Question:
     def names(self) -> list[Name]:
         return exact_names(self.text, self.language)
 
+    @property
+    def defined(self) -> list[str]:
+        """What it names that may have a definition: exact names as written, and the files of frames."""
+        return [*(name.written for name in self.names), *(frame.file for frame in self.frames)]
+
     @cached_property
     def is_error(self) -> bool:
         return bool(self.frames) or is_error(self.text)
@@ -79,10 +85,15 @@ class Question:
 
     @cached_property
     def subject_terms(self) -> list[str]:
-        """The terms that an answer should have: not a named source's, nor a joined one, such as that of `app.run`."""
-        of_sources = set(terms(" ".join(self.sources.words), self.language))
+        """The terms that an answer should have.
+
+        Those of a named source and of an error's class are left out, as is a joined one such as that of `app.run`.
+        """
+        beside = set(terms(" ".join(self.sources.words), self.language))
+        if self.is_error:
+            beside |= set(self.terms) - set(all_terms(without_kind(self.text), self.language))
         written = self.text.lower()
-        kept = [term for term in self.terms if term not in of_sources and not _is_joined(term, written)]
+        kept = [term for term in self.terms if term not in beside and not _is_joined(term, written)]
         return kept or self.terms
 
     def words_of(self, wanted: Container[str]) -> list[str]:
@@ -105,6 +116,13 @@ def parse_question(reader: Reader, typed: str, where: Filter, sources: SourceNam
     vectors = _vectors(reader, sources.without_name(text)) if found and any(map(str.isalnum, text)) else None
     named = sources.named_in(text, [frame.module for frame in frames[:1]])
     return Question(text, found, vectors, language, named, frames, reader.catalog.model == DEFAULT_MODEL)
+
+
+def clauses_of(text: str) -> list[str]:
+    """The two or three things that a compound question asks ("…, and how do I…"). Of any other text, none."""
+    clauses = [] if "\n" in text.strip() or is_error(text) else ASKING_AGAIN.split(text)
+    is_compound = 1 < len(clauses) <= _MAX_CLAUSES and all(len(one.split()) >= _MIN_CLAUSE_WORDS for one in clauses)
+    return clauses if is_compound else []
 
 
 def all_terms(text: str, language: str) -> list[str]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from redisnav import ids
-from redisnav.records import CODE, LEGACY
+from redisnav.records import LEGACY
 from redisnav.retrieval import page_signals, passage_signals
-from redisnav.retrieval.evidence import Candidate, Evidence
+from redisnav.retrieval.evidence import OF_OBJECTS, Candidate, Evidence
 from redisnav.retrieval.mentions import Mention, subject
 from redisnav.retrieval.page_signals import PageField, Values
 from redisnav.retrieval.passage_signals import ChunkField, ChunkTable
@@ -24,11 +24,15 @@ _BESIDE_THE_POINT = 6.5  # a chunk that is this far behind its search's best is 
 _QUESTION_SOFTNESS, _HINT_SOFTNESS = 1.6, 1.3  # they spread the chance over more passages
 _QUESTION_IN_HINT = 0.2  # the share of a chunk's score for the question that counts for a hint too
 _NAMED_SOURCE = 1
+_NO_CHANCE = 1e-6
 _EVEN_AGREEMENT, _TRUST_SLOPE = 0.28, 14
 _LEAST_TRUST = 0.05
 _LEGACY_BEHIND = 3
+_CHANGELOG_LEAD = 2  # that release notes need over all else, unless the question is about versions
 _MESSAGE_SHARE = 0.4  # of a message, that the literals in its raiser spell
-_RAISERS_TRIED = 6
+_RAISERS_TRIED = 8
+_RAISER_CHANCE = 0.3
+_COMPARED, _LIKE_POWER = 18, 4
 
 
 class RankedPage(NamedTuple):
@@ -85,22 +89,26 @@ def rank(evidence: Evidence) -> Ranking:
     hinted = sum(trusted, np.zeros(len(asked)))
 
     raiser = _raiser(field)
-    pinned = {one.opening for one in subjects} | ({raiser.chunk.id} if raiser else set())
-    mixed = asked + hinted + table.each(lambda chunk: chunk.id in pinned) / (len(pinned) or 1)
+    openings = {one.opening for one in subjects}
+    mixed = asked + hinted + table.each(lambda chunk: chunk.id in openings) / (len(openings) or 1)
+    if raiser:
+        mixed += _RAISER_CHANCE * table.each(lambda chunk: chunk is raiser.chunk)
+    mixed = _without_likes(evidence.chunks, mixed)
     order = np.lexsort((-scores, -mixed)).tolist()
     shares = (mixed / mixed.sum()).tolist()
     chances = {evidence.chunks[row].id: shares[row] for row in order if shares[row]}
-    pages = best_first(_with_passages(pages, evidence, asked, hinted), subjects)
+    pages = best_first(_with_passages(pages, evidence, hinted, chances), subjects)
     pages.sort(key=_is_unasked(evidence, chances))
     return Ranking(pages, [evidence.chunks[row] for row in order], chances, trust, subjects, raiser)
 
 
 def page_field(table: ChunkTable) -> PageField:
-    """A file of source code has no text, links or vector of its own, so only its chunks rank it."""
     coverage: dict[str, float] = {}
     for chunk, share in zip(table.chunks, table.covered(table.evidence.question.terms).tolist(), strict=True):
         coverage[chunk.page_id] = max(share, coverage.get(chunk.page_id, 0))
-    return PageField(table.evidence, [one for one in table.evidence.candidates if one.page.kind != CODE], coverage)
+    return PageField(
+        table.evidence, [one for one in table.evidence.candidates if one.page.kind not in OF_OBJECTS], coverage
+    )
 
 
 def measure_pages(field: PageField) -> Values:
@@ -154,7 +162,8 @@ def _score_chunks(field: ChunkField) -> Values:
         scores -= _LEGACY_BEHIND * field.table.is_legacy
     is_note = field.table.is_changelog > 0
     if not question.is_about_versions and not is_note.all():
-        scores -= _BESIDE_THE_POINT * (is_note & (scores < scores[~is_note].max()))  # unless nothing else does as well
+        is_outdone = scores < scores[~is_note].max() + _CHANGELOG_LEAD
+        scores -= (_BESIDE_THE_POINT + _CHANGELOG_LEAD) * (is_note & is_outdone)
     return np.asarray(scores)
 
 
@@ -164,11 +173,23 @@ def _chances(scores: Values, softness: float) -> Values:
     return np.asarray(odds / odds.sum())
 
 
+def _without_likes(chunks: Sequence[Chunk], chances: Values) -> Values:
+    """If a chunk does not answer, nor does a much like one, such as its async twin. So that one has less chance."""
+    chances, better = chances.copy(), list[set[str]]()
+    for row in np.argsort(-chances)[:_COMPARED].tolist():
+        own = set(chunks[row].text_words.split())
+        likeness = max((len(own & other) for other in better), default=0) / (len(own) + 1)
+        chances[row] *= 1 - likeness**_LIKE_POWER
+        better.append(own)
+    return chances
+
+
 def _raiser(field: ChunkField) -> Raiser | None:
     """The code whose string literals spell most of the question, if any spell enough."""
     table, best = field.table, None
     least = _MESSAGE_SHARE / (2 if field.search.is_error else 1)
-    likely = (field.coverage + field.is_from(field.search.sources.possible) / 10 - table.is_legacy / 10) * table.is_code
+    is_current = 1 - table.is_legacy / 2
+    likely = (field.phrases + field.coverage / 2) * (field.phrases > 0) * table.is_code * is_current
     for row in np.argsort(-likely)[:_RAISERS_TRIED].tolist():
         template = template_in(table.chunks[row].text, field.search.text) if likely[row] > 0 else None
         if template and template.share > least:
@@ -190,23 +211,24 @@ def _trust(agreements: list[float]) -> list[float]:
     return [1 / (1 + math.exp(_TRUST_SLOPE * (_EVEN_AGREEMENT - agreement))) for agreement in vouched]
 
 
-def _with_passages(pages: list[RankedPage], evidence: Evidence, asked: Values, hinted: Values) -> list[RankedPage]:
-    """Scores are log odds, so the chances of a page's chunks can be added to its own. Code has only those.
+def _with_passages(
+    guides: list[RankedPage], evidence: Evidence, hinted: Values, chances: Mapping[str, float]
+) -> list[RankedPage]:
+    """Scores are log odds, so the chances that the hints give a guide's chunks can be added to its own.
 
-    A guide's score does better without the question's chunks, which its signals have weighed already.
+    The other pages are scored by their best chunk, on the scale at which the best guide is level with its own.
     """
-    own, by_hints = _by_page(evidence.chunks, asked), _by_page(evidence.chunks, hinted)
-    files = [one for one in evidence.candidates if one.page.kind == CODE]
-    in_code = min(0.99, sum(own[one.page_id] for one in files))
-    total = float(np.logaddexp.reduce([page.score for page in pages] or [0])) - math.log(1 - in_code)
-    ranked = [RankedPage(one, 0, {}).raised("passages", total + math.log(own[one.page_id] + 1e-6)) for one in files]
-    ranked += (
-        one.raised("passages", _added(own[one.page_id], one.score - total)) if one.candidate.page.kind else one
-        for one in pages
-    )
-    if not evidence.hints:
-        return ranked
-    return [one.raised("also", _added(by_hints[one.page_id], one.score - total)) for one in ranked]
+    if evidence.hints:
+        by_hints = _by_page(evidence.chunks, hinted)
+        total = float(np.logaddexp.reduce([page.score for page in guides] or [0]))
+        guides = [one.raised("also", _added(by_hints[one.page_id], one.score - total)) for one in guides]
+    best: defaultdict[str, float] = defaultdict(lambda: _NO_CHANCE)
+    for chunk_id, chance in reversed(list(chances.items())):
+        best[chunk_id.partition("#")[0]] = chance
+    in_guides = max((best[one.page_id] for one in guides), default=1)
+    level = max((one.score for one in guides), default=0) - math.log(in_guides)
+    others = (RankedPage(one, 0, {}) for one in evidence.candidates if one.page.kind in OF_OBJECTS)
+    return [*guides, *(one.raised("passage", level + math.log(best[one.page_id])) for one in others)]
 
 
 def _added(chance: float, log_chance: float) -> float:

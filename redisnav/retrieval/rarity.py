@@ -57,11 +57,11 @@ class Rarity:
         """Without those that no passage has."""
         return sorted(filter(self.passages_with.__getitem__, wanted), key=self.passages_with.__getitem__)
 
-    def selective(self, wanted: Sequence[str]) -> list[str]:
+    def selective(self, wanted: Sequence[str], effort: int = 1) -> list[str]:
         """The terms worth sending to a keyword search. The commonest cost most, and choose least."""
         kept, matches = [], 0
         for term in self.rarest_first(wanted):
-            if matches + self.passages_with[term] > _MATCHES_SCORED and matches >= _MIN_MATCHES:
+            if matches + self.passages_with[term] > _MATCHES_SCORED * effort and matches >= _MIN_MATCHES:
                 break
             kept.append(term)
             matches += self.passages_with[term]

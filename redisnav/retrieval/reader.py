@@ -45,11 +45,21 @@ class Corpus:
     watch: ProjectWatch | None = None
     _scope: SourceScope | None = None
     _restrictions: Restrictions | None = None
+    _checks_live: tuple[str | None, bool] = (None, True)
 
     def restrictions(self, catalog: Catalog) -> Restrictions:
         found = self._restrictions
         if not found or not found.hold_for(catalog):
             found = self._restrictions = Restrictions(self.database, self.settings, catalog)
+        return found
+
+    def checks_live(self, catalog: Catalog) -> bool:
+        """Whether any page may need a live check. It is worked out once for each revision."""
+        revision, found = self._checks_live
+        if revision != catalog.revision:
+            is_set_up = bool(self.settings.confluence or self.settings.gateway)
+            found = is_set_up or any(source.is_checked_live(self.settings) for source in catalog.sources.values())
+            self._checks_live = catalog.revision, found
         return found
 
     def may_describe(self, catalog: Catalog, name: str) -> bool:
@@ -198,11 +208,9 @@ class Reader:
                 break
         return admitted[:limit]
 
-    @cached_property
+    @property
     def checks_live(self) -> bool:
-        return bool(self.settings.confluence or self.settings.gateway) or any(
-            source.is_checked_live(self.settings) for source in self.catalog.sources.values()
-        )
+        return self.corpus.checks_live(self.catalog)
 
 
 def _may_be_private(source: SourceRecord) -> bool:

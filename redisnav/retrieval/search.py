@@ -9,7 +9,7 @@ from redisnav.retrieval.denied import denied_results
 from redisnav.retrieval.evidence import Evidence, best_of_each_page
 from redisnav.retrieval.gather import gather, nearest_chunks
 from redisnav.retrieval.named_source import SourceNames
-from redisnav.retrieval.question import Question, parse_question
+from redisnav.retrieval.question import Question, clauses_of, parse_question
 from redisnav.retrieval.quoting import Quote
 from redisnav.retrieval.ranking import Ranking, rank
 from redisnav.retrieval.reader import Reader
@@ -21,7 +21,7 @@ from redisnav.retrieval.verdict import Case
 from redisnav.store.query import Filter
 from redisnav.text.words import prose_terms
 
-_VERDICT_TOKENS = 40  # kept free for `missing` and `next_call`
+_ADVICE_TOKENS = 60  # what `missing` and `next_call` usually take
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,11 @@ class SearchRequest:
 def search(reader: Reader, request: SearchRequest) -> SearchReply:
     scope = reader.scope(request.source, request.path, request.tag)
     question, *hints = _questions(reader, request, reader.visible & scope)
-    evidence, refused = admit(
-        reader, request.limit, lambda allowed, size: gather(reader, question, hints, allowed & scope, size)
-    )
+
+    def gathered(allowed: Filter, size: int) -> Evidence:
+        return gather(reader, question, hints, allowed & scope, size, by_page=request.fills_limit)
+
+    evidence, refused = admit(reader, request.limit, gathered)
     ranking = _with_a_chunk_for_each_page(reader, evidence, rank(evidence), request)
     if request.rerank:
         ranking = rerank(reader, question.text, ranking)
@@ -60,34 +62,42 @@ def search(reader: Reader, request: SearchRequest) -> SearchReply:
 def answer(reply: SearchReply, evidence: Evidence, ranking: Ranking, request: SearchRequest) -> SearchReply:
     """Pack the results into an empty reply, and judge them."""
     scope = Scope(request.source, is_narrowed=bool(request.path or request.tag))
-    is_lookup = any(one.is_plain_lookup for one in ranking.subjects)
+    case = Case(
+        evidence.question,
+        evidence.rarity,
+        quotes=[],
+        hints=dict(zip(evidence.hints, ranking.trust, strict=True)),
+        chances=ranking.chances,
+        within_named=evidence.within_named,
+        is_lookup=any(one.is_plain_lookup for one in ranking.subjects),
+        is_message=evidence.question.is_error or bool(ranking.raiser),
+    )
 
     def judged(hits: list[Hit], quotes: Sequence[Quote]) -> SearchReply:
-        has_raiser = any(ranking.raiser and quote.chunk is ranking.raiser.chunk for quote in quotes)
-        case = Case(
-            evidence.question, evidence.hints, evidence.rarity, quotes, evidence.within_named, is_lookup, has_raiser
-        )
-        return with_verdict(reply.model_copy(update={"results": hits}), case, scope)
+        return with_verdict(reply.model_copy(update={"results": hits}), replace(case, quotes=quotes), scope)
 
     if request.summaries:
         return judged(*_summaries(evidence, ranking, request.limit))
     selection = Selection(evidence, ranking, request.limit, fills_limit=request.fills_limit, explain=request.explain)
-    tokens = request.max_tokens - reply.tokens() - _VERDICT_TOKENS
-    for _ in range(2):  # again, if the verdict took more than was kept free for it
-        quotes = selection.quotes(tokens)
-        finished = judged(selection.hits(quotes), quotes)
-        if (excess := finished.tokens() - request.max_tokens) <= 0:
+    kept_free = 0 if evidence.hints else _ADVICE_TOKENS  # with hints, most replies are sufficient
+    quotes = selection.quotes(request.max_tokens - reply.tokens() - kept_free)
+    finished = judged(selection.hits(quotes), quotes)
+    for _ in range(3):  # the verdict may take more than was kept free, and changes with the quotes
+        excess = finished.tokens() - request.max_tokens
+        if excess <= 0:
             break
-        tokens -= excess + _VERDICT_TOKENS
+        quotes = selection.fewer_quotes(excess)
+        finished = judged(selection.hits(quotes), quotes)
     return finished
 
 
 def _questions(reader: Reader, request: SearchRequest, where: Filter) -> list[Question]:
-    """The query, then the hints. A source that any of them names may be meant by all."""
+    """The query, then the hints, or else its own clauses. A source that any of them names may be meant by all."""
     covered, records = reader.sources.covered(request.source), reader.catalog.sources
     chosen = [name for name in covered if not records[name].spec.keywords_only]
     sources = SourceNames(chosen, [name for name in covered if records[name].spec.keywords_only])
-    question, *hints = (parse_question(reader, text, where, sources) for text in (request.query, *request.also))
+    texts = [request.query, *(request.also or clauses_of(request.query))]
+    question, *hints = (parse_question(reader, text, where, sources) for text in texts)
     hinted = frozenset[str]().union(*(hint.sources.certain for hint in hints))
     question = replace(question, sources=question.sources._replace(possible=question.sources.possible | hinted))
     return [question, *(replace(hint, sources=hint.sources | question.sources) for hint in hints)]

@@ -53,7 +53,8 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
     hits = [quote.hit(heads[quote.chunk.page_id].value[0].outline.entries) for quote in quotes]
     denied = denied_results(reader, question, scope, limit, [])
     reply = SearchReply(results=hits, denied_results=denied, sufficient=False, notices=reader.notices)
-    reply = with_verdict(reply, Case(question, [], open_rarity(reader, rarity(), chunks), quotes), Scope(None, True))
+    case = Case(question, open_rarity(reader, rarity(), chunks), quotes, is_message=question.is_error)
+    reply = with_verdict(reply, case, Scope(is_narrowed=True))
     if reply.next_call and len(page_ids) == 1:
         return reply.model_copy(update={"next_call": NextCall(tool="read", arguments={"id": page_ids[0]})})
     return reply

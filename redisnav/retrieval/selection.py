@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from redisnav.records import REFERENCE
 from redisnav.retrieval.commands import facts_of
-from redisnav.retrieval.evidence import Evidence, best_of_each_page
+from redisnav.retrieval.evidence import OF_OBJECTS, Evidence, best_of_each_page
 from redisnav.retrieval.exact_names import Name
 from redisnav.retrieval.packing import Demand, Packer, Wishes, hits_of
 from redisnav.retrieval.quoting import Quote
 from redisnav.retrieval.ranking import Ranking
 from redisnav.retrieval.results import Hit
 from redisnav.store.views import Chunk
+
+_CLEAR_CHANCE, _TOKENS_FOR_CLEAR_ANSWER = 0.7, 900
 
 
 class Selection:
@@ -28,15 +29,26 @@ class Selection:
     def quotes(self, tokens: int) -> list[Quote]:
         """If an exact name is then missing, the reply is packed again, with that name first."""
         raiser = self._ranking.raiser
+        if self._has_clear_answer:
+            tokens = min(tokens, _TOKENS_FOR_CLEAR_ANSWER)
         requests = [Demand(*raiser)] if raiser and raiser.chunk.page_id in self._pages else []
         quotes = self._packer.pack(tokens, self._demands, requests)
         if lacking := list(self._lacking_names(quotes)):
             quotes = self._packer.pack(tokens, self._demands, [*requests, *lacking])
         return quotes
 
+    def fewer_quotes(self, tokens: int) -> list[Quote]:
+        return self._packer.give_back(tokens)
+
     def hits(self, quotes: Sequence[Quote]) -> list[Hit]:
         by_page = hits_of(quotes, self._hit_of)
         return [by_page[page_id] for page_id in self._pages if page_id in by_page]
+
+    @property
+    def _has_clear_answer(self) -> bool:
+        """One passage is far ahead, or the question only names a thing. An error's raiser seldom says what to do."""
+        is_ahead = bool(self._ranking.subjects) or max(self._ranking.chances.values(), default=0) >= _CLEAR_CHANCE
+        return is_ahead and len(self._required) == 1 and not (self._evidence.question.is_error or self._ranking.raiser)
 
     @cached_property
     def _demands(self) -> list[Demand]:
@@ -64,7 +76,8 @@ class Selection:
         for hint, weight in zip(evidence.hints, trust, strict=True):
             for term, share in evidence.rarity.shares(hint.subject_terms).items():
                 shares[term] = shares.get(term, 0) + share * weight / len(trust)
-        return shares
+        total = sum(shares.values())
+        return {term: share / total for term, share in shares.items()}
 
     def _hit_of(self, quote: Quote) -> Hit:
         page_id = quote.chunk.page_id
@@ -73,7 +86,9 @@ class Selection:
     def _details(self, page_id: str) -> dict[str, Any]:
         page = self._pages[page_id]
         details: dict[str, Any] = {"score": round(page.score, 2)}
-        if page_id in self._evidence.commands and page.candidate.page.kind != REFERENCE:  # whose text has the facts
+        if (
+            page_id in self._evidence.commands and page.candidate.page.kind not in OF_OBJECTS
+        ):  # whose text has the facts
             command, _ = self._evidence.commands[page_id]
             facts = {name: fact for name, fact in facts_of(command).items() if fact and name != "group"}
             details["command"] = {"name": command.name, **facts}

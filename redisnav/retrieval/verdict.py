@@ -1,22 +1,30 @@
-"""Whether an agent can stop searching. It judges the reply as packed.
+"""Whether an agent can stop searching, and whether the reply is on the subject at all. It judges the reply as packed.
 
-The weights are those of logistic models, fitted by benchmarks/fit_verdict.py.
+Each is a logistic model of the signals here, fitted by benchmarks/fit_passages.py.
 """
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
+from redisnav import ids
+from redisnav.models.tokens import ordinariness
 from redisnav.records import NOT_VERSIONED
 from redisnav.retrieval.mentions import asking_terms
 from redisnav.retrieval.page_signals import similarities
-from redisnav.retrieval.question import ASKING_AGAIN, Question
+from redisnav.retrieval.question import Question
 from redisnav.retrieval.quoting import Quote
 from redisnav.retrieval.rarity import Rarity, covered
+from redisnav.text.words import terms
 
-_USUAL_NEARNESS = 0.45  # taken for quotes that have no vector
+_USUAL_NEARNESS = 0.4  # taken where there is no vector, or one of another model
+_USUAL_CHANCE = 0.6  # taken where no ranking gives chances
+_USUAL_HINT_COVERAGE = 0.8
+_ODD = 0.75  # rarer in English than about the ten thousandth word
 
 
 @dataclass(frozen=True)
@@ -24,16 +32,18 @@ class Case:
     """A reply, beside the question that it should answer."""
 
     question: Question
-    hints: Sequence[Question]
     rarity: Rarity
     quotes: Sequence[Quote]
     """Best first."""
+    hints: Mapping[Question, float] = field(default_factory=dict)
+    """Each with how far it is trusted."""
+    chances: Mapping[str, float] | None = None
     within_named: Rarity | None = None
     """Counted in the sources that the question names, if it names any."""
     is_lookup: bool = False
     """The question asks for one thing by a name written as code, and the reply quotes it."""
-    has_raiser: bool = False
-    """The reply has the code that wrote the pasted message."""
+    is_message: bool = False
+    """The question is a pasted message, whose values and names are its user's own."""
 
     @cached_property
     def trusted(self) -> list[Quote]:
@@ -55,7 +65,8 @@ class Case:
     @cached_property
     def lacking(self) -> list[str]:
         """The question's terms that no quote has, rarest first."""
-        return sorted((term for term in self.shares if term not in self.quoted), key=lambda term: -self.shares[term])
+        shown = self.quoted.union(*(quote.terms() for quote in self.quotes if quote not in self.trusted))
+        return sorted((term for term in self.shares if term not in shown), key=lambda term: -self.shares[term])
 
     @cached_property
     def unknown(self) -> list[str]:
@@ -65,36 +76,77 @@ class Case:
     @cached_property
     def unknown_to_named(self) -> list[str]:
         """The question's terms that no quote has, nor any passage of the sources that it names."""
-        return [term for term in self.lacking if self.within_named and not self.within_named.passages_with.get(term, 1)]
+        counts = self.within_named.passages_with if self.within_named else {}
+        return [term for term in self.lacking if counts.get(term) == 0]
+
+    @cached_property
+    def oddness(self) -> dict[str, float]:
+        """For each term, from 0 for everyday English to 1 for a name or jargon, which no other word can stand for."""
+        found = dict.fromkeys(self.question.terms, 1.0)
+        for word in re.findall(r"[A-Za-z]+", self.question.text):
+            for term in terms(word, self.question.language):
+                found[term] = 1 - max(ordinariness(word), ordinariness(term))
+        return found
 
     def shares_of(self, search: Question) -> dict[str, float]:
         """Without the words that only ask, such as "explain"."""
         asking = asking_terms(search.language)
         return self.rarity.shares([term for term in search.subject_terms if term not in asking] or search.terms)
 
-    def best_coverage(self, shares: Mapping[str, float]) -> float:
-        return max(covered(shares, passage) for passage in self.passages)
-
 
 def nearness(case: Case) -> float:
-    """The similarity of the nearest quoted passage."""
-    vectors = [quote.chunk.vector for quote in case.trusted if quote.chunk.vector]
-    return float(similarities(vectors, case.question.vectors)[:, 0].max()) if vectors else _USUAL_NEARNESS
+    """The similarity of the best quote that has a vector."""
+    vector = next((quote.chunk.vector for quote in case.trusted if quote.chunk.vector), None)
+    if not vector or case.question.vectors is None or not case.question.has_default_model:
+        return _USUAL_NEARNESS
+    return float(similarities([vector], case.question.vectors[:1])[0, 0])
 
 
 def passage_coverage(case: Case) -> float:
-    """How much of the question's rarity one passage holds."""
-    return case.best_coverage(case.shares)
+    """How much of the question's rarity one passage holds. If the question names a source, a passage of that."""
+    named, quotes = case.question.sources.certain, zip(case.trusted, case.passages, strict=True)
+    eligible = (passage for quote, passage in quotes if not named or ids.source_of(quote.chunk.page_id) in named)
+    return max((covered(case.shares, passage) for passage in eligible), default=0)
 
 
-def rarest_lacking(case: Case) -> float:
-    """How rare the rarest word is that no quote has, from 0 to 1. It is usually what the question is about."""
-    return case.rarity.weight(case.lacking[0]) / math.log(2 * case.rarity.passages + 2) if case.lacking else 0
+def lacking_subject(case: Case) -> float:
+    """How rare and odd a word is that the two best quotes lack. Such a word is usually what is asked about."""
+    lacking = [] if case.is_message else case.shares.keys() - set[str]().union(*case.passages[:2])
+    rarest = max((case.rarity.weight(term) * case.oddness[term] for term in lacking), default=0)
+    return rarest / math.log(2 * case.rarity.passages + 2)
 
 
-def further_questions(case: Case) -> float:
-    """A question that asks again ("…, and how do I…") needs two answers."""
-    return bool(ASKING_AGAIN.search(case.question.text))
+def lacking_name(case: Case) -> float:
+    """The question has a name, written as code, that the reply lacks."""
+    return not case.is_message and any(name.term not in case.quoted for name in case.question.names)
+
+
+def hint_coverage(case: Case) -> float:
+    """How fully one passage holds each hint. A guess at a feature that does not exist is held by none."""
+    gains = []
+    for hint, trust in case.hints.items():
+        shares = case.shares_of(hint)
+        gain = max(covered(shares, passage) for passage in case.passages) - _USUAL_HINT_COVERAGE
+        gains.append(min(gain, gain * trust))
+    return fmean(gains or [0])
+
+
+def hinted_names(case: Case) -> float:
+    """From -1 if the reply has none of the exact names in the hints, to 1 if it has all."""
+    found = [trust if name.term in case.quoted else -1 for hint, trust in case.hints.items() for name in hint.names]
+    return fmean(found or [0])
+
+
+def quoted_chance(case: Case) -> float:
+    """The ranking's own chance that the answer is among the quotes. It is low when many passages do about as well."""
+    chances = case.chances
+    return sum(chances.get(quote.chunk.id, 0) for quote in case.trusted) if chances else _USUAL_CHANCE
+
+
+def one_source(case: Case) -> float:
+    """The share of the quotes that are from the best one's source. Stray matches come from all over."""
+    sources = [ids.source_of(quote.chunk.page_id) for quote in case.trusted]
+    return sources.count(sources[0]) / len(sources)
 
 
 def question_length(case: Case) -> float:
@@ -106,17 +158,29 @@ def constant(case: Case) -> float:
     return 1
 
 
-Weights = Mapping[Callable[[Case], float], float]
-WITH_MEANING: Weights = {
-    nearness: 4.17,
-    passage_coverage: 5.33,
-    further_questions: -1.13,
-    question_length: 0.84,
-    constant: -5.54,
+Weights = dict[Callable[[Case], float], float]
+COMPLETE: Weights = {
+    nearness: 1.57,
+    passage_coverage: 1.56,
+    lacking_subject: -0.69,
+    lacking_name: -0.62,
+    hint_coverage: 6.72,
+    hinted_names: 1.15,
+    quoted_chance: 2.61,
+    one_source: 2.36,
+    question_length: 0.72,
+    constant: -6.92,
 }
-WORDS_ONLY: Weights = {passage_coverage: 6.32, further_questions: -0.86, question_length: 0.99, constant: -4.03}
-_OFF_TOPIC_LOG_ODDS = -3
-_OFF_TOPIC_NEARNESS = 0.33
+ON_TOPIC: Weights = {
+    nearness: 3.73,
+    passage_coverage: 3.57,
+    lacking_subject: -1.35,
+    lacking_name: -1.86,
+    hint_coverage: 6.96,
+    hinted_names: 1.73,
+    question_length: 2.40,
+    constant: -6.35,
+}
 
 
 class Verdict(NamedTuple):
@@ -129,7 +193,14 @@ def judge(case: Case) -> Verdict:
         return Verdict(is_sufficient=False)
     if case.is_lookup:
         return Verdict(is_sufficient=True)
-    has_meaning = case.question.has_default_model and case.question.vectors is not None
-    log_odds = sum(weight * signal(case) for signal, weight in (WITH_MEANING if has_meaning else WORDS_ONLY).items())
-    is_far = has_meaning and nearness(case) < _OFF_TOPIC_NEARNESS
-    return Verdict(log_odds >= 0, log_odds < (0 if is_far else _OFF_TOPIC_LOG_ODDS))
+    values = {signal: signal(case) for signal in COMPLETE}
+    if sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0:
+        return Verdict(is_sufficient=False, is_off_topic=True)
+    is_complete = sum(weight * values[signal] for signal, weight in COMPLETE.items()) >= 0
+    return Verdict(is_complete and not asks_for_something_absent(case))
+
+
+def asks_for_something_absent(case: Case) -> bool:
+    """However near the quotes are, they do not answer for a thing that nothing mentions."""
+    absent = [] if case.is_message else [*case.unknown, *case.unknown_to_named]
+    return any(case.oddness[term] >= _ODD for term in absent)

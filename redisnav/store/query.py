@@ -67,12 +67,6 @@ class Filter:
         matches_nothing = self.matches_nothing or other.matches_nothing
         return replace(scored, clauses=self.clauses + other.clauses, matches_nothing=matches_nothing)
 
-    def __or__(self, other: "Filter") -> "Filter":
-        """For conditions only, without terms."""
-        if self.matches_nothing or other.matches_nothing:
-            return other if self.matches_nothing else self
-        return Filter((f"(({self})|({other})){_UNSCORED}",)) if self.clauses and other.clauses else Filter()
-
     def __invert__(self) -> "Filter":
         if self.matches_nothing:
             return Filter()

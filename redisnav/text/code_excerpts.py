@@ -3,6 +3,7 @@
 It goes by empty lines and indentation, which serves every language that people format, and needs no parser.
 """
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -12,14 +13,16 @@ from redisnav.text.markdown.excerpts import GAP
 _WHOLE = 600  # characters up to which code is one piece
 _MIN_PIECE, _MAX_PIECE = 120, 500
 _MAX_HEADER_LINES = 5
+_DOCSTRING = re.compile(r'(?s)(?<=:)\n *r?""".*?"""|\A\s*/\*\*.*?\*/')
 _CLOSERS = (")", "]")
+_LEADS = ("#", "//", "*/", "@")  # a comment or a decorator belongs to the line below it
 
 
 class CodeExcerpts:
     def __init__(self, fenced: str) -> None:
         self._opening, *self._lines, self._closing = fenced.split("\n")
         self._depths = [len(line) - len(line.lstrip()) if line.strip() else None for line in self._lines]
-        starts = list(self._starts()) if len(fenced) > _WHOLE else [0]
+        starts = sorted({0, *self._around_docstring(), *(self._starts() if len(fenced) > _WHOLE else ())})
         self._spans = [range(start, end) for start, end in pairwise([*starts, len(self._lines)])]
         self.pieces = ["\n".join(self._lines[span.start : span.stop]) for span in self._spans]
 
@@ -65,16 +68,23 @@ class CodeExcerpts:
             yield from range(above, header_end + 1) if header_end and is_short else [above]
             depth, header_end = own, None
 
+    def _around_docstring(self) -> list[int]:
+        """A docstring stands apart, so that it can be left out where the reference has said it."""
+        code = "\n".join(self._lines)
+        found = _DOCSTRING.search(code)
+        rows = [code.count("\n", 0, place) + 1 for place in found.span() if place] if found else []
+        return [row for row in rows if any(self._lines[row:])]
+
     def _starts(self) -> Iterator[int]:
         """A piece starts after an empty line, or where a long run of lines comes back to its outer level."""
-        yield 0
         size, last_depth, after_break = 0, 0, False
         for row, (line, depth) in enumerate(zip(self._lines, self._depths, strict=True)):
             if depth is None:
                 after_break = True
                 continue
             is_outer = depth <= last_depth and not line.lstrip().startswith((*_CLOSERS, "}"))
-            if size >= (_MIN_PIECE if after_break else _MAX_PIECE) and (after_break or is_outer):
+            is_explained = self._lines[row - 1].lstrip().startswith(_LEADS)
+            if size >= (_MIN_PIECE if after_break else _MAX_PIECE) and (after_break or is_outer) and not is_explained:
                 yield row
                 size = 0
             size, last_depth, after_break = size + len(line) - depth, depth, False
