@@ -65,6 +65,8 @@ class Installed:
     is_from_index: bool = True
     """False if its metadata says that it came from a folder, a URL or git."""
     commit: str = ""
+    link: Path | None = None
+    """What leads to `folder`. An upgrade may point it elsewhere, and leave the folder as it is."""
 
 
 @dataclass(frozen=True)

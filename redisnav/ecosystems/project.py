@@ -63,7 +63,7 @@ class ProjectDependencies:
         found = self._by_name.get((package.registry, package.name))
         if found:
             return [one for one in found if one.is_direct == found[0].is_direct]
-        for ecosystem, error in self._unreadable:
+        for ecosystem, error in self.unreadable:
             if ecosystem == package.registry and not package.version:
                 raise InvalidInput(f"{error} Mend it, or give a version, as in {package.label}@1.2.3.")
         return []
@@ -76,7 +76,8 @@ class ProjectDependencies:
         return found
 
     @cached_property
-    def _unreadable(self) -> list[tuple[str, str]]:
+    def unreadable(self) -> list[tuple[str, str]]:
+        """As `failed`, with the lock files."""
         return [*self.failed, *((one.ecosystem, one.problem) for one in self.dependencies if one.is_lock_broken)]
 
 

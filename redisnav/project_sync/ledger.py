@@ -1,7 +1,7 @@
 """A project's record in the catalog. Each change is made under a lock, since several processes may sync at once."""
 
 import socket
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -29,15 +29,17 @@ class Ledger:
         with self._editing() as (_, record):
             self._save(record)
 
-    def reserve(self, wanted: SourceSpec) -> Step:
+    def reserve(self, wanted: SourceSpec, chosen: Collection[str]) -> Step:
         """Choose a source, and keep its name from other projects and from `prune` until it is written."""
         with self._editing() as (catalog, record):
             others = {root: one for root, one in catalog.projects.items() if root != record.root}
             own = {self._root: record.model_copy(update={"root": self._root})}
-            step = step_in_project(wanted, replace(catalog, projects=others | own), self._root)
+            step = step_in_project(wanted, replace(catalog, projects=others | own), self._root, chosen)
             if not self._dry_run and step.spec.name not in catalog.sources:
                 projects.mark_as_managed(self._database, step.spec.name)
-            self._save(record, reserved=(*(one for one in record.reserved if one.name != step.spec.name), step.spec))
+            uses = _unmatched(record.sources, step.spec.name) if step.replaces else record.sources
+            other_specs = (one for one in record.reserved if one.name != step.spec.name)
+            self._save(record, sources=uses, reserved=(*other_specs, step.spec), stamps={})
             return step
 
     def take_up(self, use: ProjectSource, reserved: str, still_wanted: Collection[str]) -> None:
@@ -75,3 +77,8 @@ class Ledger:
         changed = record.model_copy(update=changes | here)
         if not self._dry_run and changed != record:
             projects.record_project(self._database, changed, moved_from=record.root)
+
+
+def _unmatched(uses: Iterable[ProjectSource], source: str) -> tuple[ProjectSource, ...]:
+    """While a source is given other files it matches no state of the project, and a killed sync leaves it so."""
+    return tuple(use.model_copy(update={"wanted": ""}) if use.source == source else use for use in uses)

@@ -18,10 +18,11 @@ class Step(NamedTuple):
     """What that source has now, if it is read from another origin."""
 
 
-def step_in_project(wanted: SourceSpec, catalog: Catalog, root: str) -> Step:
+def step_in_project(wanted: SourceSpec, catalog: Catalog, root: str, chosen: Collection[str]) -> Step:
     """The source for one `[sources.NAME]`, whose name is in `wanted`. A rule for NAME covers each possible result.
 
     It is one that has the same origin and options, or else one that only this table uses, or else a new one.
+    `chosen` has the sources that this sync has given to other copies, as a workspace may have of one version.
     """
     taken = _taken(catalog)
     for name, spec in taken.items():
@@ -30,7 +31,7 @@ def step_in_project(wanted: SourceSpec, catalog: Catalog, root: str) -> Step:
             keywords_only = spec.keywords_only and wanted.keywords_only
             return _step(wanted.model_copy(update={"name": name, "keywords_only": keywords_only}), catalog)
     for name in sorted(_used_only_for(wanted.name, catalog, root)):
-        if _label(taken[name].origin) == _label(wanted.origin):
+        if name not in chosen and _label(taken[name].origin) == _label(wanted.origin):
             return _step(wanted.model_copy(update={"name": name}), catalog)
     mark = ids.digest(root, wanted.origin)[:8]
     if package := package_of(wanted.origin):

@@ -54,7 +54,7 @@ class ProjectPass:
             for fetch in as_completed(places):
                 place = places[fetch]
                 try:
-                    step = self.ledger.reserve(fetch.result().spec)
+                    step = self.ledger.reserve(fetch.result().spec, self._planned.keys())
                 except RedisnavError as error:
                     self._record(place, self.fetcher.use_of(self.wanted[place]), "", error)
                     continue

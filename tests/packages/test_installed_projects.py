@@ -188,3 +188,37 @@ def test_a_reply_from_a_version_that_is_only_in_range_says_so(projects):
     project.open().init()
     reply = project.open().search("how do I ride a wave?")
     assert ("neither locked nor installed" in reply.notices["not_exact"], reply.sufficient) == (True, False)
+
+
+def one_by_one(ingester, specs, options):
+    """A source is written before the next is planned, as when a download is slow."""
+    return ((spec, ingester.sync(spec, options)) for spec in specs)
+
+
+def test_a_fork_and_its_original_in_one_project_are_two_sources(projects, monkeypatch):
+    monkeypatch.setattr("redisnav.project_sync.applying.sync_many", one_by_one)
+    files = {}
+    for member, requirement in (("forked", "kelp @ git+https://forge.example/kelp"), ("plain", "kelp")):
+        own = {"requirements.txt": requirement, **installed(kelp=("1.0", {"kelp.py": f"def {member}(): ..."}))}
+        files |= {f"{member}/{name}": text for name, text in own.items()}
+    docs = projects("app", files).open()
+    docs.init(embed=False)
+    assert [syntax(docs, name) for name in ("forked", "plain")] == ["def forked()", "def plain()"]
+
+
+def test_a_sync_that_is_killed_while_it_replaces_a_copy_leaves_a_notice_and_is_made_good(projects, monkeypatch):
+    project = projects("app", {"requirements.txt": "tide==1.0"})
+    project.open().init(embed=False)
+    project.write(installed(tide=("1.0", {"tide.py": "def surf(patched): ..."})))
+
+    def killed_before_it_is_recorded(ingester, specs, options):
+        list(one_by_one(ingester, specs, options))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("redisnav.project_sync.applying.sync_many", killed_before_it_is_recorded)
+        project.sync(embed=False)
+    shutil.rmtree(project.root / ".venv")
+    assert "versions_differ" in project.open().get_command("surf").notices
+    project.sync(embed=False)
+    assert syntax(project.open(), "surf") == SIGNATURES["1.0"]

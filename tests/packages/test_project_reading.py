@@ -132,6 +132,7 @@ def test_requirements_files_as_people_write_them(tmp_path):
         "--index-url https://index.example/simple",
         "-r base.txt",
         "-e .",
+        "-e cart",
         "./vendor/thing.whl",
         "Kelp == 2.0  # pinned",
         "wide>=1,<2 ; sys_platform == 'win32'",

@@ -295,3 +295,24 @@ def test_empty_files_in_common_do_not_bring_a_namesakes_guides(root, index):
     index.add_python("cart", "1.0", {**common, "cart/theirs.py": "x = 1"}, {"docs/index.md": "# Theirs"})
     write_files(root, {"requirements.txt": "cart", **installed(cart=("1.0", {**common, "cart/ours.py": CODE}, "sand"))})
     assert "# Theirs" not in files_of(root, "pypi:cart")
+
+
+def test_a_lender_is_noticed_when_its_link_moves_and_its_former_folder_stays(root):
+    store = root / "node_modules/.pnpm"
+    files = {
+        "tide@1/node_modules/tide/package.json": '{"name": "tide", "version": "1.0.0", "dependencies": {"sand": "*"}}',
+        "tide@1/node_modules/tide/index.d.ts": 'export * from "sand";',
+    }
+    for version in ("1", "22"):
+        files[f"sand@{version}/node_modules/sand/package.json"] = f'{{"name": "sand", "version": "{version}.0.0"}}'
+        files[f"sand@{version}/node_modules/sand/index.d.ts"] = f"export const grain: {version};"
+    write_files(store, files)
+    write_files(root, {"package.json": '{"dependencies": {"tide": "1"}}'})
+    (root / "node_modules/tide").symlink_to(store / "tide@1/node_modules/tide")
+    link = store / "tide@1/node_modules/sand"
+    link.symlink_to(store / "sand@1/node_modules/sand")
+    kept = fetched(root, "npm:tide")
+    assert kept.stamp == deep_stamp(kept.installed_at)
+    link.unlink()
+    link.symlink_to(store / "sand@22/node_modules/sand")
+    assert kept.stamp != deep_stamp(kept.installed_at)

@@ -1,6 +1,7 @@
 """The packages in node_modules, found as Node finds them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def find(name: str, folder: Path, workspace: Path, reach: Reach) -> Installed | 
         candidate = parent / NODE_MODULES / name
         if (candidate / PACKAGE_JSON).is_file():
             reach.follow(parent / NODE_MODULES)  # so that trust is asked once, if all of it lies elsewhere
-            return copy_at(reach.follow(candidate), workspace, reach)
+            return replace(copy_at(reach.follow(candidate), workspace, reach), link=candidate)
         if parent == workspace:
             break
     return None
@@ -32,7 +33,8 @@ def find(name: str, folder: Path, workspace: Path, reach: Reach) -> Installed | 
 def copy_at(folder: Path, workspace: Path, reach: Reach) -> Installed:
     manifest = _manifest(folder, reach)
     is_from_index = NODE_MODULES in folder.parts and not manifest.get("private")
-    name, version = str(manifest.get("name") or folder.name), str(manifest.get("version") or "0.0.0")
+    name = str(manifest.get("name") or folder.name)
+    version = str(manifest.get("version") or "0.0.0")
     return Installed(name, version, folder, workspace / NODE_MODULES, is_from_index)
 
 
@@ -41,9 +43,7 @@ def needed_by(copies: Iterable[Installed], workspace: Path, reach: Reach) -> Ite
     waiting = list(copies)
     seen = {copy.folder for copy in waiting}
     for copy in waiting:
-        manifest = _manifest(copy.folder, reach)
-        groups = ("dependencies", "optionalDependencies", "peerDependencies")
-        for name in (name for group in groups for name in table(manifest, group) if NAME.fullmatch(name)):
+        for name in _needs(_manifest(copy.folder, reach)):
             try:
                 found = find(name, copy.folder, workspace, reach)
             except InvalidInput:
@@ -62,7 +62,7 @@ def types_beside(copy: Installed, reach: Reach) -> Installed | None:
 
 
 def places(copy: Installed, reach: Reach) -> dict[str, Path]:
-    return {ARCHIVE: copy.folder}
+    return {ARCHIVE: copy.link or copy.folder}
 
 
 def lender(name: str, copy: Installed, reach: Reach) -> Installed | None:
@@ -70,6 +70,11 @@ def lender(name: str, copy: Installed, reach: Reach) -> Installed | None:
     if not NAME.fullmatch(name):
         return None
     return find(name, copy.folder, workspace, reach) or find(name, workspace, workspace, reach)
+
+
+def _needs(manifest: dict[str, Any]) -> Iterator[str]:
+    for group in ("dependencies", "optionalDependencies", "peerDependencies"):
+        yield from filter(NAME.fullmatch, table(manifest, group))
 
 
 def _manifest(folder: Path, reach: Reach) -> dict[str, Any]:

@@ -65,10 +65,11 @@ class Requirements:
 
     def add_line(self, line: str, file: Path, *, is_direct: bool = True) -> None:
         """A line as pip takes it: a requirement, an option, a path or an address."""
-        line = _EDITABLE.sub("", line)
+        line, is_editable = _EDITABLE.subn("", line)
+        is_bare_folder = is_editable and "@" not in line
         if egg := re.search(r"[#&]egg=([\w.-]+)", line):
             self.declared.append(Declared(canonicalize_name(egg[1]), file, is_elsewhere=True, is_optional=True))
-        elif not _OPTION_URL_OR_PATH.match(line):
+        elif not is_bare_folder and not _OPTION_URL_OR_PATH.match(line):
             self.add(line, file, is_direct=is_direct, is_optional=True)
         elif not line.startswith("-"):
             self.unnamed.append(_place(re.split(r"[\[;#]| --", line)[0].strip("\"' "), file.parent))
