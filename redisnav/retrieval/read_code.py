@@ -99,7 +99,8 @@ def _object_id(reader: Reader, name: str, where: Filter) -> str | None:
     best = max((_shared_parts(name, place) for place in places), default=0)
     closest = [place for place in places if _shared_parts(name, place) == best]
     if best < min(len(_parts(name)), 2):
-        closest = [place for place in closest if _parts(name)[0] in _parts(place.file)]
+        package = name.rpartition(".")[0]  # `httpx._redact` may be anywhere in httpx, but is no other class's method
+        closest = [place for place in closest if place.file.startswith(f"{package}/")]
     path = name.replace(".", "/")
     found_id = _only(name, (_definition_id(place, name) for place in closest))
     return found_id or _page_id(reader, where, f"{path}.py", f"{path}/__init__.py")

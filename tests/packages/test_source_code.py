@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from package_kit import GUIDES
 
-from redisnav import NotFound, SourceSpec
+from redisnav import Caller, NotFound, SourceSpec
 from redisnav.ecosystems.code import passages
 from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.npm.grammar import GRAMMARS
@@ -180,8 +180,9 @@ def test_an_object_is_read_by_any_of_its_names(tide):
     assert tide.read("tide._board", code=True).text == f"```python\n{BOARD}```"
     with pytest.raises(NotFound, match=r"Several objects .*_board\.py#Board\._dry, .*_rack\.py#_dry"):
         tide.read("_dry", code=True)
-    with pytest.raises(NotFound, match="No source code defines"):
-        tide.read("other.wax", code=True)
+    for name in ("other.wax", "tide.Rack._dry"):
+        with pytest.raises(NotFound, match="No source code defines"):
+            tide.read(name, code=True)
 
 
 def test_what_typescript_declares_is_read_from_its_javascript_and_a_type_from_the_reference(index, docs):
@@ -259,3 +260,14 @@ def test_records_of_format_2_get_the_kinds_that_a_sync_would_give(index, docs, o
     client.hset(f"{namespace}:meta", "format", 2)
     open_docs().status()
     assert records_of(client, docs, b"kind") == kinds
+
+
+def test_code_that_a_rule_closes_is_neither_read_nor_named(tide, open_docs):
+    closed = open_docs(rules=[{"path": "code/tide/_board.py", "groups": ["shapers"]}])
+    closed.sync()
+    for name in ("tide/_board.py", "tide/_board.py:15", "tide._board.Board._dry"):
+        assert closed.read(name, code=True, caller=Caller(groups=["shapers"])).file == "tide/_board.py"
+        with pytest.raises(NotFound, match="No source code defines"):
+            closed.read(name, code=True, caller=Caller())
+    assert closed.read("_dry", code=True, caller=Caller()).file == "tide/_rack.py"
+    assert "raise" not in closed.read("Board.wax", code=True, caller=Caller()).text
