@@ -24,7 +24,7 @@ S = TypeVar("S", bound=Stored)
 
 CHUNKS_FOUND = 40  # by each search for the question
 NEARBY_CHUNKS = 30
-CHUNKS_FETCHED = 60
+CHUNKS_FETCHED, NEARBY_CHUNKS_FETCHED = 40, 20
 HINT_CHUNKS = 12
 HINT_CHUNKS_FETCHED = 16
 PAGES_FOUND = 20
@@ -163,8 +163,10 @@ def _find_chunks(
         by_meaning, by_words = asked = search.everywhere(question, CHUNKS_FOUND, ChunkMatch)
         nearby = search.near_names(question, NEARBY_CHUNKS)
         hinted = [search.everywhere(hint, HINT_CHUNKS, Stored) + search.near_names(hint, HINT_CHUNKS) for hint in hints]
+    near_names = [one.value for one in nearby if one.value]
+    fetched = CHUNKS_FETCHED + (NEARBY_CHUNKS_FETCHED if near_names else 0)
     chunk_ids = [
-        *_best_chunks([*(one.value for one in asked), *(one.value for one in nearby)], CHUNKS_FETCHED),
+        *_best_chunks([*(one.value for one in asked), *near_names], fetched),
         *(chunk for hint in hinted for chunk in _best_chunks((one.value for one in hint), HINT_CHUNKS_FETCHED)),
         *(chunk for defining in overview.definitions.values() for chunk in defining),
         *(mention.opening for mention in overview.mentions),

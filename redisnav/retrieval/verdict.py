@@ -194,7 +194,8 @@ def judge(case: Case) -> Verdict:
     if case.is_lookup:
         return Verdict(is_sufficient=True)
     values = {signal: signal(case) for signal in COMPLETE}
-    if sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0:
+    has_every_word = any(passage.issuperset(case.shares) for passage in case.passages)
+    if not has_every_word and sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0:
         return Verdict(is_sufficient=False, is_off_topic=True)
     is_complete = sum(weight * values[signal] for signal, weight in COMPLETE.items()) >= 0
     return Verdict(is_complete and not asks_for_something_absent(case))
