@@ -316,3 +316,15 @@ def test_a_lender_is_noticed_when_its_link_moves_and_its_former_folder_stays(roo
     link.unlink()
     link.symlink_to(store / "sand@22/node_modules/sand")
     assert kept.stamp != deep_stamp(kept.installed_at)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"setup.py": "setup(install_requires={[]: 1})"},
+        {"Pipfile": f'[packages]\nother = "^{"9" * 5000}"'},
+        {"uv.lock": f'[[package]]\nname = "other"\nversion = "{"9" * 5000}"'},
+    ],
+)
+def test_an_odd_value_stops_no_other_package(root, files):
+    assert dependency(write_files(root, files | {"requirements.txt": "cart==1"}), "pypi:cart").version == "1"

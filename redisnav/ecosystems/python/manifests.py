@@ -116,7 +116,7 @@ def _add_setuptools(found: Requirements, folder: Path, files: ProjectFiles) -> N
     for line in config.get("options", "install_requires", fallback="").splitlines():
         if line.strip() and not line.startswith("file:"):
             found.add(line.partition(" #")[0], folder / "setup.cfg", is_optional=True)
-    with suppress(SyntaxError, ValueError, RecursionError):
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError):
         for node in ast.walk(ast.parse(files.text(folder / "setup.py"))):
             if isinstance(node, ast.keyword) and node.arg == "install_requires":
                 for text in strings(ast.literal_eval(node.value)):
@@ -125,7 +125,7 @@ def _add_setuptools(found: Requirements, folder: Path, files: ProjectFiles) -> N
 
 def _standard_range(wanted: str) -> str:
     """Poetry's `1.2`, `^1.2` and `~1.2` in the standard notation. Empty for what has no such form."""
-    if short := re.fullmatch(r"([~^])\s*(\d+(?:\.\d+)*)", wanted):
+    if short := re.fullmatch(r"([~^])\s*(\d{1,18}(?:\.\d{1,18})*)", wanted):
         parts = short[2].split(".")
         fixed = 2 if short[1] == "~" else next((n for n, part in enumerate(parts, 1) if int(part)), len(parts))
         return f">={short[2]},=={'.'.join(parts[:fixed])}.*"

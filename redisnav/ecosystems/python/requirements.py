@@ -8,7 +8,8 @@ from pathlib import Path
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name, canonicalize_version
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from redisnav.ecosystems.dependency import Declared, Locked
 from redisnav.ecosystems.index import Archive, without_credentials
@@ -77,7 +78,10 @@ class Requirements:
 
 def canonical_version(version: str) -> str:
     """As an installer spells it: `2024.01.5-beta` is `2024.1.5b0`."""
-    return canonicalize_version(version, strip_trailing_zero=False)
+    try:
+        return str(Version(version))
+    except ValueError:
+        return version
 
 
 def _place(written: str, folder: Path) -> str:
