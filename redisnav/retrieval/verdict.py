@@ -191,7 +191,7 @@ class Verdict(NamedTuple):
 def judge(case: Case) -> Verdict:
     if not case.trusted:
         return Verdict(is_sufficient=False)
-    if case.is_lookup:
+    if case.is_lookup and case.quotes[0] is case.trusted[0]:
         return Verdict(is_sufficient=True)
     values = {signal: signal(case) for signal in COMPLETE}
     has_every_word = any(passage.issuperset(case.shares) for passage in case.passages)
