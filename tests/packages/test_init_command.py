@@ -65,7 +65,7 @@ def test_it_returns_once_keywords_answer_and_the_vectors_follow_in_a_session_of_
         assert os.getsid(process) == process
         reply = docs.search("ride a wave")
         assert (page_ids(reply)[0], list(reply.notices)) == ("tide@1.0:riding", ["vectors_pending"])
-        assert "Vectors are still coming for 4 pages" in project.run("status").stdout
+        assert "Vectors are still coming for 2 pages" in project.run("status").stdout
     wait_until(lambda: docs.search("ride a wave").notices == {}, 60)
     wait_until(lambda: "Embedded" in next(docs.settings.home.glob("embed-*.log")).read_text(), 30)
 
