@@ -46,7 +46,12 @@ class ObjectPairs:
         return next((one for one in self._named_like(site) if not one.before.module), None)
 
     def is_suspect(self, site: Site) -> bool:
-        return bool(self.imported_from(site)) or any(self.effects(site, one) for one in self._named_like(site))
+        """The type checker finds a removal by itself, unless the type before the name is unknown."""
+        if self.imported_from(site):
+            return True
+        likeliest = self.likeliest_member(site) if site.is_member else None
+        possible = (one for one in self._named_like(site) if one.after or one is likeliest or site.base)
+        return any(self.effects(site, one) for one in possible)
 
     def removed_member(self, site: Site, complaint: Complaint) -> ObjectPair | None:
         """The member that a class has lost, if the complaint is that this class lacks it."""

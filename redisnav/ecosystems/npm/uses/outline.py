@@ -111,7 +111,7 @@ class _Reader:
 
     def _chain(self, node: Node | None) -> str:
         steps = []
-        while node and node.type in ("member_expression", "call_expression"):
+        while node and node.type in ("member_expression", "nested_type_identifier", "call_expression"):
             steps.append("()" if node.type == "call_expression" else f".{_text(_last_name(node))}")
             node = node.child(0)
         origin = self._imported.get(_text(node)) if node and node.type == "identifier" else None
