@@ -57,6 +57,8 @@ def test_settings_come_from_arguments_then_variables_then_the_file(tmp_path, mon
 
 
 def test_the_application_example(redis_url, client):
+    if isinstance(client, redis.RedisCluster):
+        pytest.skip("the application in the example has a client of one server")
     output = subprocess.check_output([sys.executable, ROOT / "examples/in_an_application.py", redis_url], text=True)
     drop_namespace(client, "helpdesk")
     assert output.splitlines() == ["() ['refunds']", "('support',) ['refund-limits', 'refunds']"]
