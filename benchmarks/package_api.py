@@ -30,7 +30,7 @@ HERE = Path(__file__).parent
 
 def expected_of(package, folder):
     """For each public name, what is known of its parameters, or None."""
-    if package.registry == "pypi":
+    if package.ecosystem == "pypi":
         install = [sys.executable, "-m", "pip", "install", "--target", folder, f"{package.name}=={package.version}"]
         ask = [sys.executable, "-S", HERE / "package_inspect.py", folder, package.name.replace("-", "_")]
     else:

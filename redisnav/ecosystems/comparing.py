@@ -25,7 +25,7 @@ def compare(fetched: Fetched, parts: list[Part], lookup_of: Callable[[Installed]
     release = fetched.release
     if found and share >= _LEAST_SHARE_FOR_GUIDES:
         _add_sdist(found, lookup_of(own.copy), fetched)
-        release = ECOSYSTEMS[fetched.origin.registry].read_metadata(fetched.folder)
+        release = ECOSYSTEMS[fetched.origin.ecosystem].read_metadata(fetched.folder)
     is_public = _is_public(found, share) and all(_is_public(*_published(one, lookup_of(one.copy))) for one in others)
     differs = ("installed copy that differs from its index's release",) if found and share < 1 else ()
     outcome = {"is_private": not is_public, "is_compared": True, "notes": fetched.release.notes + differs}

@@ -118,7 +118,7 @@ class Lookup:
 
     @property
     def _ecosystem(self) -> Ecosystem:
-        return ECOSYSTEMS[self.package.registry]
+        return ECOSYSTEMS[self.package.ecosystem]
 
     def _offers(self, wanted: str) -> Iterator[tuple[Index, Offer]]:
         """The first index that has the name, and later ones that have the same package, as a file in common shows.

@@ -20,8 +20,7 @@ _ORIGIN = re.compile(
 
 @dataclass(frozen=True)
 class PackageOrigin:
-    registry: str
-    """The name of its ecosystem."""
+    ecosystem: str
     name: str
     version: str = ""
     """A version or a range. Empty stands for the project's, or outside a project for the latest."""
@@ -45,11 +44,11 @@ class PackageOrigin:
 
     @property
     def label(self) -> str:
-        return f"{self.registry}:{self.name}@{self.version}".removesuffix("@")
+        return f"{self.ecosystem}:{self.name}@{self.version}".removesuffix("@")
 
     @property
     def unversioned(self) -> "PackageOrigin":
-        return PackageOrigin(self.registry, self.name)
+        return PackageOrigin(self.ecosystem, self.name)
 
     @property
     def is_on_index(self) -> bool:
@@ -58,7 +57,7 @@ class PackageOrigin:
     def source_names(self, name: str = "") -> list[str]:
         """The names that its source may have, best first: plain, then with its ecosystem, then with its place."""
         plain = f"{name or self.name}@{self.version}".lower()
-        return [plain, f"{self.registry}/{plain}", f"{self.place}/{plain}"]
+        return [plain, f"{self.ecosystem}/{plain}", f"{self.place}/{plain}"]
 
 
 def is_package(origin: str) -> bool:

@@ -60,11 +60,11 @@ class ProjectDependencies:
 
         Raises InvalidInput if a file that cannot be read may be the one that would give its version.
         """
-        found = self._by_name.get((package.registry, package.name))
+        found = self._by_name.get((package.ecosystem, package.name))
         if found:
             return [one for one in found if one.is_direct == found[0].is_direct]
         for ecosystem, error in self.unreadable:
-            if ecosystem == package.registry and not package.version:
+            if ecosystem == package.ecosystem and not package.version:
                 raise InvalidInput(f"{error} Mend it, or give a version, as in {package.label}@1.2.3.")
         return []
 

@@ -34,7 +34,7 @@ def download_release(origin: PackageOrigin, lookup: Lookup, found: Found, find: 
         download.add_types()
         download.add_borrowed()
         known = {"notes": tuple(download.notes), "is_private": download.is_private}
-        release = ECOSYSTEMS[origin.registry].read_metadata(draft).model_copy(update=known)
+        release = ECOSYSTEMS[origin.ecosystem].read_metadata(draft).model_copy(update=known)
         record_release(release, draft)
     return Fetched(origin, release, folder)
 
@@ -62,13 +62,13 @@ class _Download:
         self.is_private = self.found.index.needs_credential
 
     def add_types(self) -> None:
-        wanted = ECOSYSTEMS[self.origin.registry].types_wanted(self.origin.name, self.origin.version, self.folder)
+        wanted = ECOSYSTEMS[self.origin.ecosystem].types_wanted(self.origin.name, self.origin.version, self.folder)
         if wanted and (added := self._add_companion(*wanted, self.folder / CODE)):
             self.notes.append(f"package of types used, since it has none of its own: {added}")
 
     def add_borrowed(self) -> None:
         """Some packages pass on what their dependencies declare, and those may do so in turn."""
-        ecosystem = ECOSYSTEMS[self.origin.registry]
+        ecosystem = ECOSYSTEMS[self.origin.ecosystem]
         tried: set[str] = set()
         while len(tried) < MAX_BORROWED and (names := sorted(ecosystem.borrowed(self.folder) - tried)):
             for name in names[: MAX_BORROWED - len(tried)]:

@@ -111,7 +111,7 @@ class Releases:
         raise InvalidInput(f"The files of {origin.label} are a project's. Run `redisnav sync` in that project.")
 
     def _download(self, origin: PackageOrigin, lookup: Lookup, found: Found) -> Fetched:
-        return download_release(origin, lookup, found, partial(self._companion, origin.registry), self._home)
+        return download_release(origin, lookup, found, partial(self._companion, origin.ecosystem), self._home)
 
     def _companion(self, ecosystem: str, name: str, versions: str) -> tuple[Lookup, Found]:
         """At the project's version, if the range allows it."""

@@ -22,5 +22,5 @@ def no_such_version(wanted: PackageOrigin, versions: Iterable[str]) -> NotFound:
     place = bisect(known, numbers(wanted.version), key=numbers) if numbers(wanted.version) else len(known)
     nearest = known[max(0, place - _SHOWN_EACH_SIDE) : place + _SHOWN_EACH_SIDE]
     return NotFound(
-        f"{wanted.registry}:{wanted.name} has no version {wanted.version}. The nearest: {', '.join(nearest)}."
+        f"{wanted.ecosystem}:{wanted.name} has no version {wanted.version}. The nearest: {', '.join(nearest)}."
     )

@@ -93,7 +93,7 @@ def name_for_package(package: PackageOrigin, tables: dict[str, dict[str, Any]]) 
     for name, table in tables.items():
         if _package_in(table) == package.unversioned:
             return name
-    for name in (package.name.lower(), f"{package.registry}/{package.name.lower()}"):
+    for name in (package.name.lower(), f"{package.ecosystem}/{package.name.lower()}"):
         if name not in tables:
             return name
     raise Conflict(f"redisnav.toml has another source named {name}. Rename it, or give {package.label} a --name.")

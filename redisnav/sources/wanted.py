@@ -84,11 +84,11 @@ class ProjectReading:
     @cached_property
     def unlisted(self) -> list[WantedSource]:
         """The project's other packages, such as its dependencies' own. None unless the file lists a dependency."""
-        listed = {(one.package.registry, one.package.name) for one in self.listed if one.package}
+        listed = {(one.package.ecosystem, one.package.name) for one in self.listed if one.package}
         followed = {one.dependency.ecosystem for one in self.listed if one.dependency}
         if not followed:
             return []
-        holders = {one.name: one.package and one.package.registry for one in self.listed}
+        holders = {one.name: one.package and one.package.ecosystem for one in self.listed}
         found = []
         for dependency in self.dependencies.dependencies:
             if dependency.ecosystem in followed and (dependency.ecosystem, dependency.name) not in listed:
@@ -124,7 +124,7 @@ class ProjectReading:
             return [_at_listed_version(wanted, package, used)]
         if used:
             return [_as_used(wanted, dependency) for dependency in used]
-        if ECOSYSTEMS[package.registry].has_manifest(self.root) or self.dependencies.dependencies:
+        if ECOSYSTEMS[package.ecosystem].has_manifest(self.root) or self.dependencies.dependencies:
             return [replace(wanted, caveat=f"{FILE_NAME} lists {package.name}, which the project does not depend on")]
         return [wanted]
 

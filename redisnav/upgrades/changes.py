@@ -49,7 +49,7 @@ class Changes:
         move = self._moves.asked_for(origins, old, new)
         if is_same_version(move.old.origin.version, move.new.origin.version):
             return _without_check(move.new.origin.unversioned.label, move.old.origin.version, move.new.origin.version)
-        return self._replies([move], self._code(move.new.origin.registry))[0]
+        return self._replies([move], self._code(move.new.origin.ecosystem))[0]
 
     def since(self, ref: str) -> list[ChangesReply]:
         """All that moved is checked together, as it will run. A package that fails does not stop the others."""
@@ -99,14 +99,14 @@ class Changes:
             changes = code.checker.packaging_changes(upgrade.old.folder, upgrade.new.folder)
             changes += api_changes(upgrade.old.api, upgrade.new.api)
             own = {one: outcomes[one] for one in covered}
-            replies.append(reply_on(move.new.origin.registry, own, changes, code))
+            replies.append(reply_on(move.new.origin.ecosystem, own, changes, code))
         if companions.failed:
             missing = f"Checked without these of its requirements. {' '.join(companions.failed)}"
             replies[0] = replies[0].model_copy(update={"notices": {"incomplete": missing} | replies[0].notices})
         return replies
 
     def _upgrade(self, move: Move) -> Upgrade:
-        ecosystem = ECOSYSTEMS[move.new.origin.registry]
+        ecosystem = ECOSYSTEMS[move.new.origin.ecosystem]
         old, new = (Version(one.origin.version, one.folder, ecosystem.api(move.name, one.folder)) for one in move)
         return Upgrade(move.name, old, new, stored_notes(move.new, self._settings))
 

@@ -49,7 +49,7 @@ class Moves:
                 f"{package[:100]!r} is not a package. Name one as in httpx or pypi:httpx, with no version."
             )
         ecosystems = {one.ecosystem for one in self._project.dependencies}
-        likely = [origin for origin in origins if origin.registry in ecosystems] or origins
+        likely = [origin for origin in origins if origin.ecosystem in ecosystems] or origins
         return [origin for origin in likely if self.used(origin)] or likely
 
     def used(self, origin: PackageOrigin) -> Dependency | None:
@@ -94,7 +94,7 @@ class Moves:
             before |= checker.requirements(move.old.folder)
             after |= checker.requirements(move.new.folder)
         names = sorted((before.keys() | after.keys()) - {move.name for move in moves})
-        origins = [PackageOrigin(moves[0].new.origin.registry, name) for name in names]
+        origins = [PackageOrigin(moves[0].new.origin.ecosystem, name) for name in names]
         found = Companions()
         with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
             pending = [pool.submit(self._companion, origin, before, after) for origin in origins]

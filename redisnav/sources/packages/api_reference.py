@@ -20,7 +20,7 @@ class ApiReference:
     """The API reference of the release that is unpacked in `folder`."""
 
     def __init__(self, origin: PackageOrigin, folder: Path) -> None:
-        self._origin, self._folder, self._ecosystem = origin, folder, ECOSYSTEMS[origin.registry]
+        self._origin, self._folder, self._ecosystem = origin, folder, ECOSYSTEMS[origin.ecosystem]
         self.api = self._ecosystem.api(origin.name, folder)
 
     def on_tree(self, tree: FileTree) -> None:

@@ -43,7 +43,7 @@ class CodePages:
         self._old_folders = {match[1] for match in map(_OLD_FOLDER.search, old_modules) if match}
 
     def add_to(self, listing: Listing, selection: Selection) -> None:
-        code = ECOSYSTEMS[self._origin.registry].code_files(self._origin.name, self._folder)
+        code = ECOSYSTEMS[self._origin.ecosystem].code_files(self._origin.name, self._folder)
         code.files += (file for file in code.declarations if file.path in self._objects)
         code.limit_size()
         listing.skipped |= {ids.code_path(name): reason for name, reason in code.skipped.items()}

@@ -56,7 +56,7 @@ def checkout_once(
     `imported` are the names that the package's code is imported by, which the repository may be named for too.
     """
     url, named_folder = _split(release.repository)
-    manifests = ECOSYSTEMS[origin.registry].manifests
+    manifests = ECOSYSTEMS[origin.ecosystem].manifests
     if not folder.is_dir():
         guard(url)
         try:
