@@ -59,7 +59,8 @@ def gather(
     overview = _overview(reader, question, hints, where, max(size, PAGES_FOUND * (3 if is_large else 1)), is_large)
     matches, chunk_ids = _find_chunks(reader, question, hints, overview, where, is_large)
 
-    best_pages = _fused(map(_page_ids, (matches.similar, matches.matching, *overview.pages)))
+    rankings: list[Iterable[Stored]] = [matches.similar, matches.matching, *overview.pages]
+    best_pages = _fused(map(_page_ids, rankings))
     page_ids = dict.fromkeys(
         [
             *(chunk_id.partition("#")[0] for chunk_id in chunk_ids),

@@ -122,7 +122,8 @@ class Packer:
         quote, values = self._open(chunk)
         costs = list(map(_estimate, quote.pieces))
         left = sorted(set(range(len(costs))) - set(quote.kept), key=lambda place: -values[place] / costs[place])
-        first, value, tokens = [], 0.0, 0.0
+        first: list[int] = []
+        value, tokens = 0.0, 0.0
         while left and (not first or values[left[0]] / costs[left[0]] >= value / (tokens + entry)):
             first.append(left.pop(0))
             value, tokens = value + values[first[-1]], tokens + costs[first[-1]]

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from redisnav import ids
-from redisnav.records import LEGACY
+from redisnav.records import CODE, LEGACY, REFERENCE
 from redisnav.retrieval.evidence import OF_OBJECTS, Evidence
 from redisnav.retrieval.page_signals import Values, share_of_best, similarities
 from redisnav.retrieval.question import Question
@@ -40,8 +40,9 @@ class ChunkTable:
         self.in_heading = np.reshape([needle in heading for heading in headings for needle in needles], shape) > 0
         self.has = (self.counts > 0) | self.in_heading
         self.lengths = self.each(lambda chunk: chunk.text_words.count(" ") - 1)
-        kinds = np.array([chunk.kind for chunk in chunks], str)
-        self.is_code, self.is_reference, self.is_changelog = (1.0 * (kinds == one) for one in (*OF_OBJECTS, CHANGELOG))
+        self.is_code = self.each(lambda chunk: chunk.kind == CODE)
+        self.is_reference = self.each(lambda chunk: chunk.kind == REFERENCE)
+        self.is_changelog = self.each(lambda chunk: chunk.kind == CHANGELOG)
         self.is_guide = 1 - self.is_code - self.is_reference
         self.is_legacy = self.each(lambda chunk: LEGACY in chunk.tags)
         self.has_vector = self.each(lambda chunk: bool(chunk.vector))
@@ -75,12 +76,10 @@ class ChunkTable:
     def columns(self, terms: Iterable[str]) -> list[int]:
         return [self._columns[term] for term in terms]
 
-    def covered(self, terms: Iterable[str], found: Values | None = None) -> Values:
-        """How much of the terms' rarity each chunk holds, anywhere or as `found` says."""
-        shares = self.evidence.rarity.shares(terms)
-        return np.asarray(
-            (self.has if found is None else found)[:, self.columns(shares)] @ np.array([*shares.values()])
-        )
+    def covered(self, terms: Iterable[str], *, in_heading: bool = False) -> Values:
+        """How much of the terms' rarity each chunk holds."""
+        shares, found = self.evidence.rarity.shares(terms), self.in_heading if in_heading else self.has
+        return np.asarray(found[:, self.columns(shares)] @ np.array([*shares.values()]))
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,8 @@ def meaning_rank(field: ChunkField) -> Values:
     """Its rank by similarity, which means as much when all similarities are close together."""
     has_vector = field.table.has_vector > 0
     ranks = np.argsort(np.argsort(-np.where(has_vector, field.similarities, -1), kind="stable"))
-    return -np.log(np.where(has_vector & (field.search.vectors is not None), ranks, _RANK_WITHOUT_VECTOR) + 2)
+    is_ranked = has_vector & (field.search.vectors is not None)
+    return np.asarray(-np.log(np.where(is_ranked, ranks, _RANK_WITHOUT_VECTOR) + 2))
 
 
 def words(field: ChunkField) -> Values:
@@ -158,7 +158,7 @@ def no_vector(field: ChunkField) -> Values:
 
 def heading_coverage(field: ChunkField) -> Values:
     """How much of the search's rarity is in the title and the heading: the chunk is about it."""
-    return field.table.covered(field.search.subject_terms, field.table.in_heading)
+    return field.table.covered(field.search.subject_terms, in_heading=True)
 
 
 def own_name(field: ChunkField) -> Values:
@@ -214,7 +214,7 @@ def default_value(field: ChunkField) -> Values:
     """The question asks for a default, and the chunk gives one. The word is too common to count otherwise."""
     if "default" not in field.table.evidence.question.terms:
         return np.zeros(len(field.table.chunks))
-    return np.minimum(field.table.counts[:, field.table.columns(["default"])[0]], 1.0)
+    return np.asarray(field.table.counts[:, field.table.columns(["default"])[0]] > 0, float)
 
 
 def reference(field: ChunkField) -> Values:

@@ -112,9 +112,11 @@ def _cluster(first_contact: redis.Redis, known_nodes: list[ClusterNode], address
 def _underlying(error: RedisClusterException) -> redis.RedisError:
     """redis-py words a refused user as a server that is no cluster."""
     cause: BaseException | None = error
-    while cause and not isinstance(cause, redis.RedisError):
+    while cause:
+        if isinstance(cause, redis.RedisError):
+            return cause
         cause = cause.__cause__ or cause.__context__
-    return cause or ShardMissing(str(error))
+    return ShardMissing(str(error))
 
 
 def url_options(url: str) -> dict[str, Any]:

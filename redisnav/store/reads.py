@@ -109,7 +109,7 @@ class Reads:
         return self._queue(("SCARD", self._keys.pending), int)
 
     def _names(self, view: type[Stored]) -> tuple[bytes, ...]:
-        return _stored_names(view, self._catalog.vector_field)
+        return _stored_names(view.field_names(), self._catalog.vector_field)
 
     def _search(
         self, entity: Entity, where: Filter, query: str, options: Sequence[Any], parse: Callable[[Any], T], nothing: T
@@ -127,8 +127,8 @@ class Reads:
 
 
 @lru_cache(maxsize=256)
-def _stored_names(view: type[Stored], vector_field: str) -> tuple[bytes, ...]:
-    return tuple((vector_field if name == "vector" else name).encode() for name in view.field_names())
+def _stored_names(names: tuple[str, ...], vector_field: str) -> tuple[bytes, ...]:
+    return tuple((vector_field if name == "vector" else name).encode() for name in names)
 
 
 def _ready(value: T) -> Later[T]:

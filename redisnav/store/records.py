@@ -96,7 +96,7 @@ class Stored:
         cls._codecs = {name: getattr(hints[name], "__metadata__", [_TEXT])[0] for name in own}
 
     @classmethod
-    def field_names(cls) -> Sequence[str]:
+    def field_names(cls) -> tuple[str, ...]:
         return tuple(cls._codecs)
 
     @classmethod
