@@ -7,19 +7,27 @@ from pathlib import Path
 
 from redisnav.config.settings import Settings
 from redisnav.ecosystems.checker import Installation
-from redisnav.ecosystems.dependency import Dependency, is_same_version
+from redisnav.ecosystems.dependency import Dependency
 from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.lookup import PrivateIndex
 from redisnav.ecosystems.project import ProjectDependencies, project_around, project_root, read_project
 from redisnav.ecosystems.release import Fetched
 from redisnav.ecosystems.releases import Releases
-from redisnav.errors import InvalidInput, NotFound, RedisnavError
+from redisnav.errors import Forbidden, InvalidInput, NotFound, RedisnavError
 from redisnav.formats.tree import FileTree
 from redisnav.records import SourceSpec
 from redisnav.reference.diff import api_changes
 from redisnav.text.files import folder_and_parents
 from redisnav.upgrades.findings import Outcome, outcomes_of
 from redisnav.upgrades.history import dependencies_at
-from redisnav.upgrades.moves import DOWNLOADS_AT_ONCE, Companions, Move, Moves
+from redisnav.upgrades.moves import (
+    DOWNLOADS_AT_ONCE,
+    Companions,
+    Move,
+    Moves,
+    private_index_refusal,
+    without_their_types,
+)
 from redisnav.upgrades.pairs import ObjectPairs
 from redisnav.upgrades.project_code import MAX_FILE_BYTES, ProjectCode
 from redisnav.upgrades.replies import reply_on
@@ -46,16 +54,19 @@ class Changes:
         origins = self._moves.origins(package.strip())
         if self._for_agent and not self._moves.used(origins[0]):
             raise NotFound(f"This project does not depend on {package}, and this tool is only for its dependencies.")
-        move = self._moves.asked_for(origins, old, new)
-        if is_same_version(move.old.origin.version, move.new.origin.version):
-            return _without_check(move.new.origin.unversioned.label, move.old.origin.version, move.new.origin.version)
+        try:
+            move = self._moves.asked_for(origins, old, new)
+        except PrivateIndex:
+            raise Forbidden(private_index_refusal(origins[0])) from None
+        if move.stays:
+            return _unmoved(move, "These are the same version, so nothing changes.")
         return self._replies([move], self._code(move.new.origin.ecosystem))[0]
 
     def since(self, ref: str) -> list[ChangesReply]:
         """All that moved is checked together, as it will run. A package that fails does not stop the others."""
         if not self._is_in_project:
             raise InvalidInput("There is no project here. Name a package, as in `redisnav changes httpx --from 0.27`.")
-        for _, error in self._project.failed:
+        for _, error in self._project.unreadable:
             raise InvalidInput(error)
         moved = list(self._moves.moved(dependencies_at(ref, self._project)))
         replies = []
@@ -69,19 +80,22 @@ class Changes:
         pending = {now.name: (then, now) for then, now in reversed(moved)}
         wanted = {name for name, (_, now) in pending.items() if now.is_direct or _spelling(name) in imported}
         moves: list[Move] = []
-        failures = []
+        not_checked = []
         while pairs := [pending.pop(name) for name in sorted(wanted & pending.keys())]:
             with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
                 fetching = [pool.submit(self._moves.of, *pair) for pair in pairs]
             for (then, now), fetched in zip(pairs, fetching, strict=True):
                 try:
                     move = fetched.result()
+                    if move.stays:
+                        not_checked.append(_unmoved(move, _same_by_both(then, now)))
+                        continue
                     self._upgrade(move)  # here, so that code which cannot be read stops only its own package
                     moves.append(move)
                     wanted |= code.checker.requirements(move.new.folder).keys()
                 except RedisnavError as error:
-                    failures.append(_without_check(f"{now.ecosystem}:{now.name}", then.version, now.version, error))
-        return [*(self._replies(moves, code) if moves else ()), *failures]
+                    not_checked.append(_failed(then, now, error))
+        return [*(self._replies(without_their_types(moves), code) if moves else ()), *not_checked]
 
     def _replies(self, moves: Sequence[Move], code: ProjectCode) -> list[ChangesReply]:
         """One for each move. The first also covers the companions that must move with them."""
@@ -147,6 +161,19 @@ def _folders(releases: Sequence[Fetched]) -> dict[str, Path]:
     return {one.origin.name: one.folder for one in releases}
 
 
-def _without_check(package: str, old: str, new: str, error: RedisnavError | None = None) -> ChangesReply:
-    notices = {FAILED: str(error)} if error else {"same_version": "These are the same version, so nothing changes."}
-    return ChangesReply(package=package, from_version=old, to_version=new, notices=notices)
+def _unmoved(move: Move, why: str) -> ChangesReply:
+    package, old, new = move.new.origin.unversioned.label, move.old.origin.version, move.new.origin.version
+    return ChangesReply(package=package, from_version=old, to_version=new, notices={"same_version": why})
+
+
+def _same_by_both(then: Dependency, now: Dependency) -> str:
+    return (
+        f"Its range moved from `{then.requirement or '*'}` to `{now.requirement or '*'}`, and both give this version. "
+        f"To compare with an older one, run `redisnav changes {now.name} --from VERSION`."
+    )
+
+
+def _failed(then: Dependency, now: Dependency, error: RedisnavError) -> ChangesReply:
+    old, new = (one.version or one.requirement for one in (then, now))
+    package = f"{now.ecosystem}:{now.name}"
+    return ChangesReply(package=package, from_version=old, to_version=new, notices={FAILED: str(error)})

@@ -3,7 +3,6 @@
 import re
 import subprocess
 from dataclasses import replace
-from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -14,6 +13,8 @@ from redisnav.errors import InvalidInput, Unavailable
 
 _REF = re.compile(r"\w[\w./@{}^~+-]*")
 _PLAIN_FILE = re.compile(r"100\d+ blob (\w+)\t(.+)", re.DOTALL)
+_RARE_LOCKS = ("pylock.*.toml", "bun.lockb")
+"""Reading a project looks for all other lock files by name, so today's reading has their names."""
 
 
 def dependencies_at(ref: str, project: ProjectDependencies) -> list[Dependency]:
@@ -24,7 +25,7 @@ def dependencies_at(ref: str, project: ProjectDependencies) -> list[Dependency]:
     if not _REF.fullmatch(ref):
         raise InvalidInput(f"{ref!r} is not the name of a branch, a tag or a commit.")
     names = {file.name for file in project.files.stamps}
-    patterns = [pattern for ecosystem in ECOSYSTEMS.values() for pattern in ecosystem.manifests]
+    patterns = [*_RARE_LOCKS, *(pattern for ecosystem in ECOSYSTEMS.values() for pattern in ecosystem.manifests)]
     with TemporaryDirectory(prefix="redisnav-") as folder:
         copy = Path(folder).resolve()
         (copy / ".git").mkdir()
@@ -33,15 +34,14 @@ def dependencies_at(ref: str, project: ProjectDependencies) -> list[Dependency]:
             if not (listed := _PLAIN_FILE.fullmatch(entry)):
                 continue
             path = PurePosixPath(listed[2])
-            is_read = path.name in names or "lock" in path.name or any(fnmatch(path.name, one) for one in patterns)
+            is_read = path.name in names or any(map(path.match, patterns))
             if is_read and {"..", "/", "node_modules"}.isdisjoint(path.parts):
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 (copy / path).write_bytes(_git(top, "cat-file", "blob", listed[1]))
         then = read_project(copy / root.relative_to(top))
-    for _, error in then.failed:
+    for _, error in then.unreadable:
         raise InvalidInput(f"At {ref}: {error.replace(f'{copy}/', '')}")
-    declared = (one for one in then.dependencies if one.lock or not one.copy)  # an active environment is today's
-    return [replace(one, folder=top / one.folder.relative_to(copy)) for one in declared]
+    return [replace(one, folder=top / one.folder.relative_to(copy)) for one in (*then.dependencies, *then.types)]
 
 
 def _git(folder: Path, *arguments: str) -> bytes:

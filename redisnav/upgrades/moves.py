@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from redisnav.ecosystems.checker import CodeChecker, Requirement
-from redisnav.ecosystems.dependency import Dependency, is_same_version
+from redisnav.ecosystems.dependency import Dependency, Installed, is_same_version
+from redisnav.ecosystems.index import Archive, Offer
 from redisnav.ecosystems.known import ECOSYSTEMS
+from redisnav.ecosystems.lookup import PrivateIndex
 from redisnav.ecosystems.origin import PackageOrigin, is_package
 from redisnav.ecosystems.project import ProjectDependencies
 from redisnav.ecosystems.release import Fetched
@@ -24,6 +26,10 @@ class Move(NamedTuple):
     @property
     def name(self) -> str:
         return self.new.origin.name
+
+    @property
+    def stays(self) -> bool:
+        return is_same_version(self.old.origin.version, self.new.origin.version)
 
 
 @dataclass
@@ -76,9 +82,10 @@ class Moves:
         return Move(found[0], self._at(origin, new))
 
     def moved(self, earlier: Sequence[Dependency]) -> Iterator[tuple[Dependency, Dependency]]:
-        """Each index's package, then and now, if its version differs, or its range where only that is known."""
-        for now in (one for one in self._project.dependencies if one.is_from_index):
-            then = [one for one in earlier if (one.ecosystem, one.name) == (now.ecosystem, now.name)]
+        """Each index's package, then and now, if its version differs, or its range where no lock settles it."""
+        for used in (one for one in (*self._project.dependencies, *self._project.types) if one.is_from_index):
+            namesakes = (one for one in earlier if (one.ecosystem, one.name) == (used.ecosystem, used.name))
+            now, *then = (_as_declared(one, used.copy) for one in (used, *namesakes))
             then.sort(key=lambda one: (one.is_direct != now.is_direct, one.folder != now.folder))
             if then and not any(_is_same(one, now) for one in then if one.is_direct == then[0].is_direct):
                 yield then[0], now
@@ -98,11 +105,12 @@ class Moves:
         found = Companions()
         with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
             pending = [pool.submit(self._companion, origin, before, after) for origin in origins]
-        for name, one in zip(names, pending, strict=True):
+        for origin, one in zip(origins, pending, strict=True):
             try:
                 old, new = one.result()
             except RedisnavError as error:
-                found.failed.append(f"{name}: {error}")
+                is_private = isinstance(error, PrivateIndex)
+                found.failed.append(private_index_refusal(origin) if is_private else f"{origin.name}: {error}")
                 continue
             found.old += [old] if old else []
             found.new += [new] if new else []
@@ -141,6 +149,23 @@ class Moves:
         return self._releases.from_index(replace(origin, version=version))
 
 
+def private_index_refusal(origin: PackageOrigin) -> str:
+    return (
+        f"{origin.label} may come from a private index, which this tool does not use. "
+        "Run `redisnav changes` in a terminal, or set `add_source_uses_private_indexes`."
+    )
+
+
+def without_their_types(moves: Sequence[Move]) -> list[Move]:
+    """A release brings the package of its types with it, so that one is checked alone only if it moved alone."""
+    brought = set()
+    for move in moves:
+        origin = move.new.origin
+        if types := ECOSYSTEMS[origin.ecosystem].types_wanted(origin.name, origin.version, move.new.folder):
+            brought.add(types[0])
+    return [move for move in moves if move.name not in brought]
+
+
 def _plain_origin(text: str) -> PackageOrigin | None:
     try:
         origin = PackageOrigin.parse(text)
@@ -153,7 +178,27 @@ def _fits(version: str, requirement: Requirement | None) -> bool:
     return not requirement or requirement.allows(version)
 
 
+def _as_declared(dependency: Dependency, copy: Installed | None) -> Dependency:
+    """Where nothing is locked, today's installed copy counts only if the manifest's range allows it."""
+    if dependency.lock or dependency.problem:
+        return dependency
+    if copy and _allows(dependency, copy.version):
+        return replace(dependency, version=copy.version, copy=copy)
+    return replace(dependency, version="", copy=None)
+
+
+def _allows(dependency: Dependency, version: str) -> bool:
+    wanted, offer = dependency.requirement, Offer({version: [Archive()]})
+    try:
+        return not wanted or bool(ECOSYSTEMS[dependency.ecosystem].choose(wanted, offer))
+    except ValueError:  # an installed copy may have any text for a version
+        return False
+
+
 def _is_same(then: Dependency, now: Dependency) -> bool:
-    if then.version and now.version:
-        return is_same_version(then.version, now.version)
-    return then.requirement == now.requirement
+    if then.version and now.version and not is_same_version(then.version, now.version):
+        return False
+    if then.lock and now.lock:
+        return True
+    is_lost = bool(then.version and now.problem)  # as from a lock that is half written
+    return then.requirement == now.requirement and not is_lost

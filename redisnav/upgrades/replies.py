@@ -16,7 +16,7 @@ _REASONS_SHOWN = 3
 
 
 def reply_on(
-    registry: str, outcomes: Mapping[Upgrade, Outcome], changes: Sequence[Change], code: ProjectCode
+    ecosystem: str, outcomes: Mapping[Upgrade, Outcome], changes: Sequence[Change], code: ProjectCode
 ) -> ChangesReply:
     """The first upgrade is the one that was asked about, and `changes` are its own."""
     upgrade, *others = outcomes
@@ -24,7 +24,7 @@ def reply_on(
     unchecked = [one for outcome in outcomes.values() for one in outcome.unchecked]
     shown = OTHERS_BESIDE_FINDINGS if code.texts else OTHERS_ALONE
     return ChangesReply(
-        package=f"{registry}:{upgrade.package}",
+        package=f"{ecosystem}:{upgrade.package}",
         from_version=upgrade.old.number,
         to_version=upgrade.new.number,
         findings=findings,
