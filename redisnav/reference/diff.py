@@ -72,6 +72,8 @@ def api_changes(old: Api, new: Api) -> list[Change]:
             yield Change(
                 before.name, ChangeKind.DEPRECATED if one.edit == Edit.DEPRECATED else ChangeKind.CHANGED, one.why
             )
+        if after.kind != before.kind and not (after.members or after.inherited):
+            return  # such as an interface that became a union, whose members the model does not list
         for member in before.members:
             yield from changes(member, successors.get(f"{after.name}.{member.own_name}"))
 

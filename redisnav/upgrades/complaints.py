@@ -35,7 +35,8 @@ def effect_of(complaint: Complaint, site: Site, pair: ObjectPair | None) -> Effe
     if complaint.problem == Problem.MISSING and (pair or site.path):
         return Effect("breaks", REMOVED if not parameter else message)
     if _fails(complaint, pair):
-        return Effect("breaks", message, parameter)
+        is_on_option = parameter and site.call and site.call.start <= complaint.start
+        return Effect("breaks", message, parameter, line=complaint.start.line if is_on_option else 0)
     return Effect("unchecked", f"The new types do not allow this, though it may run: {message}")
 
 
@@ -71,7 +72,9 @@ def _site_of(complaint: Complaint, sites: Sequence[Site]) -> Site | None:
 
 
 def _shortened(message: str) -> str:
-    """Its first line and its last, which has the cause."""
+    """Its last line, which has the cause, after its first if both fit."""
     first, *rest = (line.strip() for line in message.strip().split("\n"))
-    text = f"{first.rstrip('.')}: {rest[-1]}" if rest and first.endswith(".") else first
+    cause = rest[-1] if rest and first.endswith(".") else first
+    both = f"{first.rstrip('.')}: {cause}"
+    text = both if cause != first and len(both) <= _MAX_MESSAGE_CHARACTERS else cause
     return text if len(text) <= _MAX_MESSAGE_CHARACTERS else text[:_MAX_MESSAGE_CHARACTERS].rpartition(" ")[0] + " …"

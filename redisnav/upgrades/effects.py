@@ -19,6 +19,8 @@ class Effect(NamedTuple):
     parameter: str = ""
     notes: Sequence[Note] = ()
     """If they are the reason. Otherwise the best are looked for."""
+    line: int = 0
+    """That of the option which it is about, in a call of several lines."""
 
 
 @dataclass(frozen=True, eq=False)

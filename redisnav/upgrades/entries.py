@@ -22,6 +22,7 @@ _GUIDES_VERSION = re.compile(r"(?i)(?:upgrad|migrat)[^›]*?\b(?:to|in|for) (?:\
 _BREAKING = re.compile(r"(?<!non-)breaking|incompatible", re.IGNORECASE)
 _ENDS = re.compile(r"remov|\bdrop|delet|renam|replac|\bmoved|no longer", re.IGNORECASE)
 _REMOVES = re.compile(r"\bremove[ds]?\b|\bdrop|\brenamed?\b", re.IGNORECASE)
+_FORECASTS = re.compile(r"\b(?:will|to|may) be (?:remov|drop|renam)", re.IGNORECASE)
 _CHANGES = re.compile(r"no longer|\bnow\b|instead of|rather than|by default|default (?:is|to)\b|\bchanged?\b", re.I)
 _STARTS_AS_ADDITION = re.compile(
     r"\W*(?:add|new\b|feat|support|expos|export|introduc|implement|enabl|perf|speed|optimi|improv)", re.IGNORECASE
@@ -76,6 +77,10 @@ class NoteEntry:
     @cached_property
     def removes(self) -> bool:
         return bool(_REMOVES.search(self._with_context))
+
+    @property
+    def is_forecast(self) -> bool:
+        return bool(_FORECASTS.search(self._with_context))
 
     @cached_property
     def deprecates(self) -> bool:

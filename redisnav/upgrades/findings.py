@@ -50,12 +50,14 @@ class _Recorder:
 
     def _pair_of(self, use: Use) -> ObjectPair | None:
         """What is missing only from the API's model, and not to the type checker, is not taken for removed."""
+        pair = self._pairs.by_old_place(use.site, use.before) if use.before else self._pairs.by_path(use.site)
+        if pair in self._pairs.hidden_removals(use.site):
+            return pair
         if use.after and use.after.package:
             return self._pairs.by_new_place(use.site, use.after)
         for complaint in use.complaints:
             if removed := self._pairs.removed_member(use.site, complaint):
                 return removed
-        pair = self._pairs.by_old_place(use.site, use.before) if use.before else self._pairs.by_path(use.site)
         return pair if pair and (pair.after or use.is_missing) else None
 
     def _effects(self, use: Use, pair: ObjectPair | None) -> list[Effect]:
@@ -63,6 +65,9 @@ class _Recorder:
         upgrade = self._pairs.imported_from(site)
         if upgrade and use.is_missing and self._checker.may_define(upgrade.new.folder, site.path):
             return [Effect("unchecked", "Its module no longer defines it outright, but may set it as it runs.")]
+        is_hidden = not use.is_missing and pair in self._pairs.hidden_removals(site)
+        if pair and is_hidden and not pair.upgrade.notes.tells_of_removal(pair.before.name):
+            return [Effect("unchecked", "Its class no longer defines it, but may answer to it as it runs.")]
         effects = self._on_late_name(use) or (self._pairs.effects(site, pair) if pair else [])
         if upgrade and site.role == Role.REQUIRE:
             changes = self._checker.packaging_changes(upgrade.old.folder, upgrade.new.folder)
@@ -105,7 +110,7 @@ class _Recorder:
 
     def _record(self, upgrade: Upgrade, site: Site, name: str, effect: Effect) -> None:
         argument = site.call.keywords.get(effect.parameter) if site.call else None
-        line = argument.line if argument else site.start.line
+        line = argument.line if argument else effect.line or site.start.line
         why = f"{name}: {effect.why}" if name else effect.why
         if effect.kind == "unchecked":
             self.outcomes[upgrade].unchecked.append(Unchecked(file=site.file, line=line, why=why))

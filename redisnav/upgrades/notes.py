@@ -38,6 +38,10 @@ class Notes:
             best[1:1] = self._ranked(self._advising.get(key, ()), name, parameter, is_deprecation=True)[:1]
         return distinct_notes(best)[:MAX_NOTES]
 
+    def tells_of_removal(self, name: str) -> bool:
+        naming = self._naming.get(name.rpartition(".")[2], ())
+        return any(entry.removes and not entry.is_forecast and self._names(entry, name) for entry in naming)
+
     def on_use(
         self, found: ApiObject, given: Collection[str], strings: Collection[str], kept: Collection[str]
     ) -> list[NoteEntry]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from redisnav.ecosystems.uses import Complaint, Place, Problem, Role, Site
 from redisnav.reference.objects import ApiObject
@@ -21,6 +22,7 @@ class ObjectPairs:
         self._effects: dict[object, list[Effect]] = {}
         self._objects: dict[object, ApiObject | None] = {}
         self._namesakes: dict[str, list[ObjectPair]] = {}
+        self._is_hidden = cache(self._is_hidden_removal)
 
     def imported_from(self, site: Site) -> Upgrade | None:
         if site.path not in self._by_path:
@@ -46,12 +48,17 @@ class ObjectPairs:
         return next((one for one in self._named_like(site) if not one.before.module), None)
 
     def is_suspect(self, site: Site) -> bool:
-        """The type checker finds a removal by itself, unless the type before the name is unknown."""
-        if self.imported_from(site):
+        """The type checker finds a removal by itself, unless the type before the name is unknown or allows all."""
+        if self.imported_from(site) or self.hidden_removals(site):
             return True
         likeliest = self.likeliest_member(site) if site.is_member else None
         possible = (one for one in self._named_like(site) if one.after or one is likeliest or site.base)
         return any(self.effects(site, one) for one in possible)
+
+    def hidden_removals(self, site: Site) -> list[ObjectPair]:
+        """The removed members of its name that no type checker misses, since their class answers to any name."""
+        is_read = site.is_member and site.role == Role.READ
+        return list(filter(self._is_hidden, self._named_like(site))) if is_read else []
 
     def removed_member(self, site: Site, complaint: Complaint) -> ObjectPair | None:
         """The member that a class has lost, if the complaint is that this class lacks it."""
@@ -91,6 +98,14 @@ class ObjectPairs:
             return self._pair(upgrade, before, after, upgrade.new)
         moved = next((one for one in self._named_like(site) if _has_become(one, after, upgrade)), None)
         return moved and self._pair(moved.upgrade, moved.before, after, upgrade.new)
+
+    def _is_hidden_removal(self, pair: ObjectPair) -> bool:
+        old, new = pair.upgrade.old, pair.upgrade.new
+        if pair.after or pair.before.module:
+            return False
+        was = old.by_name.get(pair.before.name.rpartition(".")[0])
+        owner = new.counterpart(was, old) if was else None
+        return owner is not None and new.mentions(owner, self.code.checker.catch_alls)
 
     def _object_at(self, site: Site, place: Place, version: Version) -> ApiObject | None:
         is_construction = site.call is not None and place.name in self.code.checker.constructors

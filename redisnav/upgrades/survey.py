@@ -26,7 +26,7 @@ class Use:
     after: Place | None
     """Its definition under the new versions."""
     before: Place | None = None
-    """Looked for only where `after` is missing."""
+    """Looked for only where `after` is missing, or is not of this name."""
     complaints: list[Complaint] = field(default_factory=list)
     """Those that the old versions do not have."""
 
@@ -58,6 +58,7 @@ def survey(pairs: ObjectPairs, old: Mapping[str, Path], new: Mapping[str, Path])
                 uses[site].complaints.append(complaint)
                 stand_ins.setdefault(site, group[0][0])
         unresolved = {site: stand_in for site, stand_in in stand_ins.items() if not _is_in_a_package(uses[site].after)}
+        unresolved |= {site: site for site in suspects if _may_be_hidden(uses[site], pairs)}
         old_places = before.definitions(list(unresolved.values()))
     for site, stand_in in unresolved.items():
         uses[site].before = old_places[stand_in]
@@ -66,6 +67,12 @@ def survey(pairs: ObjectPairs, old: Mapping[str, Path], new: Mapping[str, Path])
 
 def _is_in_a_package(place: Place | None) -> bool:
     return bool(place and place.package)
+
+
+def _may_be_hidden(use: Use, pairs: ObjectPairs) -> bool:
+    """A name that a class makes up leads nowhere, or to how its value is called."""
+    is_made_up = not use.after or (_is_in_a_package(use.after) and use.after.name != use.site.name)
+    return is_made_up and bool(pairs.hidden_removals(use.site))
 
 
 def _alike(complaints: Sequence[tuple[Site, Complaint]]) -> list[_Alike]:

@@ -47,6 +47,13 @@ class Version:
         member = self.by_name.get(f"{owner.name}.{own_name}") if owner else None
         return member or namesake(found, self.by_name)
 
+    def mentions(self, found: ApiObject, names: Collection[str]) -> bool:
+        """Whether the code of an object has any of these names."""
+        if not found.location or not names:
+            return False
+        lines = found.location.path(self.folder).read_text(encoding="utf-8", errors="replace").split("\n")
+        return any(name in line for line in lines[found.location.line - 1 : found.location.last_line] for name in names)
+
     def defined_at(self, place: Place, names: Collection[str]) -> ApiObject | None:
         """`names` are those that it is used by, since it may be exported under another than its own.
 
