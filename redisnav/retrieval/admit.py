@@ -59,8 +59,8 @@ def _only_open(evidence: Evidence, gate: Gate, admitted: set[str]) -> Evidence:
             return record.page_id not in closed
         return record.page_id not in closed and gate.is_open(record.page_id, record.policy)
 
-    found = (*evidence.chunks, *matches.similar, *matches.matching, *(one.named for one in evidence.mentions))
-    if not closed and all(map(is_open, found)):
+    named = [*evidence.deprecated, *(one.named for one in evidence.mentions)]
+    if not closed and all(map(is_open, [*evidence.chunks, *matches.similar, *matches.matching, *named])):
         return evidence
     similar, matching = list(filter(is_open, matches.similar)), list(filter(is_open, matches.matching))
     votes = count_votes(similar, matching)
@@ -69,6 +69,7 @@ def _only_open(evidence: Evidence, gate: Gate, admitted: set[str]) -> Evidence:
         evidence,
         matches=replace(matches, similar=similar, matching=matching),
         chunks=list(filter(is_open, evidence.chunks)),
+        deprecated=list(filter(is_open, evidence.deprecated)),
         mentions=[one for one in evidence.mentions if is_open(one.named)],
         votes=votes,
         candidates=kept,

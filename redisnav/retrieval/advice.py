@@ -50,7 +50,7 @@ def _absence(case: Case, *, is_off_topic: bool) -> str:
 
 
 def _next_call(case: Case, scope: Scope, *, is_off_topic: bool) -> NextCall:
-    """Search more widely if the caller narrowed it, see what is indexed if nothing is near, or else read on."""
+    """Search more widely if the caller narrowed it, see what there is if nothing is near, or else read on."""
     text = case.question.text
     query = text if len(text) <= MAX_REPEATED_QUERY else text[:MAX_REPEATED_QUERY].rsplit(maxsplit=1)[0]
     is_lost = is_off_topic or not case.quotes
@@ -59,6 +59,8 @@ def _next_call(case: Case, scope: Scope, *, is_off_topic: bool) -> NextCall:
         return NextCall(tool="search", arguments={"query": query, **within})
     if is_lost and scope.source is not None:
         return NextCall(tool="search", arguments={"query": query})
+    if is_lost and len(named := case.question.sources.certain) == 1:
+        return NextCall(tool="find_pages", arguments={"query": query, "source": min(named)})
     if is_lost:
         return NextCall(tool="list_sources", arguments={})
     return _read_on((case.trusted or case.quotes)[0])

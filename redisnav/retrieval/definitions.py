@@ -1,6 +1,7 @@
 """Looking up what a question names: commands, headings that name one thing, and definitions in source code."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from redisnav import ids
 from redisnav.retrieval.exact_names import Name
@@ -16,10 +17,18 @@ _MAX_NAMESAKES = 30
 _DEFINITIONS_A_NAME = 3
 
 
+class Definitions(NamedTuple):
+    mentions: list[Mention]
+    chunks: dict[str, list[str]]
+    """For each exact name, as written, the chunks that define it."""
+    deprecated: list[CommandFacts]
+    """Among the commands that have those names."""
+
+
 def find_definitions(
     reads: Reads, question: Question, hints: Sequence[Question], where: Filter
-) -> Callable[[], tuple[list[Mention], dict[str, list[str]]]]:
-    """Queue the reads. Once they are sent, the result gives the question's mentions, and each exact name's chunks."""
+) -> Callable[[], Definitions]:
+    """Queue the reads. Call the result once they are sent."""
     spoken = phrases(question.text)
     if not may_be_subject(question):
         spoken = {name: one for name, one in spoken.items() if one.looks_like_code or len(one.words) > 1}
@@ -31,15 +40,17 @@ def find_definitions(
     in_code = {written: _in_code(reads, name, search, where) for written, (name, search) in names.items()}
     in_frames = {frame.file: _in_frame(reads, frame, where) for frame in reversed(question.frames)}
 
-    def found() -> tuple[list[Mention], dict[str, list[str]]]:
-        definitions = {}
+    def found() -> Definitions:
+        definitions, deprecated = {}, {}
         for written, (name, _) in names.items():
             spelled = tag(ids.command_name(written))
-            documented = [one.opening for one in commands.value if spelled in one.names]
+            namesakes = [one for one in commands.value if spelled in one.names]
+            deprecated |= {one.id: one for one in namesakes if one.deprecated and one.name.endswith(name.own)}
+            documented = [one.opening for one in namesakes]
             documented += (one.id for one in headings.value if spelled in one.names)
             definitions[written] = documented[:_DEFINITIONS_A_NAME] + _closest(in_code[written].value, name)
         definitions |= {file: [place.id for place in places.value] for file, places in in_frames.items()}
-        return mentions(spoken, commands.value, headings.value), definitions
+        return Definitions(mentions(spoken, commands.value, headings.value), definitions, list(deprecated.values()))
 
     return found
 

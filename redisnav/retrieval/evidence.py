@@ -62,6 +62,8 @@ class Evidence:
     """Those that may be quoted: the best of each search, and those that define a name in one."""
     definitions: dict[str, list[str]]
     """For each exact name, as written, the chunks that define it."""
+    deprecated: list[CommandFacts]
+    """The deprecated objects among those that a search names exactly."""
     mentions: list[Mention]
     holders: dict[str, list[str]]
     """For each identifier in the question, the pages that have it whole."""

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from redisnav import ids
-from redisnav.retrieval.definitions import find_definitions
+from redisnav.retrieval.definitions import Definitions, find_definitions
 from redisnav.retrieval.evidence import OF_OBJECTS, Candidate, Evidence, Matches, best_of_each_page, count_votes
 from redisnav.retrieval.mentions import Mention, worth_following
 from redisnav.retrieval.question import Question
@@ -41,7 +41,7 @@ class _Overview(NamedTuple):
     rarity: Rarity
     within_named: Rarity | None
     mentions: list[Mention]
-    definitions: dict[str, list[str]]
+    definitions: Definitions
     holders: dict[str, list[str]]
     pages: list[list[Stored]]
     """Rankings for the question."""
@@ -85,7 +85,8 @@ def gather(
         within_named=overview.within_named,
         matches=matches,
         chunks=_current(chunks, {one.page_id: one.page for one in candidates}),
-        definitions=overview.definitions,
+        definitions=overview.definitions.chunks,
+        deprecated=overview.definitions.deprecated,
         mentions=overview.mentions,
         holders=overview.holders,
         votes=votes,
@@ -139,8 +140,8 @@ def _overview(
     reader.notice_pending(pending.value)
     holders = {term: _page_ids(found.value) for term, found in holding.items()}
     hinted_pages = [page.page_id for ranking in by_hint for page in ranking.value]
-    counts, (mentions, defining) = rarity(), definitions()
-    mentions = worth_following(question, mentions, counts)
+    counts, defining = rarity(), definitions()
+    mentions = worth_following(question, defining.mentions, counts)
     return _Overview(counts, within_named(), mentions, defining, holders, [one.value for one in pages], hinted_pages)
 
 
@@ -169,7 +170,7 @@ def _find_chunks(
     chunk_ids = [
         *_best_chunks([*(one.value for one in asked), *near_names], fetched),
         *(chunk for hint in hinted for chunk in _best_chunks((one.value for one in hint), HINT_CHUNKS_FETCHED)),
-        *(chunk for defining in overview.definitions.values() for chunk in defining),
+        *(chunk for defining in overview.definitions.chunks.values() for chunk in defining),
         *(mention.opening for mention in overview.mentions),
     ]
     return Matches(by_meaning.value, by_words.value, CHUNKS_FOUND), list(dict.fromkeys(chunk_ids))
@@ -199,7 +200,7 @@ class _ChunkSearch:
 
     def near_names(self, search: Question, depth: int) -> list[Later[list[Stored]]]:
         """Within the sources that it may name, and within the pages that define what it names."""
-        defining = [chunk for name in search.defined for chunk in self.overview.definitions.get(name, ())]
+        defining = [chunk for name in search.defined for chunk in self.overview.definitions.chunks.get(name, ())]
         pages = sorted({chunk.partition("#")[0] for chunk in defining})
         sources = sorted(search.sources.certain or search.sources.possible or set(map(ids.source_of, pages)))
         in_pages = Filter.any_of("page_id", pages) & self.where

@@ -123,7 +123,8 @@ def _subjects(statement: _Statement, verb: re.Pattern[str]) -> list[NameInText]:
     sentence = next(filter(verb.search, sentences), sentences[0])
     if passive := _PASSIVE.search(sentence):
         return list(mentions(_A_PLACE.sub("", sentence[: passive.start()])))
-    return list(mentions(_END_OF_OBJECT.split(sentence)[0]))
+    opening = _END_OF_OBJECT.split(sentence)[0]
+    return list(mentions(opening)) if verb.search(f"{statement.lead} {opening}") else []
 
 
 def _still_exists(reader: Reader, where: Filter, name: NameInText, asked: Sequence[NameInText], source: str) -> bool:

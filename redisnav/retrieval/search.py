@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from redisnav import ids
 from redisnav.retrieval.admit import admit
 from redisnav.retrieval.advice import Scope, with_verdict
 from redisnav.retrieval.denied import denied_results
@@ -19,6 +20,7 @@ from redisnav.retrieval.results import Hit, SearchReply
 from redisnav.retrieval.selection import Selection
 from redisnav.retrieval.verdict import Case
 from redisnav.store.query import Filter
+from redisnav.text.markdown.split import shorten
 from redisnav.text.words import prose_terms
 
 _ADVICE_TOKENS = 60  # what `missing` and `next_call` usually take
@@ -54,6 +56,7 @@ def search(reader: Reader, request: SearchRequest) -> SearchReply:
         ranking = rerank(reader, question.text, ranking)
     denied = denied_results(reader, question, scope, request.limit, refused)
     notice_removed_names(reader, request.query, reader.visible & scope)
+    _notice_deprecations(reader, evidence)
     route = list(_route(evidence, ranking, request)) if request.explain else []
     reply = SearchReply(results=[], denied_results=denied, sufficient=False, route=route, notices=reader.notices)
     return answer(reply, evidence, ranking, request)
@@ -101,6 +104,14 @@ def _questions(reader: Reader, request: SearchRequest, where: Filter) -> list[Qu
     hinted = frozenset[str]().union(*(hint.sources.certain for hint in hints))
     question = replace(question, sources=question.sources._replace(possible=question.sources.possible | hinted))
     return [question, *(replace(hint, sources=hint.sources | question.sources) for hint in hints)]
+
+
+def _notice_deprecations(reader: Reader, evidence: Evidence) -> None:
+    """A guide's example may still use what the code has deprecated."""
+    named = evidence.question.sources.certain
+    meant = [one for one in evidence.deprecated if not named or ids.source_of(one.page_id) in named]
+    if sentences := [f"`{one.name}` is deprecated: {shorten(one.deprecated, 160)}" for one in meant[:2]]:
+        reader.notice("deprecated", " ".join(sentences))
 
 
 def _with_a_chunk_for_each_page(

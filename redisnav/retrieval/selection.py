@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from redisnav import ids
 from redisnav.retrieval.commands import facts_of
 from redisnav.retrieval.evidence import OF_OBJECTS, Evidence, best_of_each_page
 from redisnav.retrieval.exact_names import Name
@@ -11,7 +12,7 @@ from redisnav.retrieval.packing import Demand, Packer, Wishes, hits_of
 from redisnav.retrieval.quoting import Quote
 from redisnav.retrieval.ranking import Ranking
 from redisnav.retrieval.results import Hit
-from redisnav.store.views import Chunk
+from redisnav.store.views import Chunk, CommandFacts
 
 _CLEAR_CHANCE, _TOKENS_FOR_CLEAR_ANSWER = 0.7, 900
 
@@ -81,18 +82,23 @@ class Selection:
 
     def _hit_of(self, quote: Quote) -> Hit:
         page_id = quote.chunk.page_id
-        return quote.hit(self._evidence.pages[page_id].outline.entries, **self._details(page_id))
+        return quote.hit(self._evidence.pages[page_id].outline.entries, **self._details(quote.chunk))
 
-    def _details(self, page_id: str) -> dict[str, Any]:
-        page = self._pages[page_id]
+    def _details(self, chunk: Chunk) -> dict[str, Any]:
+        page_id, page = chunk.page_id, self._pages[chunk.page_id]
         details: dict[str, Any] = {"score": round(page.score, 2)}
-        if (
-            page_id in self._evidence.commands and page.candidate.page.kind not in OF_OBJECTS
-        ):  # whose text has the facts
-            command, _ = self._evidence.commands[page_id]
+        if command := self._command_of(chunk):
             facts = {name: fact for name, fact in facts_of(command).items() if fact and name != "group"}
             details["command"] = {"name": command.name, **facts}
         if self._explain:
             details["signals"] = {name: round(share, 2) for name, share in page.shares.items() if round(share, 2)}
             details["via"] = list(self._evidence.votes.get(page_id, ()))[:3]
         return details
+
+    def _command_of(self, chunk: Chunk) -> CommandFacts | None:
+        """The named command that a guide's chunk is about. A reference's own text has the facts already."""
+        if chunk.page_id not in self._evidence.commands or chunk.kind in OF_OBJECTS:
+            return None
+        command, _ = self._evidence.commands[chunk.page_id]
+        is_in_its_section = ids.parse(chunk.id).anchor == ids.parse(command.opening).anchor
+        return command if is_in_its_section or len(self._evidence.pages[chunk.page_id].commands) == 1 else None

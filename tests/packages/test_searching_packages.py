@@ -2,6 +2,7 @@
 
 import pytest
 
+from redisnav import Command
 from redisnav.retrieval.pasted import Frame, frames_of
 from support import page, page_ids
 
@@ -27,12 +28,16 @@ class Pump:
     def flush(self):
         """Rinse the impeller with fresh water, so that no salt is left on its blades overnight."""
         self.valve.open()
+
+    @deprecated("Use flush() instead.")
+    def rinse_out(self): ...
 '''
 TIDE = {"tide/__init__.py": "from tide._pump import Pump\n__all__ = ['Pump']", "tide/_pump.py": PUMP}
 GUIDES = {
     "docs/index.md": "# Tide\n\nStart here.",
     "docs/intakes.md": "# Intakes\n\nIf an intake cannot reach the depth, fit the longer hose.",
-    "CHANGELOG.md": "# Changelog\n\n## 1.0\n\n- The hose for an intake is now optional.\n- Barnacles are ignored.",
+    "CHANGELOG.md": "# Changelog\n\n## 1.0\n\n- The hose for an intake is now optional.\n- Barnacles are ignored.\n"
+    "- Handle UTC offsets in schedules, so that a run that it used to drop now happens.",
 }
 
 
@@ -76,6 +81,33 @@ def test_what_no_package_has_is_said_and_not_sufficient(tide):
     tide.put_pages([page("broker", "Publish over MQTT.")], name="buoy@2.0")
     assert tide.call(reply.next_call.tool, reply.next_call.arguments).as_text()
     assert not tide.search("tide flush the impeller with MQTT").sufficient
+
+
+def test_a_question_that_is_lost_in_a_named_package_leads_to_its_pages(tide):
+    advice = tide.search("send an invoice by fax with tide").next_call
+    assert (advice.tool, advice.arguments["source"]) == ("find_pages", "tide@1.0")
+    assert tide.call(advice.tool, advice.arguments).results
+
+
+def test_a_deprecated_name_is_told_even_if_only_a_hint_has_it(tide):
+    reply = tide.search("which hose does an intake need", also=["Pump.rinse_out"])
+    assert reply.notices["deprecated"] == "`tide.Pump.rinse_out` is deprecated: Use flush() instead."
+    assert "deprecated" not in tide.search("Pump.flush").notices
+
+
+def test_a_name_in_a_note_that_drops_something_else_is_not_called_removed(tide):
+    assert "removed" not in tide.search("how does tide handle UTC?").notices
+
+
+def test_a_commands_facts_come_only_with_its_own_section_of_a_page_that_has_several(docs):
+    text = (
+        "## SQL\n\nWraps a literal fragment.\n\n## BATCH\n\nInserts rows in groups, to stay under the variable limit."
+    )
+    commands = [Command(name="SQL", syntax="SQL text"), Command(name="BATCH", syntax="BATCH rows")]
+    docs.put_pages([page("api", text, commands=commands)])
+    assert docs.search("What does SQL do?").results[0].command["syntax"] == "SQL text"
+    [other] = docs.search("insert rows in groups to stay under the SQL variable limit").results
+    assert (other.heading, other.command) == ("BATCH", {})
 
 
 def test_the_innermost_frame_chooses_the_package(docs):
