@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from redisnav.ecosystems import archives
-from redisnav.ecosystems.copies import Part
+from redisnav.ecosystems.copies import CopyPart
 from redisnav.ecosystems.dependency import Installed
 from redisnav.ecosystems.downloads import TooLarge
 from redisnav.ecosystems.known import ECOSYSTEMS
@@ -18,7 +18,7 @@ _MAX_COMPARED_BYTES = 60_000_000
 _EMPTY = hashlib.sha256().hexdigest()
 
 
-def compare(fetched: Fetched, parts: list[Part], lookup_of: Callable[[Installed], Lookup]) -> Fetched:
+def compare(fetched: Fetched, parts: list[CopyPart], lookup_of: Callable[[Installed], Lookup]) -> Fetched:
     """Record the outcome, and add the sdist's guides. Raises a RedisnavError if an index cannot tell now."""
     own, *others = parts
     found, share = _published(own, lookup_of(own.copy))
@@ -34,7 +34,7 @@ def compare(fetched: Fetched, parts: list[Part], lookup_of: Callable[[Installed]
     return fetched._replace(release=release)
 
 
-def _published(part: Part, lookup: Lookup) -> tuple[Found | None, float]:
+def _published(part: CopyPart, lookup: Lookup) -> tuple[Found | None, float]:
     """The release of the copy's name and version, and the share of the copy's files that it has."""
     # A namesake has the same empty files and top-level names too.
     own = [digest for name, digest in part.digests.items() if digest != _EMPTY and not name.endswith("/top_level.txt")]

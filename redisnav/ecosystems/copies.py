@@ -33,7 +33,7 @@ _NEVER_INDEXED = re.compile(r"/(tests|__tests__)/|\.(h|hpp|cuh|cmake|lib|bin|onn
 
 
 @dataclass
-class Part:
+class CopyPart:
     """The files that one installed package gives to a release: its own, its types, or what it borrows."""
 
     copy: Installed
@@ -44,7 +44,7 @@ class Part:
     stamps: list[str] = field(default_factory=list)
     """From before the files were read, so that a change meanwhile is noticed."""
 
-    def read(self, reach: Reach) -> "Part":
+    def read(self, reach: Reach) -> "CopyPart":
         self.stamps = list(file_stamps(map(reach.follow, self.places.values())))
         total = 0
         for name, file in _files(self.places, reach):
@@ -68,7 +68,7 @@ class Part:
                 raise InvalidInput(f"{file} changed while it was read. Try again.")
 
 
-def keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[Part]]:
+def keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[CopyPart]]:
     """It is private until it has been compared with a public release."""
     try:
         return _keep_copy(ecosystem, copy, _reach_for(copy, reach), home)
@@ -82,11 +82,11 @@ def _reach_for(copy: Installed, reach: Reach) -> Reach:
     return Reach(reach.root, allows_all=True) if is_users_own else reach
 
 
-def _keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[Part]]:
-    parts = [Part(copy, ecosystem.places(copy, reach)).read(reach)]
+def _keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[CopyPart]]:
+    parts = [CopyPart(copy, ecosystem.places(copy, reach)).read(reach)]
     notes = []
     if types := ecosystem.types_beside(copy, reach):
-        parts.append(Part(types, {CODE: types.folder}).read(reach))
+        parts.append(CopyPart(types, {CODE: types.folder}).read(reach))
         notes.append(f"package of types used, since it has none of its own: {types.name}@{types.version}")
     (home / "packages").mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=home / "packages") as temporary:
@@ -117,14 +117,14 @@ class _Draft:
         self._home = home
         self._copied = 0
 
-    def filled_with(self, parts: list[Part]) -> Path:
+    def filled_with(self, parts: list[CopyPart]) -> Path:
         self._folder.mkdir(exist_ok=True)
         for part in parts[self._copied :]:
             part.copy_to(self._folder)
         self._copied = len(parts)
         return self._folder
 
-    def borrowed(self, ecosystem: Ecosystem, parts: list[Part]) -> list[str]:
+    def borrowed(self, ecosystem: Ecosystem, parts: list[CopyPart]) -> list[str]:
         """The names that these files pass on from other packages."""
         note = self._home / "packages" / "borrowed" / _fingerprint(parts)
         if not note.is_file():
@@ -136,8 +136,8 @@ class _Draft:
         return note.read_text(encoding="utf-8").split()
 
 
-def _borrowed_parts(ecosystem: Ecosystem, own: list[Part], draft: _Draft, reach: Reach) -> list[Part]:
-    borrowed: list[Part] = []
+def _borrowed_parts(ecosystem: Ecosystem, own: list[CopyPart], draft: _Draft, reach: Reach) -> list[CopyPart]:
+    borrowed: list[CopyPart] = []
     tried: set[str] = set()
     while names := [name for name in draft.borrowed(ecosystem, own + borrowed) if name not in tried]:
         tried.update(names)
@@ -147,7 +147,7 @@ def _borrowed_parts(ecosystem: Ecosystem, own: list[Part], draft: _Draft, reach:
             copies = [part.copy for part in own + borrowed]
             lender = next(filter(None, (ecosystem.lender(name, copy, reach) for copy in copies)), None)
             if lender and all(lender.folder != copy.folder for copy in copies):
-                borrowed.append(Part(lender, _as_borrowed(name, ecosystem.places(lender, reach))).read(reach))
+                borrowed.append(CopyPart(lender, _as_borrowed(name, ecosystem.places(lender, reach))).read(reach))
     return borrowed
 
 
@@ -176,5 +176,5 @@ def _digest_of(file: str) -> str:
         return hashlib.sha256(content.read()).hexdigest()
 
 
-def _fingerprint(parts: list[Part]) -> str:
+def _fingerprint(parts: list[CopyPart]) -> str:
     return ids.digest(*sorted(f"{name} {digest}" for part in parts for name, digest in part.digests.items()))

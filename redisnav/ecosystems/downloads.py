@@ -27,7 +27,7 @@ class TooLarge(InvalidInput):
     """A download is over its limit."""
 
 
-class Refused(InvalidInput):
+class WrongCredentials(InvalidInput):
     """An index wants other credentials."""
 
 
@@ -35,24 +35,24 @@ class Unreachable(Unavailable):
     """No connection can be made, as when the network is off."""
 
 
-class Document(NamedTuple):
+class IndexPage(NamedTuple):
     content: bytes
     url: str
     """After redirects."""
     content_type: str
 
 
-def get(index: Index, url: str, accept: str) -> Document | None:
+def get(index: Index, url: str, accept: str) -> IndexPage | None:
     """None if there is no such thing."""
     _require_allowed(index, url)
     if url.startswith("file:"):
         page = local_path(url) / "index.html" if url.endswith("/") else local_path(url)
-        return Document(page.read_bytes(), url, "text/html") if page.is_file() else None
+        return IndexPage(page.read_bytes(), url, "text/html") if page.is_file() else None
     content = io.BytesIO()
     response = _request(index, url, content, MAX_PAGE_BYTES, {"Accept": accept})
     if not response:
         return None
-    return Document(content.getvalue(), str(response.url), response.headers.get("content-type", ""))
+    return IndexPage(content.getvalue(), str(response.url), response.headers.get("content-type", ""))
 
 
 def download(index: Index, archive: Archive, file: Path) -> None:
@@ -130,9 +130,9 @@ def _attempt(index: Index, http: httpx2.Client, url: str, target: IO[bytes], max
 def _check(index: Index, response: httpx2.Response) -> None:
     answer = f"{index.name} answered {response.status_code} {response.reason_phrase}."
     if response.status_code in (401, 403) and index.is_strangers:
-        raise Refused(f"{answer} It got none of your credentials, since only the project names it. {TO_ALLOW}")
+        raise WrongCredentials(f"{answer} It got none of your credentials, since only the project names it. {TO_ALLOW}")
     if response.status_code in (401, 403):
-        raise Refused(f"{answer} Check the credentials that your package manager has for it.")
+        raise WrongCredentials(f"{answer} Check the credentials that your package manager has for it.")
     if response.status_code == 429 or response.is_server_error:
         raise TryAgain(answer, response)
     if not response.is_success:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redisnav.addresses import AddressGuard, require_public
 from redisnav.config.settings import Settings
-from redisnav.ecosystems.copies import Part
+from redisnav.ecosystems.copies import CopyPart
 from redisnav.ecosystems.dependency import Dependency
 from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.locked import at_locked_address
@@ -44,7 +44,7 @@ def _follow(dependency: Dependency, reach: Reach) -> None:
     """Go where indexing it would, but make no request."""
     copy, lock = dependency.copy, dependency.lock
     if copy and not copy.is_from_index:
-        Part(copy, ECOSYSTEMS[dependency.ecosystem].places(copy, reach)).read(reach)
+        CopyPart(copy, ECOSYSTEMS[dependency.ecosystem].places(copy, reach)).read(reach)
     elif dependency.is_direct or not copy:
         lookup = Lookup(PackageOrigin(dependency.ecosystem, dependency.name), dependency.folder, reach, lock)
         if lookup.asked and lock:

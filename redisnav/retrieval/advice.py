@@ -13,7 +13,7 @@ MAX_MISSING = 6
 MAX_REPEATED_QUERY = 200
 
 
-class Scope(NamedTuple):
+class AskedScope(NamedTuple):
     """Where the caller asked to search."""
 
     source: str | None = None
@@ -21,7 +21,7 @@ class Scope(NamedTuple):
     """To some of the pages, as by a path or a tag."""
 
 
-def with_verdict(reply: SearchReply, case: Case, scope: Scope) -> SearchReply:
+def with_verdict(reply: SearchReply, case: Case, scope: AskedScope) -> SearchReply:
     verdict = judge(case)
     if verdict.is_sufficient:
         return reply.model_copy(update={"sufficient": True})
@@ -49,7 +49,7 @@ def _absence(case: Case, *, is_off_topic: bool) -> str:
     return ""
 
 
-def _next_call(case: Case, scope: Scope, *, is_off_topic: bool) -> NextCall:
+def _next_call(case: Case, scope: AskedScope, *, is_off_topic: bool) -> NextCall:
     """Search more widely if the caller narrowed it, see what there is if nothing is near, or else read on."""
     text = case.question.text
     query = text if len(text) <= MAX_REPEATED_QUERY else text[:MAX_REPEATED_QUERY].rsplit(maxsplit=1)[0]

@@ -18,7 +18,7 @@ from redisnav.store.entities import CHUNKS, COMMANDS
 from redisnav.store.query import Filter, tag
 from redisnav.store.reads import Reads
 from redisnav.store.records import Stored
-from redisnav.store.views import CommandFacts, Definition, Guarded, WholeCommand
+from redisnav.store.views import CommandFacts, DefiningText, Guarded, WholeCommand
 from redisnav.text.markdown.split import shorten
 
 _NAMESAKES_A_SOURCE = 20
@@ -98,7 +98,7 @@ class CommandReply(Reply):
 class Namesake(NamedTuple):
     """A command, or a heading that names one thing, that has the name that was asked for."""
 
-    record: WholeCommand | Definition
+    record: WholeCommand | DefiningText
     name: str
     anchor: str | None
     """Of the section that reading it by its name gives. None for a whole page."""
@@ -111,7 +111,7 @@ def find_named(reads: Reads, reader: Reader, typed: str, where: Filter) -> Calla
     limit = min(_NAMESAKES_A_SOURCE * len(reader.catalog.sources), _MAX_NAMESAKES)
     commands, headings = (
         reads.matching(COMMANDS, named, limit, WholeCommand),
-        reads.matching(CHUNKS, named, limit, Definition),
+        reads.matching(CHUNKS, named, limit, DefiningText),
     )
 
     def namesakes() -> list[Namesake]:
@@ -210,7 +210,7 @@ def _record(found: Namesake, cases: Mapping[tuple[str, str], int], guides: Mappi
     record, source, name = found.record, ids.source_of(found.record.page_id), ids.written_name(found.name)
     identifier = ids.command_id(name if cases[source, name.upper()] > 1 else name.upper(), source)
     place = {"id": identifier, "name": found.name, "page_id": record.page_id, "url": record.url}
-    if isinstance(record, Definition):
+    if isinstance(record, DefiningText):
         summary = shorten(text := shown_text(record), _SUMMARY_CHARACTERS)
         return CommandRecord.model_validate({**place, "summary": summary, "truncated": summary != text})
     details = {name: getattr(record, name) for name in ("arguments", "acl_categories", "file", "line")}

@@ -16,7 +16,7 @@ class Cursor(NamedTuple):
         return f"{self.version}.{self.chunk}.{self.piece}"
 
 
-class Step(NamedTuple):
+class Stretch(NamedTuple):
     """Text that is given whole or not at all, and where reading goes on after it."""
 
     text: str

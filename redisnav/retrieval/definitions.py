@@ -41,7 +41,8 @@ def find_definitions(
     in_frames = {frame.file: _in_frame(reads, frame, where) for frame in reversed(question.frames)}
 
     def found() -> Definitions:
-        definitions, deprecated = {}, {}
+        definitions = {}
+        deprecated: dict[str, CommandFacts] = {}
         for written, (name, _) in names.items():
             spelled = tag(ids.command_name(written))
             namesakes = [one for one in commands.value if spelled in one.names]

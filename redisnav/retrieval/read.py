@@ -7,7 +7,7 @@ from redisnav import ids
 from redisnav.errors import NotFound
 from redisnav.models.tokens import count_tokens, fits
 from redisnav.records import CODE
-from redisnav.retrieval.cursors import Cursor, Step, parse_cursor
+from redisnav.retrieval.cursors import Cursor, Stretch, parse_cursor
 from redisnav.retrieval.locate import locate
 from redisnav.retrieval.read_code import code_id, code_lines, with_members
 from redisnav.retrieval.reader import Reader
@@ -95,7 +95,7 @@ def _read_code(reader: Reader, address: ids.Address, page: PageHead, cursor: str
     if address.anchor is None and not cursor:
         known["outline"] = _sections(page.page_id, list(page.outline), int(budget * _NAVIGATION_SHARE))
 
-    def with_text(steps: Sequence[Step]) -> ReadReply:
+    def with_text(steps: Sequence[Stretch]) -> ReadReply:
         more = str(steps[-1].after) if steps[-1].after.chunk < len(span) else None
         text = fence("\n".join(step.text for step in steps), language)
         return empty.model_copy(update={**known, "text": text, "next_cursor": more})
@@ -119,7 +119,7 @@ def _read_prose(reader: Reader, address: ids.Address, page: PageHead, cursor: st
     if chunks and address.anchor:
         empty = empty.model_copy(update={"url": chunks[0].url})
 
-    def with_text(steps: Sequence[Step]) -> ReadReply:
+    def with_text(steps: Sequence[Stretch]) -> ReadReply:
         after = steps[-1].after if steps else start
         more = str(after) if after.chunk < len(span) else None
         text = "\n\n".join(step.text for step in steps) if span else last_headings
@@ -202,18 +202,18 @@ def _headings_before(address: ids.Address, outline: list[OutlineEntry]) -> dict[
     return headings | {_END: waiting}
 
 
-def _whole_chunks(texts: Sequence[str], chunks: Sequence[ChunkText], start: Cursor) -> Iterator[Step]:
+def _whole_chunks(texts: Sequence[str], chunks: Sequence[ChunkText], start: Cursor) -> Iterator[Stretch]:
     for position, (text, chunk) in enumerate(zip(texts, chunks, strict=True), start=start.chunk):
-        yield Step(text, chunk.links, Cursor(start.version, position + 1))
+        yield Stretch(text, chunk.links, Cursor(start.version, position + 1))
 
 
-def _pieces(text: str, chunk: ChunkText, start: Cursor) -> list[Step]:
+def _pieces(text: str, chunk: ChunkText, start: Cursor) -> list[Stretch]:
     """Always cut at the same places, so that a cursor holds whatever the next budget is."""
     # A table's header is repeated in each piece, so there must be room for it and a row.
     longest_row = max((len(line) for line in text.split("\n") if line.startswith("|")), default=0)
     pieces = split(text, lambda piece: len(piece) <= max(_PIECE_CHARACTERS, 4 * longest_row + 4)) or [""]
     cursors = [*(start._replace(piece=end) for end in range(1, len(pieces))), Cursor(start.version, start.chunk + 1)]
-    steps = [Step(piece, chunk.links, after) for piece, after in zip(pieces, cursors, strict=True)]
+    steps = [Stretch(piece, chunk.links, after) for piece, after in zip(pieces, cursors, strict=True)]
     return steps[min(start.piece, len(steps) - 1) :]
 
 
@@ -224,7 +224,7 @@ def _sections(page_id: str, outline: list[OutlineEntry], tokens: int) -> list[He
     return [heading for heading in headings if heading.id in kept]
 
 
-def _links(reader: Reader, steps: Sequence[Step]) -> list[Link]:
+def _links(reader: Reader, steps: Sequence[Stretch]) -> list[Link]:
     targets = list(dict.fromkeys(target for step in steps for target in step.links))[:_MAX_LINKS]
     return [Link(page_id=page_id, title=page.title) for page_id, page in reader.pages(targets, PageTitle).items()]
 
@@ -238,7 +238,7 @@ def _within(parts: Sequence[P], tokens: int) -> list[P]:
     return kept
 
 
-def _most(steps: Sequence[Step], is_allowed: Callable[[Sequence[Step]], bool]) -> Sequence[Step]:
+def _most(steps: Sequence[Stretch], is_allowed: Callable[[Sequence[Stretch]], bool]) -> Sequence[Stretch]:
     """The longest allowed start of `steps`."""
     low, high = 0, len(steps)
     while low < high:

@@ -9,7 +9,7 @@ from redisnav import ids
 from redisnav.errors import NotFound
 from redisnav.records import CODE, LEGACY
 from redisnav.retrieval.commands import find_named
-from redisnav.retrieval.cursors import Cursor, Step
+from redisnav.retrieval.cursors import Cursor, Stretch
 from redisnav.retrieval.reader import Reader
 from redisnav.store.entities import CHUNKS
 from redisnav.store.query import Filter
@@ -50,9 +50,9 @@ def with_members(section: OutlineEntry, outline: list[OutlineEntry]) -> list[Out
     return [section, *takewhile(is_inside, following)]
 
 
-def code_lines(chunks: Sequence[ChunkText], start: Cursor) -> list[Step]:
+def code_lines(chunks: Sequence[ChunkText], start: Cursor) -> list[Stretch]:
     """Each line from `start` on that is not blank, with the blank ones before it, so that lines can be counted."""
-    steps: list[Step] = []
+    steps: list[Stretch] = []
     previous = 0
     for position, chunk in enumerate(chunks, start=start.chunk):
         lines = chunk.text.split("\n")[1:-1]
@@ -61,7 +61,7 @@ def code_lines(chunks: Sequence[ChunkText], start: Cursor) -> list[Step]:
         for row, following in zip_longest(rows, rows[1:]):
             blank = "\n" * (chunk.line + row - previous - 1) if steps else ""
             after = Cursor(start.version, position, following) if following else Cursor(start.version, position + 1)
-            steps.append(Step(blank + lines[row], (), after))
+            steps.append(Stretch(blank + lines[row], (), after))
             previous = chunk.line + row
     return steps
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from redisnav import ids
 from redisnav.retrieval.admit import admit
-from redisnav.retrieval.advice import Scope, with_verdict
+from redisnav.retrieval.advice import AskedScope, with_verdict
 from redisnav.retrieval.denied import denied_results
 from redisnav.retrieval.evidence import Evidence, best_of_each_page
 from redisnav.retrieval.gather import gather, nearest_chunks
@@ -17,7 +17,7 @@ from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.removed_names import notice_removed_names
 from redisnav.retrieval.rerank import RERANKED_PAGES, rerank
 from redisnav.retrieval.results import Hit, SearchReply
-from redisnav.retrieval.selection import Selection
+from redisnav.retrieval.selection import QuoteChoice
 from redisnav.retrieval.verdict import Case
 from redisnav.store.query import Filter
 from redisnav.text.markdown.split import shorten
@@ -64,7 +64,7 @@ def search(reader: Reader, request: SearchRequest) -> SearchReply:
 
 def answer(reply: SearchReply, evidence: Evidence, ranking: Ranking, request: SearchRequest) -> SearchReply:
     """Pack the results into an empty reply, and judge them."""
-    scope = Scope(request.source, is_narrowed=bool(request.path or request.tag))
+    scope = AskedScope(request.source, is_narrowed=bool(request.path or request.tag))
     case = Case(
         evidence.question,
         evidence.rarity,
@@ -81,7 +81,7 @@ def answer(reply: SearchReply, evidence: Evidence, ranking: Ranking, request: Se
 
     if request.summaries:
         return judged(*_summaries(evidence, ranking, request.limit))
-    selection = Selection(evidence, ranking, request.limit, fills_limit=request.fills_limit, explain=request.explain)
+    selection = QuoteChoice(evidence, ranking, request.limit, fills_limit=request.fills_limit, explain=request.explain)
     kept_free = 0 if evidence.hints else _ADVICE_TOKENS  # with hints, most replies are sufficient
     quotes = selection.quotes(request.max_tokens - reply.tokens() - kept_free)
     finished = judged(selection.hits(quotes), quotes)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from redisnav.retrieval.admit import open_rarity
-from redisnav.retrieval.advice import Scope, with_verdict
+from redisnav.retrieval.advice import AskedScope, with_verdict
 from redisnav.retrieval.denied import denied_results
 from redisnav.retrieval.locate import locate
 from redisnav.retrieval.question import parse_question
@@ -54,7 +54,7 @@ def search_chunks(reader: Reader, query: str, scope: Filter, page_ids: Sequence[
     denied = denied_results(reader, question, scope, limit, [])
     reply = SearchReply(results=hits, denied_results=denied, sufficient=False, notices=reader.notices)
     case = Case(question, open_rarity(reader, rarity(), chunks), quotes, is_message=question.is_error)
-    reply = with_verdict(reply, case, Scope(is_narrowed=True))
+    reply = with_verdict(reply, case, AskedScope(is_narrowed=True))
     if reply.next_call and len(page_ids) == 1:
         return reply.model_copy(update={"next_call": NextCall(tool="read", arguments={"id": page_ids[0]})})
     return reply

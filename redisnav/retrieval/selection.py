@@ -17,7 +17,7 @@ from redisnav.store.views import Chunk, CommandFacts
 _CLEAR_CHANCE, _TOKENS_FOR_CLEAR_ANSWER = 0.7, 900
 
 
-class Selection:
+class QuoteChoice:
     def __init__(self, evidence: Evidence, ranking: Ranking, limit: int, *, fills_limit: bool, explain: bool) -> None:
         """With `fills_limit`, each of the best `limit` pages is quoted, and no other."""
         self._evidence, self._ranking, self._explain = evidence, ranking, explain

@@ -1,6 +1,6 @@
 """The records that are read: each names only the fields that its reader needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
@@ -147,7 +147,7 @@ class Defining(Named):
 
 
 @dataclass(kw_only=True)
-class Definition(Defining, ChunkText):
+class DefiningText(Defining, ChunkText):
     pass
 
 
@@ -192,7 +192,7 @@ class Shown(Guarded):
 def shown(entity: Entity) -> type[Shown]:
     class OfEntity(Shown):
         @classmethod
-        def field_names(cls) -> Sequence[str]:
+        def field_names(cls) -> tuple[str, ...]:
             return ("policy", *entity.shown_fields)
 
         @classmethod

@@ -227,7 +227,7 @@ def test_a_link_to_metadata_in_the_users_environment_opens_no_other_link(root, t
 def test_a_file_that_is_saved_while_its_package_is_read_is_neither_kept_nor_missed(root, monkeypatch):
     files = {"requirements.txt": "cart", **installed(cart=("1.0", {"cart.py": CODE}))}
     write_files(root, files)
-    read = copies.Part.read
+    read = copies.CopyPart.read
 
     def read_and_save(part, reach):
         read(part, reach)
@@ -235,7 +235,7 @@ def test_a_file_that_is_saved_while_its_package_is_read_is_neither_kept_nor_miss
         return part
 
     fetched(root, "pypi:cart")
-    monkeypatch.setattr(copies.Part, "read", read_and_save)
+    monkeypatch.setattr(copies.CopyPart, "read", read_and_save)
     kept = fetched(root, "pypi:cart")
     assert kept.stamp != deep_stamp(kept.installed_at)
     shutil.rmtree(kept.folder)

@@ -18,8 +18,8 @@ from redisnav.ecosystems.dependency import (
     with_broken_lock,
 )
 from redisnav.ecosystems.npm import installed
-from redisnav.ecosystems.npm.locks import VERSION, Lock, read_lock
-from redisnav.ecosystems.npm.manifests import NAME, PACKAGE_JSON, Entry, entries, members, types_of
+from redisnav.ecosystems.npm.locks import VERSION, JavaScriptLock, read_lock
+from redisnav.ecosystems.npm.manifests import NAME, PACKAGE_JSON, ManifestLine, entries, members, types_of
 from redisnav.ecosystems.project_files import ProjectFiles
 from redisnav.errors import InvalidInput
 from redisnav.text.files import folder_and_parents
@@ -61,9 +61,9 @@ def _with_types(found: list[Dependency]) -> Iterator[Dependency]:
 class _Workspace:
     root: Path
     files: ProjectFiles
-    lock: Lock | None
+    lock: JavaScriptLock | None
 
-    def direct(self, member: Path, entry: Entry) -> Dependency:
+    def direct(self, member: Path, entry: ManifestLine) -> Dependency:
         declared = entry.declared
         locked = self.lock.direct(PurePosixPath(member.relative_to(self.root).as_posix()), entry) if self.lock else None
         try:
@@ -119,7 +119,7 @@ class _Workspace:
         folders = (self.root, *members(self.root, self.files))
         return {str(self.files.data(folder / PACKAGE_JSON).get("name")): folder for folder in folders}
 
-    def _copy(self, member: Path, entry: Entry, locked: Locked | None) -> Installed | None:
+    def _copy(self, member: Path, entry: ManifestLine, locked: Locked | None) -> Installed | None:
         """A member of the workspace needs no installing."""
         name, reach = entry.declared.name, self.files.reach
         self.files.watch(member / installed.NODE_MODULES / entry.installed_as / PACKAGE_JSON)

@@ -12,7 +12,7 @@ from typing import Any
 
 from redisnav.ecosystems.dependency import Locked
 from redisnav.ecosystems.index import Archive
-from redisnav.ecosystems.npm.manifests import GROUPS, PACKAGE_JSON, Entry
+from redisnav.ecosystems.npm.manifests import GROUPS, PACKAGE_JSON, ManifestLine
 from redisnav.ecosystems.project_files import ProjectFiles, strings, table
 from redisnav.errors import InvalidInput
 from redisnav.text.files import parse_yaml
@@ -21,12 +21,12 @@ VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+][0-9A-Za-z.+-]+)?")
 _FROM_GIT = re.compile(r"^git|\.git(#|$)|#(commit=)?[0-9a-f]{7,40}$|//codeload\.")
 
 
-class Lock(ABC):
+class JavaScriptLock(ABC):
     def __init__(self, file: Path, files: ProjectFiles) -> None:
         self.file, self._files = file, files
 
     @abstractmethod
-    def direct(self, member: PurePosixPath, entry: Entry) -> Locked | None:
+    def direct(self, member: PurePosixPath, entry: ManifestLine) -> Locked | None:
         """What it holds for a line of the package.json in the folder `member`."""
 
     @abstractmethod
@@ -49,14 +49,14 @@ class Lock(ABC):
         return Locked(name, version, self.file, archives=(archive,) if archive.url or archive.digests else ())
 
 
-class NpmLock(Lock):
+class NpmLock(JavaScriptLock):
     @cached_property
     def _packages(self) -> dict[str, Any]:
         data = self._files.data(self.file)
         first_format = {f"node_modules/{name}": package for name, package in table(data, "dependencies").items()}
         return table(data, "packages") or first_format
 
-    def direct(self, member: PurePosixPath, entry: Entry) -> Locked | None:
+    def direct(self, member: PurePosixPath, entry: ManifestLine) -> Locked | None:
         paths = (str(folder / "node_modules" / entry.installed_as) for folder in (member, *member.parents))
         return next((self._at(path) for path in paths if path in self._packages), None)
 
@@ -71,8 +71,8 @@ class NpmLock(Lock):
         return self._locked(name, version, package.get("resolved"), package.get("integrity"))
 
 
-class PnpmLock(Lock):
-    def direct(self, member: PurePosixPath, entry: Entry) -> Locked | None:
+class PnpmLock(JavaScriptLock):
+    def direct(self, member: PurePosixPath, entry: ManifestLine) -> Locked | None:
         data = self._files.data(self.file)
         importer = table(data.get("importers", {".": data}), str(member))
         groups = (table(importer, group) for group in GROUPS)
@@ -99,7 +99,7 @@ class PnpmLock(Lock):
                 yield replace(locked, is_patched=True) if is_patched else locked
 
 
-class YarnLock(Lock):
+class YarnLock(JavaScriptLock):
     @cached_property
     def _by_descriptor(self) -> dict[str, Locked]:
         """Yarn's first format is not YAML, but an entry looks alike in all of them."""
@@ -114,7 +114,7 @@ class YarnLock(Lock):
                 found |= dict.fromkeys(descriptors, self._entry(descriptors[0], fields))
         return found
 
-    def direct(self, member: PurePosixPath, entry: Entry) -> Locked | None:
+    def direct(self, member: PurePosixPath, entry: ManifestLine) -> Locked | None:
         name = entry.installed_as
         forced = table(self._files.data(self.file.with_name(PACKAGE_JSON)), "resolutions")
         for wanted in filter(None, (forced.get(name), forced.get(f"**/{name}"), entry.written)):
@@ -148,13 +148,13 @@ class YarnLock(Lock):
         return self._locked(name, "" if reference.startswith("workspace:") else fields["version"], reference)
 
 
-class BunLock(Lock):
+class BunLock(JavaScriptLock):
     @cached_property
     def _data(self) -> dict[str, Any]:
         """JSON with trailing commas, which is YAML."""
         return self._files.data(self.file, parse_yaml)
 
-    def direct(self, member: PurePosixPath, entry: Entry) -> Locked | None:
+    def direct(self, member: PurePosixPath, entry: ManifestLine) -> Locked | None:
         owner = table(self._data, "workspaces", str(member)).get("name")
         keys = (f"{owner}/{entry.installed_as}", entry.installed_as)
         return next((self._at(key) for key in keys if strings(table(self._data, "packages").get(key))), None)
@@ -170,7 +170,7 @@ class BunLock(Lock):
         return replace(self._locked(name, version, address, integrity), is_patched=is_patched)
 
 
-_LOCKS: dict[str, type[Lock]] = {
+_LOCKS: dict[str, type[JavaScriptLock]] = {
     "pnpm-lock.yaml": PnpmLock,
     "yarn.lock": YarnLock,
     "bun.lock": BunLock,
@@ -179,7 +179,7 @@ _LOCKS: dict[str, type[Lock]] = {
 }
 
 
-def read_lock(folder: Path, files: ProjectFiles) -> Lock | None:
+def read_lock(folder: Path, files: ProjectFiles) -> JavaScriptLock | None:
     """Of several, that of the package manager which package.json names, or else the one that was written last."""
     manager = str(files.data(folder / PACKAGE_JSON).get("packageManager", "")).partition("@")[0]
 

@@ -17,7 +17,7 @@ _PATCH = re.compile(r"patch:@?[^@]+@(?:npm(?::|%3A))?(?P<versions>[^#]*)#.*")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ManifestLine:
     """One line of package.json."""
 
     installed_as: str
@@ -35,16 +35,16 @@ def members(root: Path, files: ProjectFiles) -> list[Path]:
     return workspace_members(root, patterns, PACKAGE_JSON)
 
 
-def entries(folder: Path, workspace: Path, files: ProjectFiles) -> list[Entry]:
+def entries(folder: Path, workspace: Path, files: ProjectFiles) -> list[ManifestLine]:
     """A name that is in several groups counts as in the first."""
     manifest = folder / PACKAGE_JSON
-    found: dict[str, Entry] = {}
+    found: dict[str, ManifestLine] = {}
     for group in GROUPS:
         for name, written in table(files.data(manifest), group).items():
             wanted = _from_catalog(name, str(written), workspace, files)
             declared = _declared(name, wanted, manifest, is_optional=group in _OPTIONAL_GROUPS)
             if NAME.fullmatch(name) and NAME.fullmatch(declared.name):
-                found.setdefault(name, Entry(name, wanted, declared))
+                found.setdefault(name, ManifestLine(name, wanted, declared))
     return list(found.values())
 
 

@@ -17,7 +17,7 @@ from redisnav.ecosystems.dependency import (
 from redisnav.ecosystems.project_files import ProjectFiles
 from redisnav.ecosystems.python import environments, installed
 from redisnav.ecosystems.python.environments import Environment
-from redisnav.ecosystems.python.locks import Lock, read_lock
+from redisnav.ecosystems.python.locks import PythonLock, read_lock
 from redisnav.ecosystems.python.manifests import conda_names, members, own_name, read_manifests, taken_from_elsewhere
 from redisnav.ecosystems.python.requirements import Requirements
 from redisnav.errors import InvalidInput
@@ -35,7 +35,7 @@ class _Versions:
     python: Mapping[str, str]
     copies: dict[str, Installed]
     pins: dict[str, list[Locked]]
-    lock: Lock | None
+    lock: PythonLock | None
 
     @property
     def names(self) -> set[str]:

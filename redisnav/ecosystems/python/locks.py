@@ -21,7 +21,7 @@ Entries = Iterator[tuple[Locked, list[str]]]
 
 
 @dataclass(frozen=True)
-class Lock:
+class PythonLock:
     file: Path
     packages: dict[str, list[tuple[Locked, list[str]]]]
     """A lock may hold a version for each Python or platform."""
@@ -40,7 +40,7 @@ class Lock:
         return entries[0][0] if entries else None
 
 
-def read_lock(folder: Path, files: ProjectFiles) -> Lock | None:
+def read_lock(folder: Path, files: ProjectFiles) -> PythonLock | None:
     """Of several, the one that was written last."""
     names = [*_READERS, *sorted(file.name for file in folder.glob("pylock.*.toml"))]
     present = [folder / name for name in names if files.exists(folder / name)]
@@ -55,7 +55,7 @@ def read_lock(folder: Path, files: ProjectFiles) -> Lock | None:
         if not locked.version and not locked.is_elsewhere and not locked.archives:
             raise InvalidInput(f"{file} has no version for {locked.name}, so it may be half written.")
         packages[locked.name].append((locked, markers))
-    return Lock(file, dict(packages))
+    return PythonLock(file, dict(packages))
 
 
 def _of_uv(data: dict[str, Any], file: Path) -> Entries:

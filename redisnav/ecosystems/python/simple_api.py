@@ -68,10 +68,10 @@ def _files(index: Index, package: str) -> list[DistributionPackage]:
     is_folder = index.is_flat and index.url.startswith("file:") and not index.refusal
     if is_folder and downloads.local_path(index.url).is_dir():
         links = "".join(f'<a href="{one.as_uri()}">{one.name}</a>' for one in downloads.local_path(index.url).iterdir())
-        return _parse(downloads.Document(links.encode(), index.url, "text/html"), "")
+        return _parse(downloads.IndexPage(links.encode(), index.url, "text/html"), "")
     try:
         page = downloads.get(index, index.url if index.is_flat else f"{index.url}/{package}/", ACCEPT_JSON_PREFERRED)
-    except downloads.Refused:
+    except downloads.WrongCredentials:
         if downloads.get(index, f"{index.url}/", ACCEPT_JSON_PREFERRED):
             return []  # the index lets us in, and says "forbidden" for a name that it lacks, as object stores do
         raise
@@ -87,7 +87,7 @@ def _files(index: Index, package: str) -> list[DistributionPackage]:
     return files
 
 
-def _parse(page: downloads.Document, package: str) -> list[DistributionPackage]:
+def _parse(page: downloads.IndexPage, package: str) -> list[DistributionPackage]:
     if "json" in page.content_type:
         return ProjectPage.from_json_data(json.loads(page.content), page.url).packages
     return ProjectPage.from_html(package, page.content, page.url).packages

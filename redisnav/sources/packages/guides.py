@@ -20,7 +20,7 @@ from redisnav.records import Page, SourceSpec
 from redisnav.sources.folder.pages import Folder
 from redisnav.sources.packages import companions
 from redisnav.sources.packages.guide_site import list_site, not_versioned
-from redisnav.sources.packages.manuals import Candidate, Files, candidates
+from redisnav.sources.packages.manuals import Files, PossibleManual, candidates
 from redisnav.sources.packages.neighbours import leave_out_neighbours
 from redisnav.sources.packages.reaching import after_redirects, require_reachable, with_https
 from redisnav.sources.packages.release_notes import NOTES_PATTERNS, as_release_notes, may_be_release_notes
@@ -51,7 +51,7 @@ class Guides:
         """Where the package's own README may be. The repository adds to them."""
         self._shared_folders: list[Files] = []
         """Where release notes may be that it shares with the packages released with it."""
-        self._manual: Candidate | None = None
+        self._manual: PossibleManual | None = None
 
     def list_pages(self) -> Listing:
         """Its notes say which place was used, and why not those before it."""
@@ -132,7 +132,7 @@ class Guides:
         names = sorted(file.parent.name for file in code.root.glob("*/__init__.*"))
         return list(filter(None, map(code.inside, dict.fromkeys(names))))
 
-    def _list(self, manual: Candidate) -> Listing:
+    def _list(self, manual: PossibleManual) -> Listing:
         if self.only_release_notes:
             others = [file for file in manual.files if not may_be_release_notes(file.rpartition(".")[0])]
             manual.leave_out(others, "guide that is not asked for")

@@ -59,7 +59,7 @@ class Files:
 OpenFolder = Callable[[Files], Folder]
 
 
-class Candidate:
+class PossibleManual:
     """A folder that may be the package's manual. No page is converted before one is chosen."""
 
     def __init__(self, reader: Folder, name: str) -> None:
@@ -117,11 +117,11 @@ class Candidate:
         return [file for file in self.files if pattern.search(file.removeprefix(self._prefix))]
 
 
-def candidates(files: Files, open_folder: OpenFolder) -> Iterator[Candidate]:
+def candidates(files: Files, open_folder: OpenFolder) -> Iterator[PossibleManual]:
     """The site that is set up at the root, then the usual folders of documentation."""
     root = open_folder(files) if is_site(files.root) else None
     if root and root.content_folder:
-        yield Candidate(root, "")
+        yield PossibleManual(root, "")
     for name in (*DOCS_FOLDERS, *_BUILT_DOCS_FOLDERS):
         if folder := files.inside(name):
-            yield Candidate(open_folder(folder), name)
+            yield PossibleManual(open_folder(folder), name)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from redisnav.errors import InvalidInput
-from redisnav.sources.packages.manuals import Candidate
+from redisnav.sources.packages.manuals import PossibleManual
 from redisnav.text.files import read_text
 
 _MAX_DEPTH = 4
@@ -55,7 +55,7 @@ def members(root: Path, manifest_names: Collection[str]) -> dict[str, Member]:
     return found
 
 
-def leave_out_neighbours(manual: Candidate, package: str, others: set[str], *, is_main: bool) -> None:
+def leave_out_neighbours(manual: PossibleManual, package: str, others: set[str], *, is_main: bool) -> None:
     """Narrow a manual that the whole repository shares to the pages about `package`.
 
     A folder such as `vue/` goes if a neighbour is named for it and its pages use that neighbour more; the repository's
@@ -96,7 +96,7 @@ def _outermost(field: re.Pattern[str], manifest: str) -> str:
     return found[1] if found else ""
 
 
-def _uses(manual: Candidate, file: str, packages: set[str]) -> Counter[str]:
+def _uses(manual: PossibleManual, file: str, packages: set[str]) -> Counter[str]:
     """How often a page imports, installs or quotes each of the packages."""
     try:
         used = _USE.findall(manual.reader.tree.read(file))

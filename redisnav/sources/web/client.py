@@ -50,7 +50,7 @@ class StopCrawl(Unavailable):
     """No further request may be made."""
 
 
-class Fetched(NamedTuple):
+class WebReply(NamedTuple):
     url: httpx2.URL
     """After redirects."""
     headers: Headers
@@ -93,7 +93,7 @@ class WebClient:
     def is_on_origin(self, url: httpx2.URL) -> bool:
         return (url.scheme, url.netloc, url.userinfo) == (self._origin.scheme, self._origin.netloc, b"")
 
-    def get(self, url: httpx2.URL, max_bytes: int) -> Fetched:
+    def get(self, url: httpx2.URL, max_bytes: int) -> WebReply:
         for _ in range(MAX_REDIRECTS + 1):
             if not self.is_on_origin(url):
                 refuse_sign_in_address(url)
@@ -107,12 +107,12 @@ class WebClient:
                 raise Unavailable(f"{error}, {MAX_TRIES} times") from None
             except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
                 raise Unavailable(f"the request failed ({str(error) or type(error).__name__})") from None
-            if isinstance(answer, Fetched):
+            if isinstance(answer, WebReply):
                 return answer
             url = answer
         raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _request(self, url: httpx2.URL, max_bytes: int) -> Fetched | httpx2.URL:
+    def _request(self, url: httpx2.URL, max_bytes: int) -> WebReply | httpx2.URL:
         """The content, or where it has moved."""
         cached = self.cache.get(str(url))
         self._wait_for_turn()
@@ -122,7 +122,7 @@ class WebClient:
                 return response.next_request.url.copy_with(fragment=None)
             if status == 304 and cached:
                 self._count(len(cached[1]), len(cached[1]), max_bytes)
-                return Fetched(url, *cached)
+                return WebReply(url, *cached)
             if status == 200:
                 return self._download(response, max_bytes)
         if status in (404, 410):
@@ -132,7 +132,7 @@ class WebClient:
             raise TryAgain(answer, response)
         raise {401: SignInNeeded, 403: Denied}.get(status, Refused)(answer)
 
-    def _download(self, response: httpx2.Response, max_bytes: int) -> Fetched:
+    def _download(self, response: httpx2.Response, max_bytes: int) -> WebReply:
         body = bytearray()
         deadline = time.monotonic() + 4 * TIMEOUT_SECONDS
         for part in response.iter_bytes():
@@ -147,7 +147,7 @@ class WebClient:
             validators={ask: value for ask, value in validators.items() if value.isascii()},
         )
         self.cache.put(str(response.url), headers, bytes(body))
-        return Fetched(response.url, headers, bytes(body))
+        return WebReply(response.url, headers, bytes(body))
 
     def _count(self, added: int, size: int, max_bytes: int) -> None:
         if size > max_bytes:

@@ -16,11 +16,11 @@ from redisnav.sources.web.client import (
     HTML_TYPES,
     MAX_REDIRECTS,
     Denied,
-    Fetched,
     NoPage,
     SignInNeeded,
     StopCrawl,
     WebClient,
+    WebReply,
     refuse_sign_in_address,
 )
 from redisnav.sources.web.scope import Scope, resolve
@@ -34,7 +34,7 @@ _MARKDOWN_TYPES = ("text/markdown", "text/x-markdown", "text/plain")
 
 
 @dataclass
-class Found:
+class CrawledPage:
     """A page that was fetched, and that the cache holds."""
 
     requested: httpx2.URL
@@ -46,7 +46,7 @@ class Found:
 class Crawl:
     def __init__(self, client: WebClient, scope: Scope, limits: Limits) -> None:
         self.listing = Listing()
-        self.found: dict[str, Found] = {}
+        self.found: dict[str, CrawledPage] = {}
         """By path."""
         self.was_denied = False
         self._client = client
@@ -92,10 +92,10 @@ class Crawl:
             except RedisnavError:
                 continue
 
-    def _keep(self, requested: httpx2.URL, fetched: Fetched) -> None:
+    def _keep(self, requested: httpx2.URL, fetched: WebReply) -> None:
         if self._admit(fetched.url):
             path = self._scope.path(fetched.url)
-            page = self.found.setdefault(path, Found(requested, fetched.url, ids.digest(repr(fetched))))
+            page = self.found.setdefault(path, CrawledPage(requested, fetched.url, ids.digest(repr(fetched))))
             page.aliases |= {self._scope.path(requested)} - {path}
             if fetched.url != page.url:
                 self.listing.skipped[str(fetched.url)] = "second URL with a page's id"
@@ -125,7 +125,7 @@ class Crawl:
             self.listing.skipped[str(url)] = reason
         return not reason
 
-    def _fetch(self, url: httpx2.URL) -> Fetched:
+    def _fetch(self, url: httpx2.URL) -> WebReply:
         for _ in range(MAX_REDIRECTS + 1):
             fetched = self._client.get(url, self._limits.file_bytes)
             kind = fetched.headers.media_type
@@ -142,7 +142,7 @@ class Crawl:
             url = moved
         raise InvalidInput(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _links(self, fetched: Fetched) -> list[httpx2.URL]:
+    def _links(self, fetched: WebReply) -> list[httpx2.URL]:
         base = fetched.url
         if fetched.headers.media_type in HTML_TYPES:
             soup = parse_html(fetched.text())

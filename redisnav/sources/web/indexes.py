@@ -9,7 +9,7 @@ import httpx2
 from lxml import etree
 
 from redisnav.errors import InvalidInput, RedisnavError
-from redisnav.sources.web.client import Fetched, NoPage, Refused, WebClient
+from redisnav.sources.web.client import NoPage, Refused, WebClient, WebReply
 from redisnav.sources.web.scope import BUNDLE, Scope, resolve
 from redisnav.text.markdown.inline import links
 
@@ -67,14 +67,14 @@ def _read(client: WebClient, first: list[httpx2.URL], *, must_exist: bool) -> li
     return pages
 
 
-def _llms_txt(fetched: Fetched) -> tuple[list[httpx2.URL], list[httpx2.URL]]:
+def _llms_txt(fetched: WebReply) -> tuple[list[httpx2.URL], list[httpx2.URL]]:
     """Return the nested indexes and the pages that an llms.txt lists."""
     urls = list(filter(None, (resolve(fetched.url, link.target) for link in links(fetched.text()))))
     nested = [url for url in urls if url.path.endswith("/llms.txt") and url.path.startswith(fetched.url.join(".").path)]
     return nested, [url for url in urls if not url.path.endswith("/llms.txt")]
 
 
-def _sitemap(fetched: Fetched) -> tuple[list[httpx2.URL], list[httpx2.URL]]:
+def _sitemap(fetched: WebReply) -> tuple[list[httpx2.URL], list[httpx2.URL]]:
     """Return the nested indexes and the pages that a sitemap lists.
 
     It may be XML, a feed or one URL on each line, and may be gzipped.

@@ -16,8 +16,8 @@ from redisnav.listing import Entry, Listing
 from redisnav.records import Page, SourceSpec
 from redisnav.sources.page_building import build_page
 from redisnav.sources.web import indexes
-from redisnav.sources.web.client import HTML_TYPES, Denied, Fetched, WebClient
-from redisnav.sources.web.crawl import Crawl, Found
+from redisnav.sources.web.client import HTML_TYPES, Denied, WebClient, WebReply
+from redisnav.sources.web.crawl import Crawl, CrawledPage
 from redisnav.sources.web.scope import BUNDLE, INDEX, Scope, resolve
 from redisnav.text.markdown.html_tree import parse_html
 
@@ -87,10 +87,10 @@ class Website:
         taken = {*crawl.found, *map(self._scope.path, failed)}
         crawl.visit(url for url in listed if self._scope.path(url) not in taken)
 
-    def _load(self, found: Found) -> Page:
+    def _load(self, found: CrawledPage) -> Page:
         if not (cached := self._client.cache.get(str(found.url))):
             raise Unavailable("its copy has gone from the cache; sync again")
-        converted, path = _convert(Fetched(found.url, *cached)), self._scope.path(found.url)
+        converted, path = _convert(WebReply(found.url, *cached)), self._scope.path(found.url)
         page = build_page(
             converted.front,
             converted.markdown,
@@ -103,7 +103,7 @@ class Website:
         return page.model_copy(update={"aliases": (*page.aliases, *sorted(found.aliases))})
 
 
-def _convert(fetched: Fetched) -> Converted:
+def _convert(fetched: WebReply) -> Converted:
     if fetched.headers.media_type in HTML_TYPES:
         return html_page.read(parse_html(fetched.text()))
     front, body = split_front_matter(fetched.text())
