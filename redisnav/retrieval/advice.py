@@ -40,8 +40,11 @@ def _absence(case: Case, *, is_off_topic: bool) -> str:
     question = case.question
     if case.is_message or not case.rarity.is_exact or not any(map(str.isalnum, question.text)):
         return ""
-    if unknown := question.words_of(case.unknown)[:MAX_MISSING]:
-        return f"Nothing that was searched mentions: {', '.join(unknown)}."
+    unknown = question.words_of(case.unknown)
+    if case.lacks_everyday_words and not is_off_topic:
+        unknown = [word for word in unknown if not word.islower()]
+    if unknown:
+        return f"Nothing that was searched mentions: {', '.join(unknown[:MAX_MISSING])}."
     counts = case.within_named.passages_with if case.within_named else {}
     absent = case.unknown_to_named or [term for term in case.shares if is_off_topic and counts.get(term) == 0]
     if unknown := question.words_of(absent)[:MAX_MISSING]:

@@ -164,7 +164,8 @@ class Reader:
     def covered_sources(self, source: str | None) -> list[str]:
         """The sources that a request's `source` stands for. Notes where they differ from what the project uses."""
         covered = self.sources.covered(source)
-        if not covered and (source is not None or self.sources.project):
+        expects_some = self.sources.listed or (self.sources.project and self.catalog.sources)
+        if not covered and (source is not None or expects_some):
             self.corpus.database.confirm(self.catalog)
             if source is None:
                 raise Conflict(_NOT_SYNCED if self.sources.listed else _NOT_SET_UP)

@@ -25,6 +25,7 @@ _USUAL_NEARNESS = 0.4  # taken where there is no vector, or one of another model
 _USUAL_CHANCE = 0.6  # taken where no ranking gives chances
 _USUAL_HINT_COVERAGE = 0.8
 _ODD = 0.75  # rarer in English than about the ten thousandth word
+_FEW_PASSAGES = 500
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,11 @@ class Case:
             for term in terms(word, self.question.language):
                 found[term] = 1 - max(ordinariness(word), ordinariness(term))
         return found
+
+    @property
+    def lacks_everyday_words(self) -> bool:
+        """So little was searched that the absence of a word tells nothing."""
+        return self.rarity.passages < _FEW_PASSAGES
 
     def shares_of(self, search: Question) -> dict[str, float]:
         """Without the words that only ask, such as "explain"."""
@@ -195,7 +201,8 @@ def judge(case: Case) -> Verdict:
         return Verdict(is_sufficient=True)
     values = {signal: signal(case) for signal in COMPLETE}
     has_every_word = any(passage.issuperset(case.shares) for passage in case.passages)
-    if not has_every_word and sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0:
+    is_near_enough = case.lacks_everyday_words and values[nearness] >= _USUAL_NEARNESS
+    if not (has_every_word or is_near_enough) and sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0:
         return Verdict(is_sufficient=False, is_off_topic=True)
     is_complete = sum(weight * values[signal] for signal, weight in COMPLETE.items()) >= 0
     return Verdict(is_complete and not asks_for_something_absent(case))

@@ -26,9 +26,9 @@ def test_a_member_never_gets_the_text_of_its_namesake_nor_spoils_the_archive(tmp
     with zipfile.ZipFile(tmp_path / "a.whl", "w") as wheel, warnings.catch_warnings(action="ignore"):
         for name, text in members:
             wheel.writestr(name, text)
-    folder, join = tmp_path / "unpacked", Path.joinpath
+    folder, join = tmp_path / "unpacked", Path.__truediv__
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "joinpath", lambda path, *parts: join(path, *map(str.lower, parts)))
+        patch.setattr(Path, "__truediv__", lambda path, name: join(path, name.lower()))
         archives.unpack(tmp_path / "a.whl", folder)
     files = {file.relative_to(folder).as_posix(): file.read_text() for file in folder.rglob("*") if file.is_file()}
     assert files == {"client.py": "first", "build": "a file", "docs/guide.md": "new"}
