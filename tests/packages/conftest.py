@@ -1,9 +1,12 @@
 import os
 
 import pytest
+import upgrade_kit
 from project_kit import UserProject, add_tide
 
 from redisnav import Settings
+from redisnav.ecosystems.npm.uses.checker import TYPESCRIPT
+from redisnav.ecosystems.python.uses.checker import PYREFLY
 from standins.package_index import running_index
 from support import environment
 
@@ -61,3 +64,20 @@ def projects(index, docs, open_docs, tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("REDISNAV_CONFIG")
     return lambda name, files: UserProject(tmp_path / name, files, open_docs)
+
+
+@pytest.fixture(scope="session")
+def programs(home):
+    """Downloaded once, from the developer's own indexes, before a test's stand-in replaces them."""
+    PYREFLY.path(home), TYPESCRIPT.path(home)
+    return home / "programs"
+
+
+@pytest.fixture
+def project(programs, index, open_docs, tmp_path, monkeypatch):
+    """Makes a project that is about to upgrade `tide`."""
+    upgrade_kit.add_tide(index)
+    monkeypatch.delenv("REDISNAV_CONFIG")
+    (tmp_path / "home").mkdir(exist_ok=True)
+    (tmp_path / "home/programs").symlink_to(programs)
+    return lambda files: UserProject(tmp_path / "app", files, open_docs)

@@ -6,11 +6,9 @@ import subprocess
 from contextlib import chdir
 
 import pytest
-from project_kit import UserProject
 from upgrade_kit import OLD, add_tide, expected, reported
 
 from redisnav import Forbidden, InvalidInput, NotFound, Settings, Unavailable
-from redisnav.ecosystems.npm.uses.checker import TYPESCRIPT
 from redisnav.ecosystems.python.uses.checker import PYREFLY
 from redisnav.records import ANONYMOUS
 from redisnav.upgrades.changes import Changes
@@ -150,22 +148,6 @@ calm();  // breaks
 require("swell/kept").level;
 """,
 }
-
-
-@pytest.fixture(scope="session")
-def programs(home):
-    """Downloaded once, from the developer's own indexes, before a test's stand-in replaces them."""
-    PYREFLY.path(home), TYPESCRIPT.path(home)
-    return home / "programs"
-
-
-@pytest.fixture
-def project(programs, index, open_docs, tmp_path, monkeypatch):
-    add_tide(index)
-    monkeypatch.delenv("REDISNAV_CONFIG")
-    (tmp_path / "home").mkdir(exist_ok=True)
-    (tmp_path / "home/programs").symlink_to(programs)
-    return lambda files: UserProject(tmp_path / "app", files, open_docs)
 
 
 def changes(project, *arguments):

@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import pytest
-from packages.project_kit import installed, locked
-from packages.upgrade_kit import NEW, OLD, reported
+from project_kit import installed, locked
+from upgrade_kit import NEW, OLD, reported
 
 from redisnav import Forbidden, Settings
 from redisnav.upgrades import history

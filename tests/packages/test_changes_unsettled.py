@@ -1,6 +1,6 @@
 """Uses that a type checker's own word does not settle."""
 
-from packages.upgrade_kit import expected, reported
+from upgrade_kit import expected, reported
 
 from redisnav import Settings
 from redisnav.upgrades.changes import Changes
