@@ -41,7 +41,7 @@ def _absence(case: Case, *, is_off_topic: bool) -> str:
     if case.is_message or not case.rarity.is_exact or not any(map(str.isalnum, question.text)):
         return ""
     unknown = question.words_of(case.unknown)
-    if case.lacks_everyday_words and not is_off_topic:
+    if case.has_few_passages and not is_off_topic:
         unknown = [word for word in unknown if not word.islower()]
     if unknown:
         return f"Nothing that was searched mentions: {', '.join(unknown[:MAX_MISSING])}."

@@ -21,7 +21,7 @@ from redisnav.store.views import Chunk
 _WORDS_WEIGHT = 6  # in the log odds of a piece against the others of its passage
 _EXAMPLE_ODDS = 1.6  # so that the prose around an example is cut first
 _BY_LENGTH = 0.2
-_LEAST_WORTH = 2e-5  # chance for each token; what promises less is left out, even if there is room
+_LEAST_WORTH = 5e-5  # chance for each token; what promises less is left out, even if there is room
 _BUDGETS_WEIGHED = 3  # passages are cut into pieces until they would fill the budget this many times
 _CHARACTERS_A_TOKEN = 3
 _PASSAGE_TOKENS, _PAGE_TOKENS = 35, 80  # what their ids and so on usually cost

@@ -22,7 +22,7 @@ from redisnav.text.markdown.changelog import CHANGELOG
 # Scores are log odds. These few numbers were chosen by hand, on the questions that the weights were fitted to.
 _BESIDE_THE_POINT = 6.5  # a chunk that is this far behind its search's best is never quoted
 _QUESTION_SOFTNESS, _HINT_SOFTNESS = 1.6, 1.3  # they spread the chance over more passages
-_QUESTION_IN_HINT = 0.2  # the share of a chunk's score for the question that counts for a hint too
+_QUESTION_IN_HINT = 0.4  # the share of a chunk's score for the question that counts for a hint too
 _NAMED_SOURCE = 1
 _NO_CHANCE = 1e-6
 _EVEN_AGREEMENT, _TRUST_SLOPE = 0.28, 14

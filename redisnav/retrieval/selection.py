@@ -14,7 +14,7 @@ from redisnav.retrieval.ranking import Ranking
 from redisnav.retrieval.results import Hit
 from redisnav.store.views import Chunk, CommandFacts
 
-_CLEAR_CHANCE, _TOKENS_FOR_CLEAR_ANSWER = 0.7, 900
+_CLEAR_CHANCE, _TOKENS_FOR_CLEAR_ANSWER = 0.6, 900
 
 
 class QuoteChoice:

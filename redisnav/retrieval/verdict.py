@@ -26,6 +26,7 @@ _USUAL_CHANCE = 0.6  # taken where no ranking gives chances
 _USUAL_HINT_COVERAGE = 0.8
 _ODD = 0.75  # rarer in English than about the ten thousandth word
 _FEW_PASSAGES = 500
+_LEAST_COVERAGE, _LEAST_HINT_COVERAGE = 0.5, 0.05  # among so few, either must be met
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,14 @@ class Case:
         return found
 
     @property
-    def lacks_everyday_words(self) -> bool:
-        """So little was searched that the absence of a word tells nothing."""
+    def has_few_passages(self) -> bool:
+        """Then even everyday words are absent, and some passage is far ahead whatever is asked."""
         return self.rarity.passages < _FEW_PASSAGES
+
+    @property
+    def asks_for_title(self) -> bool:
+        """The question is the title of the best quote's page, and otherwise only words that ask."""
+        return bool(self.shares) and self.shares.keys() == set(self.quotes[0].chunk.title_words.split())
 
     def shares_of(self, search: Question) -> dict[str, float]:
         """Without the words that only ask, such as "explain"."""
@@ -197,15 +203,20 @@ class Verdict(NamedTuple):
 def judge(case: Case) -> Verdict:
     if not case.trusted:
         return Verdict(is_sufficient=False)
-    if case.is_lookup and case.quotes[0] is case.trusted[0]:
+    if (case.is_lookup or case.asks_for_title) and case.quotes[0] is case.trusted[0]:
         return Verdict(is_sufficient=True)
     values = {signal: signal(case) for signal in COMPLETE}
     has_every_word = any(passage.issuperset(case.shares) for passage in case.passages)
-    is_near_enough = case.lacks_everyday_words and values[nearness] >= _USUAL_NEARNESS
-    if not (has_every_word or is_near_enough) and sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0:
+    is_near_enough = case.has_few_passages and values[nearness] >= _USUAL_NEARNESS
+    if (
+        not (has_every_word or is_near_enough)
+        and sum(weight * values[signal] for signal, weight in ON_TOPIC.items()) < 0
+    ):
         return Verdict(is_sufficient=False, is_off_topic=True)
     is_complete = sum(weight * values[signal] for signal, weight in COMPLETE.items()) >= 0
-    return Verdict(is_complete and not asks_for_something_absent(case))
+    has_words = values[passage_coverage] >= _LEAST_COVERAGE or values[hint_coverage] > _LEAST_HINT_COVERAGE
+    is_only_ahead = case.has_few_passages and not has_words and not case.is_message
+    return Verdict(is_complete and not is_only_ahead and not asks_for_something_absent(case))
 
 
 def asks_for_something_absent(case: Case) -> bool:

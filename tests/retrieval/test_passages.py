@@ -1,10 +1,12 @@
 """What a search's reply holds, and what it spends its budget on."""
 
 import json
+from statistics import fmean
 
 import pytest
 
 from redisnav import Access, Caller, InvalidInput
+from redisnav.evaluation.golden import read_golden
 from redisnav.research.quotes import find_quote
 from redisnav.retrieval.results import SearchReply
 from standins.gateway import AccessGateway
@@ -112,6 +114,21 @@ def test_also_on_the_command_line_and_its_limit(sample):
     )
     with pytest.raises(InvalidInput, match="at most 4"):
         sample.search(VAGUE, also=list("abcde"))
+
+
+def test_in_a_small_corpus_a_plausible_feature_that_is_missing_is_seldom_sufficient(sample):
+    asked = read_golden([ROOT / "benchmarks/golden/sample-near-misses.jsonl"], "also")
+    verdicts = {True: [], False: []}
+    for golden in asked:
+        verdicts[golden.is_answerable] += (
+            sample.search(golden.question, also=also).sufficient for also in ([], golden.also)
+        )
+    assert fmean(verdicts[False]) <= 0.1 and fmean(verdicts[True]) >= 0.65
+
+
+def test_a_question_that_is_a_pages_title_is_answered_by_it(sample):
+    reply = sample.search("Explain “Configuration”")
+    assert (page_ids(reply)[0], reply.sufficient) == ("operate/configuration", True)
 
 
 def test_the_verdict_is_on_the_question_and_not_on_the_hints(sample):
