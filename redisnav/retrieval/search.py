@@ -77,7 +77,8 @@ def answer(reply: SearchReply, evidence: Evidence, ranking: Ranking, request: Se
     )
 
     def judged(hits: list[Hit], quotes: Sequence[Quote]) -> SearchReply:
-        return with_verdict(reply.model_copy(update={"results": hits}), replace(case, quotes=quotes), scope)
+        packed = replace(case, quotes=quotes, facts={hit.id: hit.command for hit in hits})
+        return with_verdict(reply.model_copy(update={"results": hits}), packed, scope)
 
     if request.summaries:
         return judged(*_summaries(evidence, ranking, request.limit))

@@ -40,6 +40,8 @@ class Case:
     hints: Mapping[Question, float] = field(default_factory=dict)
     """Each with how far it is trusted."""
     chances: Mapping[str, float] | None = None
+    facts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By a quote's id, those of the command that is shown with it."""
     within_named: Rarity | None = None
     """Counted in the sources that the question names, if it names any."""
     is_lookup: bool = False
@@ -54,7 +56,7 @@ class Case:
 
     @cached_property
     def passages(self) -> list[set[str]]:
-        return [quote.terms() for quote in self.trusted]
+        return [quote.terms().union(self._fact_terms(quote)) for quote in self.trusted]
 
     @cached_property
     def quoted(self) -> set[str]:
@@ -99,6 +101,10 @@ class Case:
     def asks_for_title(self) -> bool:
         """The question is the title of the best quote's page, and otherwise only words that ask."""
         return bool(self.shares) and self.shares.keys() == set(self.quotes[0].chunk.title_words.split())
+
+    def _fact_terms(self, quote: Quote) -> list[str]:
+        facts = self.facts.get(quote.chunk.id, {})
+        return terms(" ".join([*facts, *facts.values()]), self.question.language)
 
     def shares_of(self, search: Question) -> dict[str, float]:
         """Without the words that only ask, such as "explain"."""

@@ -61,6 +61,11 @@ def test_a_command_comes_first_only_when_the_question_is_about_it(sample, questi
     assert page_ids(sample.search(question))[0] == first
 
 
+def test_a_commands_facts_count_for_the_verdict(sample):
+    reply = sample.search("Since when is JOB.POP deprecated?")
+    assert (reply.results[0].command["deprecated_since"], reply.missing, reply.sufficient) == ("1.2", [], True)
+
+
 def test_a_named_command_brings_its_facts(sample):
     assert sample.search("What does JOB.POP do?").results[0].command["replaced_by"] == "JOB.TAKE"
 
