@@ -23,6 +23,7 @@ _EXAMPLE_ODDS = 1.6  # so that the prose around an example is cut first
 _BY_LENGTH = 0.2
 _LEAST_WORTH = 5e-5  # chance for each token; what promises less is left out, even if there is room
 _BUDGETS_WEIGHED = 3  # passages are cut into pieces until they would fill the budget this many times
+_LEAST_WEIGHED = 5000  # tokens, since a small budget needs as wide a choice
 _CHARACTERS_A_TOKEN = 3
 _PASSAGE_TOKENS, _PAGE_TOKENS = 35, 80  # what their ids and so on usually cost
 _MIN_REPEAT = 8  # words; shorter text, such as "Default: false", says something new in each place
@@ -108,7 +109,7 @@ class Packer:
         return [quote for quote in opened if quote.kept]
 
     def _lots(self, tokens: int) -> Iterator[_Lot]:
-        room, pages = float(tokens * _BUDGETS_WEIGHED), set(self._pages)
+        room, pages = float(max(tokens * _BUDGETS_WEIGHED, _LEAST_WEIGHED)), set(self._pages)
         for chunk in self._chunks:
             if room <= 0 or chunk.id not in self._chances:
                 return

@@ -152,14 +152,18 @@ class Reader:
             scope = Filter() if source is None else self.scope(source)
             source, path = prefix, ids.path_of(path)
         if source is not None or not anywhere:
-            covered = self.covered_sources(source)
-            if len(covered) < len(self.catalog.sources):
-                scope &= Filter.any_of("source", covered)
+            scope &= self._only(self.covered_sources(source))
         else:
             scope &= ~Filter.any_of("source", sorted(self.sources.hidden))
         if path and path.strip("/"):
             scope &= Filter.any_of("paths", dict.fromkeys([path, ids.page_id(path)]))
         return scope & Filter.any_of("tags", [tag.lower()]) if tag else scope
+
+    def _only(self, sources: list[str]) -> Filter:
+        """A query slows with each source that it names, so it names the others if they are fewer."""
+        others = sorted(self.catalog.sources.keys() - sources)
+        is_most = len(others) < len(sources) or not others
+        return ~Filter.any_of("source", others) if is_most else Filter.any_of("source", sources)
 
     def covered_sources(self, source: str | None) -> list[str]:
         """The sources that a request's `source` stands for. Notes where they differ from what the project uses."""

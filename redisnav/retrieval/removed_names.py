@@ -52,7 +52,7 @@ def notice_removed_names(reader: Reader, question: str, where: Filter) -> None:
 
 def removed_names(reader: Reader, text: str, where: Filter) -> str:
     """A sentence on each name in the text that was removed, or nothing."""
-    asked = list(dict.fromkeys(mentions(text)))[:_MAX_NAMES]
+    asked = [one for one in dict.fromkeys(mentions(text)) if not _is_acronym(one, text)][:_MAX_NAMES]
     if not asked or not any(is_package(one.spec.origin) for one in reader.catalog.sources.values()):
         return ""
     found = {}
@@ -75,6 +75,12 @@ def removed_names(reader: Reader, text: str, where: Filter) -> str:
             own = [statement for statement in statements if ids.source_of(statement.chunk.page_id) == source]
             sentences.append(_sentence(one, package, ending, own))
     return " ".join(sentences)
+
+
+def _is_acronym(name: NameInText, text: str) -> bool:
+    """Such as JSON among other words. Changelogs are full of them."""
+    is_word = name.name.isalpha() and name.name.isupper() and not name.owner
+    return is_word and f"`{name.name}`" not in text and text.strip() != name.name
 
 
 def _may_end(chunk: ChunkText, name: NameInText) -> bool:

@@ -96,7 +96,7 @@ def test_a_deprecated_name_is_told_even_if_only_a_hint_has_it(tide):
 
 
 def test_a_name_in_a_note_that_drops_something_else_is_not_called_removed(tide):
-    assert "removed" not in tide.search("how does tide handle UTC?").notices
+    assert "removed" not in tide.search("how does tide handle `UTC`?").notices
 
 
 def test_a_commands_facts_come_only_with_its_own_section_of_a_page_that_has_several(docs):
