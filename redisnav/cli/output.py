@@ -95,10 +95,16 @@ def show_report(report: IngestReport, as_json: bool) -> None:
     show_list("Gone from the source, but too many to remove without --confirm-removals", report.held_back)
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
 def show_summary(report: IngestReport) -> None:
     """One line on a source, with how its version is known and where its guides came from. Then whatever failed."""
-    facts = [f"{report.pages:,} page{'s' * (report.pages > 1)}", _KNOWN_BY.get(report.known_by, report.known_by)]
-    facts += (f"{count:,} {what}" for what, count in report.notes.items() if what.startswith("guides"))
+    facts = [counted(report.pages, "page"), _KNOWN_BY.get(report.known_by, report.known_by)]
+    for what, count in report.notes.items():
+        if what.startswith("guides"):
+            facts.append(counted(count, "guide") + what.removeprefix("guides"))
     if not report.is_complete:
         facts.append("some guides are out of reach, and `sync` tries again")
     if report.pages:

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option, Typer, confirm
 from redisnav.cli.agent_setup import set_up_agents
 from redisnav.cli.background import finish_in_background
 from redisnav.cli.options import DryRun, Json, Wait
-from redisnav.cli.output import note, show, show_json, show_list, show_report, show_summary
+from redisnav.cli.output import counted, note, show, show_json, show_list, show_report, show_summary
 from redisnav.cli.progress import showing_progress
 from redisnav.config import trust
 from redisnav.config.file import FILE_NAME, ConfigFile, find_config, nearest_file
@@ -126,5 +126,5 @@ def _show_init(report: InitReport, seconds: float, as_json: bool) -> None:
         note(line)
     pages = [source.pages for source in report.sources if source.pages]
     failures = len(report.failed) + sum(not source.ok for source in report.sources)
-    summary = f"Indexed {len(pages)} sources, {sum(pages):,} pages, in {seconds:.0f} s"
+    summary = f"Indexed {counted(len(pages), 'source')}, {counted(sum(pages), 'page')}, in {seconds:.0f} s"
     note(f"{summary}{f'; {failures} failed' if failures else ''}. {report.file} lists them.")
