@@ -3,7 +3,9 @@
 import atexit
 import gc
 import io
+import os
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -78,9 +80,30 @@ def _options(_: Annotated[bool, typer.Option("--version", callback=_print_versio
 
 
 def main() -> None:
+    # numpy would start a thread for each core, and they spin. Our arrays are too small to gain from them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # nothing needs collecting at the exit
+    atexit.register(_end_at_once)  # before the verb's modules add their own handlers, so that it runs after those
+    try:
+        _run()
+    except BaseException as ending:
+        has_succeeded = isinstance(ending, SystemExit) and not ending.code
+        if not has_succeeded:
+            atexit.unregister(_end_at_once)
+        raise
+
+
+def _end_at_once() -> None:
+    """End with success. Python would first free the models and every module, which can take longer than a search."""
+    with suppress(OSError, ValueError, AttributeError):  # a stream that is broken, closed or absent is left to Python
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+
+def _run() -> None:
     from redisnav.cli.output import PrintableStream
 
     if isinstance(sys.stdout, io.TextIOWrapper):
