@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from redisnav.config.settings import DEFAULT_MODEL, Settings
@@ -37,6 +38,12 @@ class Embedders:
                     self._failures[name] = (time.monotonic() + _RETRY_AFTER_SECONDS, str(error))
                     raise
             return self._loaded[name]
+
+    def start_loading(self, name: str) -> None:
+        """The default model then loads in a thread. Any other, and any failure, is left for the first use."""
+        if name == DEFAULT_MODEL:
+            with suppress(ModelUnavailable):
+                self[name]
 
     def window(self, name: str) -> TokenWindow:
         """All that cutting passages needs. For the default model, that is its tokenizer, which any process can load."""

@@ -32,10 +32,12 @@ class MiniLm(MiniLmWindow):
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         self._tokenizer = _tokenizer()
-        self._session = onnxruntime.InferenceSession(
-            download(_REPOSITORY, "onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
-        )
         self._cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="redisnav-embed")
+        weights = download(_REPOSITORY, "onnx/model_quantized.onnx")
+        # It loads without the interpreter's lock, so the caller can do other work until it needs a vector.
+        self._session = self._cores.submit(
+            onnxruntime.InferenceSession, weights, options, providers=["CPUExecutionProvider"]
+        )
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -56,7 +58,7 @@ class MiniLm(MiniLmWindow):
         *tokens, end = self._tokenizer.encode(text).ids
         ids = np.array([[*tokens[: self.window - 1], end]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(self._session.run(None, inputs)[0][0])
+        return np.asarray(self._session.result().run(None, inputs)[0][0])
 
 
 @cache

@@ -30,6 +30,11 @@ def fits(text: str, tokens: int) -> bool:
     return len(text.encode()) <= tokens or count_tokens(text) <= tokens
 
 
+def load_token_counter() -> None:
+    """Load now what the first count would."""
+    _tokenizer()
+
+
 def ordinariness(word: str) -> float:
     """How common a word is in everyday English: 0 if it is rare or no word, and near 1 for the commonest.
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from redisnav.access.gate import Gate
+from redisnav.models.tokens import load_token_counter
 from redisnav.retrieval.commands import CommandReply, get_command
 from redisnav.retrieval.empty_scope import explain_empty_scope
 from redisnav.retrieval.read import ReadReply, read
@@ -77,8 +78,11 @@ class Read(Arguments):
 
 def builtin_tools(corpus: Corpus) -> list[Tool]:
     def run_search(given: Search | FindPages, gate: Gate) -> SearchReply:
+        # In this order, a first search loads its model while it imports the ranking and reads the tokenizer.
+        corpus.embedders.start_loading(corpus.database.consistently(lambda catalog: catalog.model))
         from redisnav.retrieval.search import SearchRequest, search  # only ranking needs numpy
 
+        load_token_counter()
         budget = given.max_tokens or given.default_budget()
         request = SearchRequest(given.query, given.limit, budget, source=given.source, path=given.path, tag=given.tag)
         if isinstance(given, Search):
