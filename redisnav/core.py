@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import redis
 
 from redisnav.config.settings import Settings
-from redisnav.ingest.ingester import Ingester
 from redisnav.reading_core import ReadingCore
 from redisnav.research.service import ResearchService
 from redisnav.tools.changes import changes_tool
@@ -21,7 +20,6 @@ class Core(ReadingCore):
 
     def __init__(self, settings: Settings, redis_client: redis.Redis | redis.RedisCluster | None = None) -> None:
         super().__init__(settings, redis_client)
-        self.ingester = Ingester(self.database, settings, self.corpus.embedders)
         self.registry.add(source_tools(self.corpus, self.package_requests))
         self.registry.add([changes_tool(settings)])
         self.research = ResearchService(self.corpus, self.registry)
@@ -34,5 +32,4 @@ class Core(ReadingCore):
 
     def close(self) -> None:
         self.research.close()
-        self.package_requests.close()
         super().close()

@@ -8,11 +8,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
-from redisnav.cli.background import start_in_background
 from redisnav.errors import RedisnavError
-from redisnav.navigator import Navigator
 from redisnav.project_sync import due
+
+if TYPE_CHECKING:
+    from redisnav.navigator import Navigator
 
 _POLL_SECONDS = 1.5
 _RETRY_SECONDS = 300
@@ -32,6 +34,10 @@ def _keep_up(stopped: threading.Event) -> None:
     """It acts on what two looks in a row agree on, since a package manager may still be at work."""
     if stopped.wait(_POLL_SECONDS):
         return
+    # Only now, since an agent waits for the server's start.
+    from redisnav.cli.background import start_in_background
+    from redisnav.navigator import Navigator
+
     seen: set[str] = set()
     tried: set[str] = set()
     process: subprocess.Popen[bytes] | None = None
@@ -49,7 +55,7 @@ def _keep_up(stopped: threading.Event) -> None:
                 return
 
 
-def _what_is_due(docs: Navigator) -> set[str]:
+def _what_is_due(docs: "Navigator") -> set[str]:
     """Each in a form that changes when there is something new to try."""
     watch = docs.core.watch
     assert watch

@@ -2,17 +2,19 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from redisnav.access.gate import Gate
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.errors import InvalidInput
-from redisnav.project_sync.requests import PackageRequests
 from redisnav.retrieval.reader import Corpus
 from redisnav.retrieval.source_list import IndexedSource, SourcesReply, list_sources
 from redisnav.tools.tool import Arguments, OnProgress, Tool
+
+if TYPE_CHECKING:
+    from redisnav.project_sync.requests import PackageRequests
 
 # Said whether or not any vector is missing: their number would tell what other sources, perhaps closed ones, hold.
 _ADDED = {"added": "It answers by keyword now, and by meaning once its vectors are complete."}
@@ -28,12 +30,12 @@ class AddSource(Arguments):
     """pypi:NAME or npm:NAME. With @VERSION that version, and otherwise the project's or the latest."""
 
 
-def source_tools(corpus: Corpus, requests: PackageRequests) -> list[Tool]:
+def source_tools(corpus: Corpus, requests: Callable[[], "PackageRequests"]) -> list[Tool]:
     def add(given: AddSource, say: Callable[[str], None]) -> SourcesReply:
         if (package := PackageOrigin.parse(given.package)).place:
             raise InvalidInput("This tool takes a package's name and version, and no index.")
         say(f"Fetching {package.label}")
-        names = requests.add(package, lambda stage, done, total: say(f"{stage}: {10 * (10 * done // (total or 1))}%"))
+        names = requests().add(package, lambda stage, done, total: say(f"{stage}: {10 * (10 * done // (total or 1))}%"))
         scope = corpus.sources(corpus.database.catalog())
         results = [IndexedSource.of(name, scope) for name in names]
         return SourcesReply(results=results, notices=_ADDED)

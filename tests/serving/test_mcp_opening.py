@@ -13,7 +13,7 @@ CLIENT = {"name": "test", "version": "1"}
 FACTS = {"protocolVersion": STATELESS_VERSION, "clientCapabilities": {}, "clientInfo": CLIENT}
 STATELESS = {"_meta": {f"io.modelcontextprotocol/{name}": value for name, value in FACTS.items()}}
 LOOKUP = {"name": "get_command", "arguments": {"name": "copy"}}
-# The server, with or without its own opening. It says on stderr whether the SDK was there when the opening ended.
+# The server, with or without its own opening. It says on stderr which slow imports the opening waited for.
 SERVER = """
 import sys
 from redisnav.records import OWNER
@@ -21,7 +21,8 @@ from redisnav_api import mcp_stdio
 
 def answer(opening, real=mcp_stdio.Opening.answer):
     heard = real(opening) if sys.argv[1] == "opening" else []
-    print("mcp" in sys.modules, [line for line in heard if "tools/" in line or "discover" in line], file=sys.stderr)
+    slow = [name for name in ("mcp", "numpy", "redisnav.ingest.ingester") if name in sys.modules]
+    print(slow, [line for line in heard if "tools/" in line or "discover" in line], file=sys.stderr)
     return heard
 
 mcp_stdio.Opening.answer = answer
@@ -56,7 +57,7 @@ def talk(sample, answerer, messages):
 @pytest.mark.parametrize("version", [*HANDSHAKE_VERSIONS, STATELESS_VERSION])
 def test_the_opening_answers_as_the_sdk_does_and_hands_the_session_over(sample, version):
     replies, log = talk(sample, "opening", session(version))
-    assert log == "False []\n"
+    assert log == "[] []\n"
     assert replies[-1]["result"]["structuredContent"]["results"][0]["name"] == "COPY"
     assert replies == talk(sample, "sdk", session(version))[0]
 
