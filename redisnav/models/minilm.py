@@ -31,13 +31,14 @@ class MiniLm(MiniLmWindow):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._tokenizer = _tokenizer()
         self._cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="redisnav-embed")
+        download(_REPOSITORY, "tokenizer.json")  # the small file first, to fail early
         weights = download(_REPOSITORY, "onnx/model_quantized.onnx")
         # It loads without the interpreter's lock, so the caller can do other work until it needs a vector.
         self._session = self._cores.submit(
             onnxruntime.InferenceSession, weights, options, providers=["CPUExecutionProvider"]
         )
+        self._tokenizer = _tokenizer()
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
