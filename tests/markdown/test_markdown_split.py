@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from redisnav.text.markdown.blocks import PARSER
+from redisnav.text.markdown.blocks import parser
 from redisnav.text.markdown.split import shorten, split
 
 SEEDS = range(60)
@@ -42,7 +42,7 @@ def document(seed):
 
 def assert_valid(piece):
     """Every fence is closed, code is still code, and cells are still in a table."""
-    tokens = PARSER.parse(f"{piece}\n\nEND")
+    tokens = parser().parse(f"{piece}\n\nEND")
     assert tokens[-2].content == "END"
     for before, token in zip([tokens[0], *tokens], tokens, strict=False):
         expected = "c" if token.type == "fence" else "t" if before.type == "td_open" else "p"

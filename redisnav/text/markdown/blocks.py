@@ -1,20 +1,35 @@
 """Markdown as a list of top-level blocks."""
 
-import re
-from itertools import takewhile
-from typing import NamedTuple
+from __future__ import annotations
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+import re
+from functools import cache
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
 from redisnav.errors import InvalidInput
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
 MAX_TOKENS = 200_000
 
-PARSER = MarkdownIt("commonmark").enable("table")
-# Inline parsing is most of the cost, and block structure does not depend on it. With the `reference`
-# rule, a line such as `[error]: timeout` would belong to no block, and be lost.
-BLOCK_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join", "reference"])
+
+@cache
+def parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt  # most lookups parse nothing
+
+    return MarkdownIt("commonmark").enable("table")
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    # Inline parsing is most of the cost, and block structure does not depend on it. With the `reference`
+    # rule, a line such as `[error]: timeout` would belong to no block, and be lost.
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join", "reference"])
 
 
 class Block(NamedTuple):
@@ -26,7 +41,7 @@ class Block(NamedTuple):
     """The lines of `text` at which a list's items start."""
 
 
-class _BoundedTokens(list[Token]):
+class _BoundedTokens(list["Token"]):
     """A token list that refuses to grow past `MAX_TOKENS`.
 
     Two bytes of Markdown can make three tokens, of some hundred bytes each, so a small file could exhaust memory.
@@ -40,7 +55,7 @@ class _BoundedTokens(list[Token]):
 
 def block_tokens(markdown: str) -> list[Token]:
     tokens = _BoundedTokens()
-    BLOCK_PARSER.block.parse(markdown, BLOCK_PARSER, {}, tokens)
+    _block_parser().block.parse(markdown, _block_parser(), {}, tokens)
     return tokens
 
 

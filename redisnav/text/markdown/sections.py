@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from redisnav.records import AnchorStyle
-from redisnav.text.markdown.blocks import PARSER, Block, blocks
+from redisnav.text.markdown.blocks import Block, blocks, parser
 
 _EXPLICIT_ANCHOR = re.compile(r"\{#([^\s{}]+)[^{}]*\}$")
 _MAX_HEADING = 300
@@ -44,7 +44,7 @@ def sections(markdown: str, style: AnchorStyle = "github") -> list[Section]:
 
 
 def heading_text(content: str) -> str:
-    children = PARSER.parseInline(_EXPLICIT_ANCHOR.sub("", content)[: _MAX_HEADING * 5])[0].children or []
+    children = parser().parseInline(_EXPLICIT_ANCHOR.sub("", content)[: _MAX_HEADING * 5])[0].children or []
     parts = (" " if child.type == "softbreak" else child.content for child in children if child.type != "image")
     return "".join(parts).strip()[:_MAX_HEADING]
 
