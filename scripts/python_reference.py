@@ -78,7 +78,8 @@ def fields(model):
     for base in model.__mro__[: model.__mro__.index(BaseModel)]:
         for node, following in pairwise([*definition(base).body, None]):
             if isinstance(node, ast.AnnAssign) and node.target.id in model.model_fields:
-                text = following.value.value if isinstance(following, ast.Expr) else ""
+                description = model.model_fields[node.target.id].description or ""
+                text = following.value.value if isinstance(following, ast.Expr) else description
                 found.setdefault(node.target.id, (plain_type(node.annotation), " ".join(text.split())))
             elif isinstance(node, ast.FunctionDef) and isinstance(vars(base)[node.name], property):
                 found.setdefault(node.name, (plain_type(node.returns), ast.get_docstring(node) or ""))

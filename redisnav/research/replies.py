@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, Self
 
+from pydantic import Field
+
 from redisnav.research.quotes import start_of
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.retrieval.results import DeniedResult
@@ -14,14 +16,12 @@ Outcome = Literal["answered", "not_found", "denied"]
 
 
 class Citation(Part):
-    id: str
-    """As a tool gave it: a chunk's id, the id that was read, or a Jira issue's key."""
+    id: str = Field(description="As a tool gave it: a chunk's id, the id that was read, or a Jira issue's key.")
     page_id: str
     title: str
     heading: Omittable[str] = ""
     url: str
-    quote: str
-    """As the tool gave it."""
+    quote: str = Field(description="As the tool gave it.")
 
 
 class Removal(Part):
@@ -30,30 +30,25 @@ class Removal(Part):
 
 
 class Answer(Part):
-    outcome: Outcome | None = None
-    """Null unless the run has completed."""
-    answer: str = ""
-    """Markdown, in which [1] refers to the first citation."""
+    outcome: Outcome | None = Field(default=None, description="Null unless the run has completed.")
+    answer: str = Field(default="", description="Markdown, in which [1] refers to the first citation.")
     citations: list[Citation] = []
-    extractive: bool = False
-    """The answer is made of quotes alone; no model wrote it."""
-    denied_results: Omittable[list[DeniedResult]] = []
-    """Pages that exist but are closed to the caller, who may ask for access."""
-    removed: Omittable[list[Removal]] = []
-    """What the checks took out of the model's answer."""
-    notices: Omittable[dict[str, str]] = {}
-    """What limited this reply, by a stable code."""
+    extractive: bool = Field(default=False, description="The answer is made of quotes alone; no model wrote it.")
+    denied_results: Omittable[list[DeniedResult]] = Field(
+        default=[], description="Pages that exist but are closed to the caller, who may ask for access."
+    )
+    removed: Omittable[list[Removal]] = Field(default=[], description="What the checks took out of the model's answer.")
+    notices: Omittable[dict[str, str]] = Field(default={}, description="What limited this reply, by a stable code.")
 
 
 class ResearchReply(Answer, Reply):
     run_id: str
     status: RunStatus
-    steps: int = 0
-    """How many tool calls the run has finished."""
-    instructions: Omittable[dict[str, str]] = {}
-    """The version of each file of instructions that the model was given."""
-    truncated: Omittable[bool] = False
-    """Text was cut to fit max_tokens."""
+    steps: int = Field(default=0, description="How many tool calls the run has finished.")
+    instructions: Omittable[dict[str, str]] = Field(
+        default={}, description="The version of each file of instructions that the model was given."
+    )
+    truncated: Omittable[bool] = Field(default=False, description="Text was cut to fit max_tokens.")
 
     def paragraphs(self) -> Iterator[str]:
         yield self.answer + ("\n[…]" if self.truncated else "")

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 
+from pydantic import Field
+
 from redisnav.research.extractive import as_markdown, quotes, with_limits
 from redisnav.research.replies import Answer, ResearchReply, RunStatus
 from redisnav.research.steps import Call, Step
@@ -15,15 +17,12 @@ _ENDINGS = {"timed_out": "The run met its deadline.", "cancelled": "The run was 
 
 class Run(Part):
     id: str
-    owner: str
-    """The user's name; empty for an anonymous caller."""
+    owner: str = Field(description="The user's name; empty for an anonymous caller.")
     question: str
-    context_id: str = ""
-    """The conversation that an A2A client said the run belongs to."""
+    context_id: str = Field(default="", description="The conversation that an A2A client said the run belongs to.")
     status: RunStatus
     error: str = ""
-    progress: str = ""
-    """One message a line."""
+    progress: str = Field(default="", description="One message a line.")
     instructions: dict[str, str] = {}
     steps: list[Step] = []
     answer: Answer | None = None

@@ -30,16 +30,14 @@ class Call(Part):
     kind: Literal["call"] = "call"
     tool: str
     arguments: str
-    text: str
-    """The result as the model reads it."""
+    text: str = Field(description="The result as the model reads it.")
     query: str = ""
     sources: list[Quotable] = []
     sufficient: bool = False
     missing: list[str] = []
     denied_results: list[DeniedResult] = []
     notices: dict[str, str] = {}
-    error: str = ""
-    """The code of the tool's error."""
+    error: str = Field(default="", description="The code of the tool's error.")
 
     @property
     def is_jira(self) -> bool:
@@ -61,8 +59,9 @@ class Request(Part):
     id: str
     tool: str
     arguments: str
-    reasoning: dict[str, Any] = {}
-    """Fields that the service put on this call, and wants back."""
+    reasoning: dict[str, Any] = Field(
+        default={}, description="Fields that the service put on this call, and wants back."
+    )
 
     @property
     def values(self) -> dict[str, Any]:
@@ -83,10 +82,10 @@ class Turn(Part):
     number: int
     content: str = ""
     requests: list[Request] = []
-    reasoning: dict[str, Any] = {}
-    """Fields that a chat completion had on its message, and that the service wants back."""
-    items: list[dict[str, Any]] = []
-    """The whole output, if it came from the Responses API."""
+    reasoning: dict[str, Any] = Field(
+        default={}, description="Fields that a chat completion had on its message, and that the service wants back."
+    )
+    items: list[dict[str, Any]] = Field(default=[], description="The whole output, if it came from the Responses API.")
 
 
 Step = Annotated[Call | Turn, Field(discriminator="kind")]

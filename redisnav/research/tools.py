@@ -22,8 +22,9 @@ class _Researching(Arguments):
 
 
 class Ask(_Researching):
-    question: Annotated[str, StringConstraints(pattern=r"\S", max_length=MAX_QUERY_CHARACTERS)]
-    """The whole question, in the user's words."""
+    question: Annotated[str, StringConstraints(pattern=r"\S", max_length=MAX_QUERY_CHARACTERS)] = Field(
+        description="The whole question, in the user's words."
+    )
 
 
 class OfRun(_Researching):

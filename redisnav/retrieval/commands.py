@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
+from pydantic import Field
+
 from redisnav import ids
 from redisnav.errors import NotFound, Unavailable
 from redisnav.records import LEGACY
@@ -42,15 +44,15 @@ class CommandRecord(Part):
     acl_categories: Omittable[list[str]] = []
     deprecated_since: Omittable[str] = ""
     replaced_by: Omittable[str] = ""
-    deprecated: Omittable[str] = ""
-    """What the maintainers say of it, if it is."""
-    legacy: Omittable[bool] = False
-    """Whether it is in a copy that its package keeps for old callers."""
-    file: Omittable[str] = ""
-    """Where an object of a package is defined, from site-packages or node_modules."""
+    deprecated: Omittable[str] = Field(default="", description="What the maintainers say of it, if it is.")
+    legacy: Omittable[bool] = Field(
+        default=False, description="Whether it is in a copy that its package keeps for old callers."
+    )
+    file: Omittable[str] = Field(
+        default="", description="Where an object of a package is defined, from site-packages or node_modules."
+    )
     line: Omittable[int] = 0
-    guides: Omittable[list[str]] = []
-    """Ids of pages that use the command."""
+    guides: Omittable[list[str]] = Field(default=[], description="Ids of pages that use the command.")
     truncated: Omittable[bool] = False
 
     def lengths(self) -> list[int]:
@@ -79,8 +81,9 @@ class CommandRecord(Part):
 
 
 class CommandReply(Reply):
-    results: list[CommandRecord]
-    """One for each source that has the name. Empty for an undocumented command."""
+    results: list[CommandRecord] = Field(
+        description="One for each source that has the name. Empty for an undocumented command."
+    )
 
     def paragraphs(self) -> Iterator[str]:
         return (command.as_text() for command in self.results)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from pydantic import Field
+
 from redisnav import ids
 from redisnav.errors import NotFound
 from redisnav.models.tokens import count_tokens, fits
@@ -41,23 +43,21 @@ class ReadReply(Reply):
     page_id: str
     title: str
     url: str
-    file: Omittable[str] = ""
-    """Of source code, as under site-packages or node_modules."""
-    line: Omittable[int] = 0
-    """At which `text` starts."""
-    text: str
-    """Markdown."""
-    next_cursor: Omittable[str | None] = None
-    """Pass it as `cursor`, with the same id, to read on."""
-    previous: Omittable[str | None] = None
-    """The chunk before what the id names."""
+    file: Omittable[str] = Field(default="", description="Of source code, as under site-packages or node_modules.")
+    line: Omittable[int] = Field(default=0, description="At which `text` starts.")
+    text: str = Field(description="Markdown.")
+    next_cursor: Omittable[str | None] = Field(
+        default=None, description="Pass it as `cursor`, with the same id, to read on."
+    )
+    previous: Omittable[str | None] = Field(default=None, description="The chunk before what the id names.")
     next: Omittable[str | None] = None
-    section: Omittable[str | None] = None
-    """When a chunk is only part of its section: the id that reads all of it."""
-    outline: Omittable[list[Heading]] = []
-    """The page's sections, as many as the budget allows. Only the first part has it."""
-    links: Omittable[list[Link]] = []
-    """Pages that this text links to."""
+    section: Omittable[str | None] = Field(
+        default=None, description="When a chunk is only part of its section: the id that reads all of it."
+    )
+    outline: Omittable[list[Heading]] = Field(
+        default=[], description="The page's sections, as many as the budget allows. Only the first part has it."
+    )
+    links: Omittable[list[Link]] = Field(default=[], description="Pages that this text links to.")
 
     def paragraphs(self) -> Iterator[str]:
         places = self.model_dump(include={"id", "page_id", "url", "file", "line", "previous", "next"})

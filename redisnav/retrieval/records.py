@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Self
 
+from pydantic import Field
+
 from redisnav import ids
 from redisnav.errors import NotFound, Unavailable
 from redisnav.retrieval.question import embed_query, search_terms
@@ -27,8 +29,7 @@ class EntityRecord(Part):
 
 class RecordsReply(Reply):
     results: list[EntityRecord]
-    next_offset: Omittable[int | None] = None
-    """Pass it as `offset` to list more."""
+    next_offset: Omittable[int | None] = Field(default=None, description="Pass it as `offset` to list more.")
 
     def paragraphs(self) -> Iterator[str]:
         for record in self.results:

@@ -14,12 +14,11 @@ Omittable = Annotated[T, Field(exclude_if=lambda value: not value)]
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Reply(Part):
-    notices: Omittable[dict[str, str]] = {}
-    """What limited this reply, by a stable code."""
+    notices: Omittable[dict[str, str]] = Field(default={}, description="What limited this reply, by a stable code.")
 
     def as_text(self) -> str:
         """The reply for a model or a person to read. It costs fewer tokens than the JSON."""

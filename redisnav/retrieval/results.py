@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any, Self
 from urllib.parse import unquote
 
+from pydantic import Field
+
 from redisnav import ids
 from redisnav.retrieval.replies import Omittable, Part, Reply
 from redisnav.text.markdown.excerpts import with_gap
@@ -15,12 +17,15 @@ _GAP_ROOM = 5
 
 class Passage(Part):
     id: str
-    heading: Omittable[str] = ""
-    """Its nearest heading. It is left out if the passage is in the same section as the result's own."""
+    heading: Omittable[str] = Field(
+        default="",
+        description="Its nearest heading. It is left out if the passage is in the same section as the result's own.",
+    )
     text: str
     truncated: Omittable[bool] = False
-    line: Omittable[int] = 0
-    """Of source code: the number of its first line, in the result's file."""
+    line: Omittable[int] = Field(
+        default=0, description="Of source code: the number of its first line, in the result's file."
+    )
 
     def as_text(self) -> str:
         place = f" | line {self.line}" if self.line else ""
@@ -33,26 +38,28 @@ class Hit(Part):
     title: str
     heading: Omittable[str] = ""
     url: str
-    text: str
-    """The page's best passage, as Markdown. Links to indexed pages are shown by their text; `read` has the targets."""
-    truncated: Omittable[bool] = False
-    """Part of the passage is left out, where `[…]` stands; read(id) gives all of it."""
-    file: Omittable[str] = ""
-    """Of source code: its file, as under site-packages or node_modules."""
-    line: Omittable[int] = 0
-    """Of source code: the number of the first line that is shown."""
-    more: Omittable[list[Passage]] = []
-    """The page's further passages, best first."""
-    command: Omittable[dict[str, str]] = {}
-    """On the page of a command that the query names: its name, syntax and other facts."""
+    text: str = Field(
+        description="The page's best passage, as Markdown. "
+        "Links to indexed pages are shown by their text; `read` has the targets."
+    )
+    truncated: Omittable[bool] = Field(
+        default=False, description="Part of the passage is left out, where `[…]` stands; read(id) gives all of it."
+    )
+    file: Omittable[str] = Field(
+        default="", description="Of source code: its file, as under site-packages or node_modules."
+    )
+    line: Omittable[int] = Field(default=0, description="Of source code: the number of the first line that is shown.")
+    more: Omittable[list[Passage]] = Field(default=[], description="The page's further passages, best first.")
+    command: Omittable[dict[str, str]] = Field(
+        default={}, description="On the page of a command that the query names: its name, syntax and other facts."
+    )
     previous: Omittable[str | None] = None
     next: Omittable[str | None] = None
-    score: Omittable[float | None] = None
-    """Compares with the others in this reply only."""
-    signals: Omittable[dict[str, float]] = {}
-    """With explain: each signal's share of the score."""
-    via: Omittable[list[str]] = []
-    """With explain: the pages whose best passages link here."""
+    score: Omittable[float | None] = Field(default=None, description="Compares with the others in this reply only.")
+    signals: Omittable[dict[str, float]] = Field(
+        default={}, description="With explain: each signal's share of the score."
+    )
+    via: Omittable[list[str]] = Field(default=[], description="With explain: the pages whose best passages link here.")
 
     def passages(self) -> list[Passage]:
         """Its own, then those in `more`."""
@@ -105,15 +112,15 @@ class NextCall(Part):
 
 class SearchReply(Reply):
     results: list[Hit]
-    denied_results: list[DeniedResult] = []
-    """Pages that exist but are closed to the caller, who may ask for access."""
-    sufficient: bool
-    """True when the results are enough evidence to stop searching."""
-    missing: Omittable[list[str]] = []
-    """When they are not: the question's words that the results lack."""
+    denied_results: list[DeniedResult] = Field(
+        default=[], description="Pages that exist but are closed to the caller, who may ask for access."
+    )
+    sufficient: bool = Field(description="True when the results are enough evidence to stop searching.")
+    missing: Omittable[list[str]] = Field(
+        default=[], description="When they are not: the question's words that the results lack."
+    )
     next_call: Omittable[NextCall | None] = None
-    route: Omittable[list[str]] = []
-    """With explain: the steps that led to the results."""
+    route: Omittable[list[str]] = Field(default=[], description="With explain: the steps that led to the results.")
 
     def paragraphs(self) -> Iterator[str]:
         yield "\n".join(f"route: {step}" for step in self.route)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from pydantic import Field
+
 from redisnav.ecosystems.origin import package_of
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.replies import Omittable, Part, Reply
@@ -9,18 +11,19 @@ from redisnav.retrieval.source_scope import SourceScope
 
 
 class IndexedSource(Part):
-    name: str
-    """For the `source` argument. The unnamed source has an empty name."""
-    package: Omittable[str] = ""
-    """Such as pypi:flask."""
-    version: Omittable[str] = ""
-    """The package's version, or a repository's branch or tag."""
-    known_by: Omittable[str] = ""
-    """What gave the project's version: `installed`, `locked`, `pinned` or `range`."""
-    indirect: Omittable[bool] = False
-    """The project has it without listing it, as a dependency's dependency or the standard library."""
-    only_by_name: Omittable[bool] = False
-    """It is not this project's, so only a search that names it covers it."""
+    name: str = Field(description="For the `source` argument. The unnamed source has an empty name.")
+    package: Omittable[str] = Field(default="", description="Such as pypi:flask.")
+    version: Omittable[str] = Field(default="", description="The package's version, or a repository's branch or tag.")
+    known_by: Omittable[str] = Field(
+        default="", description="What gave the project's version: `installed`, `locked`, `pinned` or `range`."
+    )
+    indirect: Omittable[bool] = Field(
+        default=False,
+        description="The project has it without listing it, as a dependency's dependency or the standard library.",
+    )
+    only_by_name: Omittable[bool] = Field(
+        default=False, description="It is not this project's, so only a search that names it covers it."
+    )
 
     @classmethod
     def of(cls, name: str, scope: SourceScope) -> "IndexedSource":

@@ -24,8 +24,7 @@ Hint = Annotated[str, Field(max_length=MAX_HINT_CHARACTERS)]
 
 class FindPages(Scoped):
     query: Query
-    limit: int = Field(default=10, ge=1, le=50)
-    """How many pages."""
+    limit: int = Field(default=10, ge=1, le=50, description="How many pages.")
 
     def default_budget(self) -> int:
         return max(2000, 200 * self.limit)
@@ -33,14 +32,19 @@ class FindPages(Scoped):
 
 class Search(Scoped):
     query: Query
-    also: Annotated[list[Hint], Field(max_length=MAX_HINTS)] | None = None
-    """More searches for the same need: likely names, other wordings, or the parts of a compound question."""
-    limit: int = Field(default=5, ge=1, le=50)
-    """Exactly this many pages. Leave it out for the best passages, from up to five."""
-    rerank: bool = False
-    """Also score with a cross-encoder. Much slower."""
-    explain: bool = False
-    """Show the route taken and each signal's share."""
+    also: Annotated[list[Hint], Field(max_length=MAX_HINTS)] | None = Field(
+        default=None,
+        description="More searches for the same need: likely names, other wordings, "
+        "or the parts of a compound question.",
+    )
+    limit: int = Field(
+        default=5,
+        ge=1,
+        le=50,
+        description="Exactly this many pages. Leave it out for the best passages, from up to five.",
+    )
+    rerank: bool = Field(default=False, description="Also score with a cross-encoder. Much slower.")
+    explain: bool = Field(default=False, description="Show the route taken and each signal's share.")
 
     def default_budget(self) -> int:
         return max(2000, _TOKENS_A_RESULT * self.limit) * (2 if self.explain else 1)
@@ -48,32 +52,33 @@ class Search(Scoped):
 
 class SearchChunks(Scoped):
     query: Query
-    page_id: Id | Annotated[list[Id], Field(min_length=1, max_length=50)] | None = None
-    """Only this page, or these pages."""
-    limit: int = Field(default=5, ge=1, le=100)
-    """How many passages."""
+    page_id: Id | Annotated[list[Id], Field(min_length=1, max_length=50)] | None = Field(
+        default=None, description="Only this page, or these pages."
+    )
+    limit: int = Field(default=5, ge=1, le=100, description="How many passages.")
 
     def default_budget(self) -> int:
         return max(2000, _TOKENS_A_RESULT * self.limit)
 
 
 class GetCommand(Arguments):
-    name: Annotated[str, Field(min_length=1, max_length=300)]
-    """In any letter case."""
-    source: Word | None = None
-    """Only this source."""
+    name: Annotated[str, Field(min_length=1, max_length=300)] = Field(description="In any letter case.")
+    source: Word | None = Field(default=None, description="Only this source.")
 
     def default_budget(self) -> int:
         return 6000
 
 
 class Read(Arguments):
-    id: Id
-    """A page, section or chunk id from another reply, or a page's URL."""
-    cursor: Annotated[str, Field(max_length=40)] | None = None
-    """The next_cursor of the part before."""
-    code: bool = False
-    """Give the source code of the object or the file that `id` names, such as httpx.Client.send or httpx/_api.py:42."""
+    id: Id = Field(description="A page, section or chunk id from another reply, or a page's URL.")
+    cursor: Annotated[str, Field(max_length=40)] | None = Field(
+        default=None, description="The next_cursor of the part before."
+    )
+    code: bool = Field(
+        default=False,
+        description="Give the source code of the object or the file that `id` names, "
+        "such as httpx.Client.send or httpx/_api.py:42.",
+    )
 
 
 def builtin_tools(corpus: Corpus) -> list[Tool]:

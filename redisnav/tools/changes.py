@@ -16,12 +16,11 @@ Version = Annotated[str, Field(max_length=64)]
 
 
 class AskChanges(Arguments):
-    package: Annotated[str, Field(max_length=200)]
-    """A dependency of this project, such as httpx or npm:zod."""
-    from_version: Version | None = None
-    """By default, the project's version."""
-    to_version: Version | None = None
-    """By default, the latest release."""
+    package: Annotated[str, Field(max_length=200)] = Field(
+        description="A dependency of this project, such as httpx or npm:zod."
+    )
+    from_version: Version | None = Field(default=None, description="By default, the project's version.")
+    to_version: Version | None = Field(default=None, description="By default, the latest release.")
 
 
 class _AskAllChanges(AskChanges):

@@ -18,12 +18,10 @@ _HAS_EARLIER = {"has_earlier": "The issue has earlier comments."}
 
 
 class JiraResult(Part):
-    id: str
-    """The issue's key."""
+    id: str = Field(description="The issue's key.")
     url: str
     fields: Omittable[dict[str, str]] = {}
-    text: Omittable[str] = ""
-    """A description, a comment or the SLA clocks, as Markdown."""
+    text: Omittable[str] = Field(default="", description="A description, a comment or the SLA clocks, as Markdown.")
     truncated: Omittable[bool] = False
 
     def shortened(self, characters: int) -> "JiraResult":
@@ -57,28 +55,22 @@ class JiraReply(Reply):
 
 
 class SearchIssues(Arguments):
-    text: Word = ""
-    """A few words that the summary or the description holds. Not JQL."""
-    project: Word = ""
-    """A project's key."""
+    text: Word = Field(default="", description="A few words that the summary or the description holds. Not JQL.")
+    project: Word = Field(default="", description="A project's key.")
     status: Word = ""
-    assignee: Word = ""
-    """An account, or `me`."""
-    limit: int = Field(default=10, ge=1, le=100)
-    """How many issues."""
+    assignee: Word = Field(default="", description="An account, or `me`.")
+    limit: int = Field(default=10, ge=1, le=100, description="How many issues.")
 
     def default_budget(self) -> int:
         return max(4000, 200 * self.limit)
 
 
 class OfIssue(Arguments):
-    key: Annotated[str, Field(min_length=1, max_length=300)]
-    """Such as OPS-12."""
+    key: Annotated[str, Field(min_length=1, max_length=300)] = Field(description="Such as OPS-12.")
 
 
 class CommentsOfIssue(OfIssue):
-    limit: int = Field(default=20, ge=1, le=100)
-    """How many of the latest comments."""
+    limit: int = Field(default=20, ge=1, le=100, description="How many of the latest comments.")
 
     def default_budget(self) -> int:
         return max(4000, 200 * self.limit)

@@ -26,8 +26,9 @@ class ListSources(Arguments):
 
 
 class AddSource(Arguments):
-    package: Annotated[str, Field(max_length=300)]
-    """pypi:NAME or npm:NAME. With @VERSION that version, and otherwise the project's or the latest."""
+    package: Annotated[str, Field(max_length=300)] = Field(
+        description="pypi:NAME or npm:NAME. With @VERSION that version, and otherwise the project's or the latest."
+    )
 
 
 def source_tools(corpus: Corpus, requests: Callable[[], "PackageRequests"]) -> list[Tool]:

@@ -25,10 +25,11 @@ async def ignore_progress(message: str) -> None:
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    max_tokens: Annotated[int, Field(ge=1, le=100_000)] | None = None
-    """A bound on the whole reply."""
+    max_tokens: Annotated[int, Field(ge=1, le=100_000)] | None = Field(
+        default=None, description="A bound on the whole reply."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -51,12 +52,12 @@ class Arguments(BaseModel):
 
 
 class Scoped(Arguments):
-    source: Word | None = None
-    """Only this source."""
-    path: Word | None = None
-    """Only pages under this path: a section of the docs, or a wiki's space key or parent page."""
-    tag: Word | None = None
-    """Only pages with this tag."""
+    source: Word | None = Field(default=None, description="Only this source.")
+    path: Word | None = Field(
+        default=None,
+        description="Only pages under this path: a section of the docs, or a wiki's space key or parent page.",
+    )
+    tag: Word | None = Field(default=None, description="Only pages with this tag.")
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,9 @@ class Note(Part):
 
 
 class LineFinding(Part):
-    file: str
-    """From the project's folder."""
+    file: str = Field(description="From the project's folder.")
     line: int
-    kind: Kind
-    """`behaviour`: a default changed, or the notes name something that this line uses."""
+    kind: Kind = Field(description="`behaviour`: a default changed, or the notes name something that this line uses.")
     api: str
     why: str
     notes: list[Note] = []
@@ -76,12 +74,15 @@ class ChangesReply(Reply):
     findings: list[LineFinding] = []
     unchecked: list[Unchecked] = []
     summary: ChangeSummary = ChangeSummary()
-    other_changes: Omittable[list[OtherChange]] = []
-    """The first few of the API's changes that no finding is about."""
-    other_notes: Omittable[list[Note]] = []
-    """The first few of the notes on changed behaviour that no finding cites."""
-    also_upgraded: Omittable[list[str]] = []
-    """Packages that the new version needs newer releases of. The findings cover them too."""
+    other_changes: Omittable[list[OtherChange]] = Field(
+        default=[], description="The first few of the API's changes that no finding is about."
+    )
+    other_notes: Omittable[list[Note]] = Field(
+        default=[], description="The first few of the notes on changed behaviour that no finding cites."
+    )
+    also_upgraded: Omittable[list[str]] = Field(
+        default=[], description="Packages that the new version needs newer releases of. The findings cover them too."
+    )
     files_checked: int = 0
 
     @property

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from pydantic import with_config
 
 _MAX_DEPTH = 40
 _LINE_BREAK = re.compile(r"<br ?/?>")  # the only way to break a line in a table's cell
@@ -17,6 +18,7 @@ assert _PARSER.linkify
 _PARSER.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # `setup.py` is a file, not a site
 
 
+@with_config(use_attribute_docstrings=True)
 @dataclass
 class HtmlElement:
     tag: str

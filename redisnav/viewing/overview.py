@@ -1,14 +1,14 @@
 """What the first page says of each source that the caller may know of."""
 
+from pydantic import Field
+
 from redisnav.retrieval.reader import Reader
 from redisnav.retrieval.source_list import IndexedSource
 
 
 class SourceOverview(IndexedSource):
-    public_pages: int | None = None
-    """Null while it is not known which pages are public."""
-    topics: tuple[str, ...] = ()
-    """The titles of its most linked public pages."""
+    public_pages: int | None = Field(default=None, description="Null while it is not known which pages are public.")
+    topics: tuple[str, ...] = Field(default=(), description="The titles of its most linked public pages.")
 
 
 def describe_sources(reader: Reader) -> list[SourceOverview]:

@@ -20,25 +20,23 @@ BLOCKS_IN_A_PART = 200
 
 
 class PageArguments(Arguments):
-    id: Id
-    """Whatever `read` accepts."""
-    part: Annotated[int, Field(ge=1)] | None = None
-    """A long page comes in parts. By default, the one that has what the id names."""
+    id: Id = Field(description="Whatever `read` accepts.")
+    part: Annotated[int, Field(ge=1)] | None = Field(
+        default=None, description="A long page comes in parts. By default, the one that has what the id names."
+    )
 
 
 class PageBlock(Part):
     """A heading, or a passage."""
 
     id: str
-    level: int = 0
-    """0 for a passage."""
+    level: int = Field(default=0, description="0 for a passage.")
     nodes: Nodes = []
     is_marked: bool = False
 
 
 class PageView(Reply):
-    id: str
-    """What is marked, or the page's id if nothing is."""
+    id: str = Field(description="What is marked, or the page's id if nothing is.")
     page_id: str
     title: str
     url: str
@@ -46,10 +44,8 @@ class PageView(Reply):
     blocks: list[PageBlock]
     part: int
     parts: int
-    is_code: bool
-    """A file of source code has no blocks here: `read` gives its lines."""
-    links: dict[str, str]
-    """The title of each other page that this part links to, by its id."""
+    is_code: bool = Field(description="A file of source code has no blocks here: `read` gives its lines.")
+    links: dict[str, str] = Field(description="The title of each other page that this part links to, by its id.")
 
     def given_ids(self) -> list[str]:
         return [self.page_id, *self.links]

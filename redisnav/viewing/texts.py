@@ -13,8 +13,9 @@ from redisnav.viewing.markdown import Nodes, links_in, parse_markdown
 
 class MarkdownText(Part):
     text: str
-    page_id: Annotated[str, Field(max_length=2000)] = ""
-    """The page that it comes from, if there is one."""
+    page_id: Annotated[str, Field(max_length=2000)] = Field(
+        default="", description="The page that it comes from, if there is one."
+    )
     url: str = ""
 
 
