@@ -24,7 +24,8 @@ _QUOTED_CHARACTERS = 200
 _REMOVAL = re.compile(r"\b(?:remove[ds]?|drop(?:ped)?|rename[ds]?|deleted?)\b", re.IGNORECASE)
 _NOT_QUITE = re.compile(
     r"\b(?:will|to|may|would) be (?:removed|dropped|renamed)|\b(?:not|n't|never|when|if|fix\w*|revert\w*)\b[^.]*remov"
-    r"|(?:remove|drop)\w* (?:the )?(?:use|usage|need|call|reference|dependency|warning|restriction)s? ",
+    r"|(?:remove|drop)\w* (?:the )?(?:use|usage|need|call|reference|dependency|warning|restriction)s? "
+    r"|\)`? (?:signature|overload|form)\b",
     re.IGNORECASE,
 )
 _INSTEAD = re.compile(
@@ -60,6 +61,8 @@ def removed_names(reader: Reader, text: str, where: Filter) -> str:
         for one in asked:
             naming = any_term(terms(one.name, reader.catalog.language)[-1:], "text_words")
             changelog = where & Filter.any_of("kind", [CHANGELOG])
+            if one.owner and (owners := reader.sources.named(one.owner)):
+                changelog &= Filter.any_of("source", owners)
             found[one] = reads.matching(CHUNKS, naming & changelog, _MAX_READ, ChunkText)
     sentences = []
     for one, chunks in found.items():
@@ -146,7 +149,7 @@ def _still_exists(reader: Reader, where: Filter, name: NameInText, asked: Sequen
         return True
     if commands := [command for command in reader.admit(taking.value) if command.arguments]:
         return any(argument.get("name") == name.name for command in commands for argument in command.arguments)
-    is_on_an_instance = name.owner.islower() and name.owner not in source
+    is_on_an_instance = name.owner.islower() and source not in reader.sources.named(name.owner)
     is_vague = is_on_an_instance or (not name.owner and name.name.isalpha() and name.name.islower())
     return is_vague and bool(reader.admit(defined.value))
 

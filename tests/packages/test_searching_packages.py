@@ -2,7 +2,7 @@
 
 import pytest
 
-from redisnav import Command
+from redisnav import Command, NotFound
 from redisnav.retrieval.pasted import Frame, frames_of
 from support import page, page_ids
 
@@ -97,6 +97,15 @@ def test_a_deprecated_name_is_told_even_if_only_a_hint_has_it(tide):
 
 def test_a_name_in_a_note_that_drops_something_else_is_not_called_removed(tide):
     assert "removed" not in tide.search("how does tide handle `UTC`?").notices
+
+
+def test_neither_another_packages_note_nor_a_lost_signature_makes_a_name_removed(tide, index):
+    notes = "# Changes\n\n## 2.0\n\n- Removed `drain`.\n- Removed the `reply.send(body, status)` signature."
+    index.add_python("reef", "2.0", {"reef.py": "def rest(): ..."}, {"CHANGELOG.md": notes})
+    tide.ingest("pypi:reef@2.0", name="reef@2.0", embed=False)
+    for name, cause in (("reef.drain", "was removed"), ("tide.drain", "No command"), ("reply.send", "No command")):
+        with pytest.raises(NotFound, match=cause):
+            tide.get_command(name)
 
 
 def test_a_commands_facts_come_only_with_its_own_section_of_a_page_that_has_several(docs):
