@@ -2,11 +2,12 @@
 
 import json
 from datetime import UTC, datetime
+from typing import Annotated
 
-from typer import Exit, Typer
+from typer import Exit, Option, Typer
 
 from redisnav.cli.options import Json
-from redisnav.cli.output import show, show_json, show_list
+from redisnav.cli.output import note, show, show_json, show_list
 from redisnav.navigator import Navigator
 from redisnav.project_sync.inventory import inventory
 
@@ -34,18 +35,24 @@ def status(as_json: Json = False) -> None:
 
 
 @commands.command()
-def sources(as_json: Json = False) -> None:
-    """List every source: its name, origin, version, pages, commands and age."""
+def sources(
+    show_all: Annotated[bool, Option("--all", help="Also indirect dependencies and standard libraries.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the sources: name, origin, version, pages, commands and age. The JSON has all."""
     with Navigator() as docs:
         listed = inventory(docs.core.database)
         root = str(docs.core.project.root) if docs.core.project else None
     if as_json:
         print(json.dumps([source.model_dump(mode="json") for source in listed]))
         return
-    for source in listed:
+    shown = [source for source in listed if show_all or not source.keywords_only]
+    for source in shown:
         sizes = (f"{source.pages:,} pages", f"{source.commands:,} commands")
         columns = [source.name or "(unnamed)", source.origin, source.version or "-", *sizes, _age(source.synced_at)]
         show("\t".join(columns + ["this project"] * (root in source.projects)))
+    if len(shown) < len(listed):
+        note(f"And {len(listed) - len(shown):,} more, such as indirect dependencies. Add --all to see them.")
     if not listed:
         show("No sources.")
 

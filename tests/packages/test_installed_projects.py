@@ -155,6 +155,7 @@ def test_indirect_dependencies_follow_and_are_dropped_when_they_go(projects):
         ("sand@2.0", True),
     ]
     assert (syntax(docs, "sift", source="sand"), "sand" in project.file.read_text()) == ("def sift(grain)", False)
+    assert ["sand@2.0" in project.run("sources", *flags).stdout for flags in ([], ["--all"])] == [False, True]
     shutil.rmtree(next(project.root.rglob("sand-2.0.dist-info")))
     assert project.searched() == ["tide@1.0"]
 

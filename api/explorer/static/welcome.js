@@ -7,6 +7,7 @@ import { MODES } from "./modes.js";
 import { fetchAbout, ServerError } from "./server.js";
 
 const MAX_QUESTIONS = 5;
+const RELEASE_NOTES = /^(change ?log|changes|history|release notes)$/i;
 const KNOWN_BY = {
   installed: "the installed copy",
   locked: "the lock file",
@@ -72,7 +73,9 @@ function sourceTable(sources, canCheckUpgrades) {
 
 /** The sources take turns, each with the titles of its most linked pages. */
 function questionsToTry(sources) {
-  const ranked = sources.flatMap(({ name, topics }) => topics.map((topic, rank) => ({ name, topic, rank })));
+  const ranked = sources.flatMap(({ name, topics }) =>
+    topics.filter((topic) => !RELEASE_NOTES.test(topic)).map((topic, rank) => ({ name, topic, rank })),
+  );
   return ranked
     .sort((one, other) => one.rank - other.rank)
     .slice(0, MAX_QUESTIONS)
