@@ -108,6 +108,9 @@ def _parts_of(word: str, language: str) -> tuple[str, ...]:
 
 def _terms_of(word: str, language: str) -> tuple[str, ...]:
     stem = _stemmer(language).stemWord
+    if word.isascii() and word.isalnum():  # as most are, and none of the patterns applies
+        term = "" if word in STOPWORDS else stem(word[:_MAX_TERM])
+        return (term,) if term else ()
     found: list[str] = []
     spaced = _CONTRACTION.sub("", word)
     if not word.isascii():
@@ -148,5 +151,5 @@ def check_language(language: str) -> None:
 
 def _stemmer(language: str) -> Stemmer.Stemmer:
     if not hasattr(_stemmers, language):
-        setattr(_stemmers, language, Stemmer.Stemmer(language))
+        setattr(_stemmers, language, Stemmer.Stemmer(language, 0))  # no cache of its own: words have a memo
     return getattr(_stemmers, language)
