@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -52,7 +51,7 @@ class CopyPart:
             if not archives.is_worth_keeping(name, size) or _NEVER_INDEXED.search(name):
                 continue
             self.files[name] = file
-            self.digests[name] = _digest_of(file)
+            self.digests[name] = _digest_of(_content_of(file))
             total += size
             if len(self.files) > archives.MAX_FILES or total > archives.MAX_UNPACKED_BYTES:
                 raise InvalidInput(f"{self.copy.folder} is over the limit of {archives.LIMITS}.")
@@ -63,9 +62,10 @@ class CopyPart:
         for parent in {name.rpartition("/")[0] for name in self.files}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         for name, file in self.files.items():
-            copied = shutil.copyfile(file, f"{folder}/{name}")
-            if _digest_of(copied) != self.digests[name]:
+            content = _content_of(file)
+            if _digest_of(content) != self.digests[name]:
                 raise InvalidInput(f"{file} changed while it was read. Try again.")
+            (folder / name).write_bytes(content)
 
 
 def keep_copy(ecosystem: Ecosystem, copy: Installed, reach: Reach, home: Path) -> tuple[Fetched, list[CopyPart]]:
@@ -171,9 +171,13 @@ def _files(places: dict[str, Path], reach: Reach) -> Iterator[tuple[str, str]]:
                 yield name + entry.path.removeprefix(str(target)).replace(os.sep, "/"), file
 
 
-def _digest_of(file: str) -> str:
-    with open(file, "rb") as content:  # noqa: PTH123
-        return hashlib.sha256(content.read()).hexdigest()
+def _content_of(file: str) -> bytes:
+    with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+        return opened.read()
+
+
+def _digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _fingerprint(parts: list[CopyPart]) -> str:

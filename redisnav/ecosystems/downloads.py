@@ -3,6 +3,7 @@
 import io
 import shutil
 import ssl
+import threading
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -21,6 +22,7 @@ from redisnav.retrying import TryAgain, with_retries
 MAX_PAGE_BYTES = 100_000_000
 _TIMEOUT = httpx2.Timeout(60, connect=5)
 _MAX_TRIES = 3
+_LOADING_CERTIFICATES = threading.Lock()  # it is slow, and the first requests all come at once
 
 
 class TooLarge(InvalidInput):
@@ -101,7 +103,8 @@ def _request(
         if index.authorization and index.holds(str(request.url)):
             request.headers["Authorization"] = index.authorization
 
-    tls = _tls(index.certificates, index.client_certificate)
+    with _LOADING_CERTIFICATES:
+        tls = _tls(index.certificates, index.client_certificate)
     hooks = {"request": [prepare]}
     with httpx2.Client(verify=tls, timeout=_TIMEOUT, headers=headers, follow_redirects=True, event_hooks=hooks) as http:
         attempt = partial(_attempt, index, http, url, target, max_bytes)

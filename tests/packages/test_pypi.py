@@ -11,11 +11,12 @@ from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from redisnav import InvalidInput, NotFound, Unavailable
 from redisnav.ecosystems import archives
-from redisnav.ecosystems.index import index_name
+from redisnav.ecosystems.index import Index, index_name
 from redisnav.ecosystems.origin import PackageOrigin
 from redisnav.ecosystems.project import find_project
 from redisnav.ecosystems.project_files import ProjectFiles
 from redisnav.ecosystems.python.index_setup import indexes
+from redisnav.ecosystems.python.simple_api import offer
 from redisnav.ecosystems.reach import Reach
 from standins.package_index import tarball, zipped
 from support import write_files
@@ -54,6 +55,14 @@ def test_a_package_with_only_an_sdist_or_only_a_wheel(index):
     index.add_python("tide", "2.0", CODE, metadata="Description-Content-Type: text/markdown\n\n# Tide\n\nIt turns.")
     assert read("pypi:tide@1.0").names == ["tide", "tide.surf"]
     assert read("pypi:tide@2.0").pages["README"].markdown.strip() == "# Tide\n\nIt turns."
+
+
+def test_the_wheels_of_other_versions_are_not_parsed(index):
+    for version in ("1.0", "1.0.1"):
+        index.add_python("tide", version, CODE)
+    asked = Index(f"{index.url}/simple")
+    assert list(offer(asked, "tide", "1.0").versions) == ["1.0"]
+    assert list(offer(asked, "tide", "1.0.0").versions) == ["1.0", "1.0.1"]
 
 
 def test_which_version_is_taken(index):

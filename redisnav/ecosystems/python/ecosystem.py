@@ -58,7 +58,7 @@ class Python(Ecosystem):
     def offer(self, index: "Index", package: str, wanted: str) -> "Offer":
         from redisnav.ecosystems.python.simple_api import offer
 
-        return offer(index, package)
+        return offer(index, package, wanted)
 
     def choose(self, wanted: str, offered: "Offer") -> str | None:
         from redisnav.ecosystems.python.simple_api import choose

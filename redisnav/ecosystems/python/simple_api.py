@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
@@ -22,10 +23,10 @@ from redisnav.errors import Unavailable
 _SDIST_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".zip")
 
 
-def offer(index: Index, package: str) -> Offer:
+def offer(index: Index, package: str, wanted: str) -> Offer:
     """Empty if the index has no such package. Any other failure is an error, or a namesake might be taken."""
     versions = defaultdict(list)
-    for file in _files(index, package):
+    for file in _files(index, package, wanted):
         with suppress(InvalidVersion):
             if not index.is_flat or canonicalize_name(file.project or "") == package:
                 archive = Archive(file.filename, file.url, file.digests, file.size, file.is_yanked)
@@ -64,11 +65,11 @@ def archives_to_read(archives: Sequence[Archive], like: Installed | None) -> dic
     return {folder: found[0] for folder, found in ((ARCHIVE, sdists), (CODE, wheels)) if found}
 
 
-def _files(index: Index, package: str) -> list[DistributionPackage]:
+def _files(index: Index, package: str, wanted: str) -> list[DistributionPackage]:
     is_folder = index.is_flat and index.url.startswith("file:") and not index.refusal
     if is_folder and downloads.local_path(index.url).is_dir():
         links = "".join(f'<a href="{one.as_uri()}">{one.name}</a>' for one in downloads.local_path(index.url).iterdir())
-        return _parse(downloads.IndexPage(links.encode(), index.url, "text/html"), "")
+        return _parse(downloads.IndexPage(links.encode(), index.url, "text/html"), "", wanted)
     try:
         page = downloads.get(index, index.url if index.is_flat else f"{index.url}/{package}/", ACCEPT_JSON_PREFERRED)
     except downloads.WrongCredentials:
@@ -78,8 +79,8 @@ def _files(index: Index, package: str) -> list[DistributionPackage]:
     if not page:
         return []
     try:
-        files = _parse(page, "" if index.is_flat else package)
-    except (ValueError, UnsupportedRepoVersionError):
+        files = _parse(page, "" if index.is_flat else package, wanted)
+    except (ValueError, KeyError, TypeError, UnsupportedRepoVersionError):
         files = []
     is_empty_list = b"Links for" in page.content or b'"files"' in page.content
     if not any(file.version for file in files) and not is_empty_list:
@@ -87,7 +88,16 @@ def _files(index: Index, package: str) -> list[DistributionPackage]:
     return files
 
 
-def _parse(page: downloads.IndexPage, package: str) -> list[DistributionPackage]:
+def _parse(page: downloads.IndexPage, package: str, wanted: str) -> list[DistributionPackage]:
     if "json" in page.content_type:
-        return ProjectPage.from_json_data(json.loads(page.content), page.url).packages
+        listing = json.loads(page.content)
+        listing["files"] = _without_other_wheels(listing["files"], wanted)
+        return ProjectPage.from_json_data(listing, page.url).packages
     return ProjectPage.from_html(package, page.content, page.url).packages
+
+
+def _without_other_wheels(files: list[dict[str, Any]], version: str) -> list[dict[str, Any]]:
+    """If the version has wheels. A compiled package lists thousands, and they take a second to parse."""
+    wheels = {file["filename"] for file in files if str(file["filename"]).endswith(".whl")}
+    others = {name for name in wheels if name.split("-")[1:2] != [version]}
+    return files if others == wheels else [file for file in files if file["filename"] not in others]
