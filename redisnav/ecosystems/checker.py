@@ -114,6 +114,14 @@ class CodeChecker(ABC):
     def forwarding(self, file: Path, line: int) -> Forwarding:
         return Forwarding()
 
+    def without_types(self, release: Path) -> Path:
+        """The release without the package of types that came with it, if one did."""
+        return release
+
+    def alike(self, old: Path, new: Path) -> tuple[Path, Path]:
+        """The two releases in a form in which they can be compared."""
+        return old, new
+
     def late_name(self, release: Path, path: str) -> Reaction | None:
         """What a module that decides its names at run time does about this full name, unless it simply gives it."""
         return None

@@ -13,7 +13,7 @@ from redisnav.ecosystems.lookup import Found, Lookup, downloaded
 from redisnav.ecosystems.release import ARCHIVE, CODE, Fetched, building, record_release
 from redisnav.errors import NotFound
 
-_LEAST_SHARE_FOR_GUIDES = 0.5
+LEAST_SHARE_FOR_GUIDES = 0.5
 _MAX_COMPARED_BYTES = 60_000_000
 _EMPTY = hashlib.sha256().hexdigest()
 
@@ -23,13 +23,13 @@ def compare(fetched: Fetched, parts: list[CopyPart], lookup_of: Callable[[Instal
     own, *others = parts
     found, share = _published(own, lookup_of(own.copy))
     release = fetched.release
-    if found and share >= _LEAST_SHARE_FOR_GUIDES:
+    if found and share >= LEAST_SHARE_FOR_GUIDES:
         _add_sdist(found, lookup_of(own.copy), fetched)
         release = ECOSYSTEMS[fetched.origin.ecosystem].read_metadata(fetched.folder)
     is_public = _is_public(found, share) and all(_is_public(*_published(one, lookup_of(one.copy))) for one in others)
     differs = ("installed copy that differs from its index's release",) if found and share < 1 else ()
     outcome = {"is_private": not is_public, "is_compared": True, "notes": fetched.release.notes + differs}
-    release = release.model_copy(update=outcome)
+    release = release.model_copy(update={**outcome, "published_share": share})
     record_release(release, fetched.folder)
     return fetched._replace(release=release)
 

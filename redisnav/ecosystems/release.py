@@ -43,6 +43,8 @@ class Release(Record):
     """It needed a credential, or it is an installed copy that is not shown to be a public release."""
     is_compared: bool = True
     """False for an installed copy that is yet to be compared with its index's release."""
+    published_share: float = 0
+    """The share of an installed copy's files that its index's release has too."""
 
 
 class Fetched(NamedTuple):

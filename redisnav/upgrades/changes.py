@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from redisnav.config.settings import Settings
@@ -90,7 +91,7 @@ class Changes:
                     if move.stays:
                         not_checked.append(_unmoved(move, _same_by_both(then, now)))
                         continue
-                    self._upgrade(move)  # here, so that code which cannot be read stops only its own package
+                    self._upgrade(move, code)  # here, so that unreadable code stops only its own package
                     moves.append(move)
                     wanted |= code.checker.requirements(move.new.folder).keys()
                 except RedisnavError as error:
@@ -100,11 +101,11 @@ class Changes:
     def _replies(self, moves: Sequence[Move], code: ProjectCode) -> list[ChangesReply]:
         """One for each move. The first also covers the companions that must move with them."""
         companions = self._moves.companions(moves, code.checker) if code.texts else Companions()
-        upgrades = [self._upgrade(move) for move in (*moves, *companions.moves)]
+        upgrades = [self._upgrade(move, code) for move in (*moves, *companions.moves)]
         outcomes: Mapping[Upgrade, Outcome] = {upgrade: Outcome() for upgrade in upgrades}
         if code.texts:
-            old = _folders([*(move.old for move in moves), *companions.old])
-            new = _folders([*(move.new for move in moves), *companions.new])
+            old = _folders(companions.old) | {one.package: one.old.folder for one in upgrades}
+            new = _folders(companions.new) | {one.package: one.new.folder for one in upgrades}
             pairs = ObjectPairs(code, upgrades)
             outcomes = outcomes_of(survey(pairs, old, new), pairs)
         replies: list[ChangesReply] = []
@@ -119,9 +120,14 @@ class Changes:
             replies[0] = replies[0].model_copy(update={"notices": {"incomplete": missing} | replies[0].notices})
         return replies
 
-    def _upgrade(self, move: Move) -> Upgrade:
-        ecosystem = ECOSYSTEMS[move.new.origin.ecosystem]
-        old, new = (Version(one.origin.version, one.folder, ecosystem.api(move.name, one.folder)) for one in move)
+    def _upgrade(self, move: Move, code: ProjectCode) -> Upgrade:
+        read_api = partial(ECOSYSTEMS[move.new.origin.ecosystem].api, move.name)
+
+        def version(release: Fetched, folder: Path) -> Version:
+            number = release.origin.version
+            return Version(number, folder, read_api(folder), lambda: read_api(code.checker.without_types(folder)))
+
+        old, new = map(version, move, code.checker.alike(move.old.folder, move.new.folder))
         return Upgrade(move.name, old, new, stored_notes(move.new, self._settings))
 
     def _code(self, ecosystem: str) -> ProjectCode:

@@ -1,18 +1,21 @@
 """Which releases an upgrade replaces with which."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from redisnav.ecosystems.checker import CodeChecker, Requirement
+from redisnav.ecosystems.comparing import LEAST_SHARE_FOR_GUIDES
 from redisnav.ecosystems.dependency import Dependency, Installed, is_same_version
 from redisnav.ecosystems.index import Archive, Offer
 from redisnav.ecosystems.known import ECOSYSTEMS
 from redisnav.ecosystems.lookup import PrivateIndex
 from redisnav.ecosystems.origin import PackageOrigin, is_package
 from redisnav.ecosystems.project import ProjectDependencies
-from redisnav.ecosystems.release import Fetched
+from redisnav.ecosystems.release import ARCHIVE, BORROWED, CODE, Fetched, building
 from redisnav.ecosystems.releases import Releases
 from redisnav.errors import InvalidInput, NotFound, RedisnavError
 
@@ -91,7 +94,7 @@ class Moves:
                 yield then[0], now
 
     def of(self, then: Dependency, now: Dependency) -> Move:
-        return Move(*(self._releases.of(one, offline=True) for one in (then, now)))
+        return Move(self._own(then), self._own(now))
 
     def companions(self, moves: Sequence[Move], checker: CodeChecker) -> Companions:
         """Flask 3 needs Werkzeug 3, so a project's uses of Werkzeug 2 are part of that upgrade."""
@@ -125,28 +128,42 @@ class Moves:
             return None, None
         old = None
         if used and (not used.version or _fits(used.version, was)):
-            old = self._releases.of(used, offline=True)
+            old = self._own(used)
         elif was:
             old = self._at(origin, was.text)
         if not now or (old and _fits(old.origin.version, now)):
             return old, old
         if used and used.version and _fits(used.version, now):
-            return old, self._releases.of(used, offline=True)
+            return old, self._own(used)
         return old, self._at(origin, now.text)
 
     def _older(self, origin: PackageOrigin, version: str) -> Fetched:
         if version:
             return self._at(origin, version)
         if used := self.used(origin):
-            return self._releases.of(used, offline=True)
+            return self._own(used)
         raise NotFound(f"The project here does not depend on {origin.label}, so give the version to compare from.")
 
     def _at(self, origin: PackageOrigin, version: str) -> Fetched:
         """The project's own copy, if that is the version."""
         used = self.used(origin)
         if version and used and used.is_from_index and not used.problem and is_same_version(used.version, version):
-            return self._releases.of(used, offline=True)
+            return self._own(used)
         return self._releases.from_index(replace(origin, version=version))
+
+    def _own(self, dependency: Dependency) -> Fetched:
+        """An unchanged copy gives way to its release, so that types and notes do not depend on what is installed."""
+        fetched = self._releases.of(dependency)
+        if not dependency.copy:
+            return fetched
+        share = fetched.release.published_share if fetched.release.is_private else 1
+        not_installed = replace(dependency, copy=None)
+        with suppress(RedisnavError):
+            if share == 1:
+                return self._releases.of(not_installed)
+            if share >= LEAST_SHARE_FOR_GUIDES and _lacks_types(fetched):
+                return _with_types_of(self._releases.of(not_installed), fetched)
+        return fetched
 
 
 def private_index_refusal(origin: PackageOrigin) -> str:
@@ -164,6 +181,22 @@ def without_their_types(moves: Sequence[Move]) -> list[Move]:
         if types := ECOSYSTEMS[origin.ecosystem].types_wanted(origin.name, origin.version, move.new.folder):
             brought.add(types[0])
     return [move for move in moves if move.name not in brought]
+
+
+def _lacks_types(copy: Fetched) -> bool:
+    origin = copy.origin
+    wanted = ECOSYSTEMS[origin.ecosystem].types_wanted(origin.name, origin.version, copy.folder)
+    return bool(wanted) and not (copy.folder / CODE).is_dir()
+
+
+def _with_types_of(release: Fetched, patched: Fetched) -> Fetched:
+    folder = patched.folder / "typed"
+    if not folder.is_dir():
+        with building(folder) as draft:
+            for owner, part in ((patched, ARCHIVE), (release, CODE), (release, BORROWED)):
+                if (owner.folder / part).is_dir():
+                    shutil.copytree(owner.folder / part, draft / part)
+    return patched._replace(folder=folder)
 
 
 def _plain_origin(text: str) -> PackageOrigin | None:

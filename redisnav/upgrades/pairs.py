@@ -71,6 +71,8 @@ class ObjectPairs:
                 for pair in (self._of(upgrade, member) for member in members if not member.module):
                     if not pair.after:
                         return pair
+                if owners and site.name in upgrade.lost_untyped:
+                    return self._pair(upgrade, upgrade.lost_untyped[site.name], None, upgrade.new)
         return None
 
     def by_path(self, site: Site) -> ObjectPair | None:

@@ -17,7 +17,8 @@ _JSON = TypeAdapter(list[Page])
 
 
 def stored_notes(fetched: Fetched, settings: Settings) -> list[Page]:
-    file = fetched.folder / f"notes-{ids.digest(*settings.package_guides)[:8]}.json"
+    key = ids.digest(*settings.package_guides, str(fetched.release.is_compared))  # comparing may add the sdist
+    file = fetched.folder / f"notes-{key[:8]}.json"
     with suppress(OSError, ValidationError):
         if time.time() - file.stat().st_mtime < _KEPT_SECONDS:
             return _JSON.validate_json(file.read_bytes())

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,6 +20,8 @@ class Version:
     number: str
     folder: Path
     api: Api
+    read_untyped: Callable[[], Api]
+    """The API by its own files alone, without a package of types."""
 
     @cached_property
     def by_name(self) -> dict[str, ApiObject]:
@@ -85,6 +87,13 @@ class Upgrade:
     def notes(self) -> Notes:
         source = f"{self.package}@{self.new.number}".lower()
         return Notes(entries_between(self.pages, source, self.old.number, self.new.number), self.old.api.with_members())
+
+    @cached_property
+    def lost_untyped(self) -> dict[str, ApiObject]:
+        """By their own names, the members that its code has lost, and that its types never had."""
+        known = {*self.old.by_own_name, *(found.own_name for found in self.new.read_untyped().with_members())}
+        members = (found for found in self.old.read_untyped().with_members() if not found.module)
+        return {found.own_name: found for found in members if found.own_name not in known}
 
     @cached_property
     def modules(self) -> set[str]:

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -15,7 +16,7 @@ from redisnav.ecosystems.npm.uses import loading
 from redisnav.ecosystems.npm.uses.outline import outline
 from redisnav.ecosystems.programs import Build, Program
 from redisnav.ecosystems.project_files import strings, table
-from redisnav.ecosystems.release import ARCHIVE, BORROWED, CODE
+from redisnav.ecosystems.release import ARCHIVE, BORROWED, CODE, building, code_folder
 from redisnav.ecosystems.uses import Outline, Problem, Reaction
 from redisnav.errors import InvalidInput
 from redisnav.reference.diff import Change
@@ -101,6 +102,21 @@ class TypeScriptChecker(CodeChecker):
     def packaging_changes(self, old: Path, new: Path) -> list[Change]:
         return list(loading.packaging_changes(old, new))
 
+    def without_types(self, release: Path) -> Path:
+        if not (release / CODE).is_dir():
+            return release
+        untyped = release / "untyped"
+        if not untyped.is_dir():
+            with building(untyped) as draft:
+                shutil.copytree(release / ARCHIVE, draft / ARCHIVE)
+        return untyped
+
+    def alike(self, old: Path, new: Path) -> tuple[Path, Path]:
+        """Types name much that is not seen in scripts, which would then seem removed."""
+        if _has_types(old) and _has_types(new):
+            return old, new
+        return self.without_types(old), self.without_types(new)
+
     def late_name(self, release: Path, path: str) -> Reaction | None:
         return loading.late_name(release, path)
 
@@ -130,6 +146,10 @@ class TypeScriptChecker(CodeChecker):
 
 def _is_typescript(file: str) -> bool:
     return file.endswith(("ts", "tsx"))
+
+
+def _has_types(release: Path) -> bool:
+    return any(code_folder(release).rglob("*.d.*ts"))
 
 
 def _install(folder: Path, code: Path, borrowed: Path) -> None:
