@@ -19,6 +19,7 @@ _ADVICE = re.compile(
 )
 _FIRST_CELL = re.compile(r"\| (?:([\w.]+)|([^|]*`[^|]*)) \|")
 _GUIDES_VERSION = re.compile(r"(?i)(?:upgrad|migrat)[^›]*?\b(?:to|in|for) (?:\w+ )?v?(\d+(?:\.\d+)*)")
+_ONLY_A_LABEL = re.compile(r"[*_]*[A-Za-z]+(?: [A-Za-z]+){0,2}[*_]*:[*_]*")
 _BREAKING = re.compile(r"(?<!non-)breaking|incompatible", re.IGNORECASE)
 _ENDS = re.compile(r"remov|\bdrop|delet|renam|replac|\bmoved|no longer", re.IGNORECASE)
 _REMOVES = re.compile(r"\bremove[ds]?\b|\bdrop|\brenamed?\b", re.IGNORECASE)
@@ -88,7 +89,7 @@ class NoteEntry:
 
     @cached_property
     def is_breaking(self) -> bool:
-        return bool(_BREAKING.search(f"{self.note.heading.partition(' › ')[2]} {self._text[:30]}"))
+        return bool(_BREAKING.search(f"{self.note.heading.partition(' › ')[2]} {self.lead[:30]} {self._text[:30]}"))
 
     @cached_property
     def says_it_changes(self) -> bool:
@@ -126,6 +127,8 @@ def entries_between(pages: Iterable[Page], source: str, old: str, new: str) -> I
     for page in pages:
         is_guide = MIGRATION in page.tags
         for entry in changelog_entries(page.markdown, page.anchor_style):
+            if _ONLY_A_LABEL.fullmatch(entry.text):
+                continue
             named = _GUIDES_VERSION.findall(f"{page.title} › {entry.heading}") if is_guide else []
             version = entry.version or "".join(named[-1:])
             if _padded(old) < _padded(version) <= _padded(new) or (is_guide and not version and is_major(old, new)):
