@@ -64,7 +64,11 @@ def api_changes(old: Api, new: Api) -> list[Change]:
             why = f"It was removed. There is a `{elsewhere[0]}`." if elsewhere else "It was removed."
             yield Change(before.name, ChangeKind.REMOVED, why)
             return
-        if before.module and before.name not in successors:
+        if f"{before.module}.default" in before.aliases and before.name not in successors:
+            if after.kind == "module":  # otherwise only its local name changed, which nobody imports
+                yield Change(after.name, ChangeKind.CHANGED, "It no longer has a default export.")
+                return
+        elif before.module and before.name not in successors:
             yield Change(before.name, ChangeKind.CHANGED, f"It moved to `{after.name}`.")
         if after.deprecation and not before.deprecation:
             yield Change(before.name, ChangeKind.DEPRECATED, deprecated("It", after.deprecation))

@@ -39,7 +39,9 @@ def _blocks(reply: ChangesReply) -> Iterator[str]:
     others = [f"- {_code(one.api)}: {_text(one.why)}" for one in reply.other_changes]
     others += (f"- {_cited(note)}" for note in reply.other_notes)
     if others:
-        yield f"<details><summary>Other changes ({reply.totals()})</summary>\n\n" + "\n".join(others) + "\n\n</details>"
+        yield f"<details><summary>Other changes (objects in the API: {reply.totals()})</summary>"
+        yield "\n".join(others)
+        yield "</details>"
     yield from (_text(notice) for notice in reply.notices.values() if notice != LIMIT)
 
 

@@ -119,7 +119,8 @@ class _Recorder:
             self.outcomes[upgrade].unchecked.append(Unchecked(file=site.file, line=line, why=why))
         else:
             notes = list(effect.notes) or self._notes(upgrade, name, effect.parameter, effect.kind == "deprecated")
-            finding = LineFinding(file=site.file, line=line, kind=effect.kind, api=name, why=effect.why, notes=notes)
+            api = site.path if site.role == Role.REQUIRE and site.path else name
+            finding = LineFinding(file=site.file, line=line, kind=effect.kind, api=api, why=effect.why, notes=notes)
             self.outcomes[upgrade].findings.append(finding)
 
     def _record_undecided(self, site: Site) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from redisnav.ecosystems.checker import CodeChecker, Requirement
@@ -66,6 +67,8 @@ class Moves:
 
     def asked_for(self, origins: Sequence[PackageOrigin], old: str, new: str) -> Move:
         """Without `old`, it is from the project's version. Without `new`, it is to the latest."""
+        if not old and not self.used(origins[0]):
+            raise NotFound(self._not_a_dependency(origins))
         found, absences = [], []
         for origin in origins:
             try:
@@ -138,11 +141,14 @@ class Moves:
         return old, self._at(origin, now.text)
 
     def _older(self, origin: PackageOrigin, version: str) -> Fetched:
-        if version:
-            return self._at(origin, version)
-        if used := self.used(origin):
-            return self._own(used)
-        raise NotFound(f"The project here does not depend on {origin.label}, so give the version to compare from.")
+        used = self.used(origin)
+        return self._own(used) if used and not version else self._at(origin, version)
+
+    def _not_a_dependency(self, origins: Sequence[PackageOrigin]) -> str:
+        lack = f"The project here does not depend on {' or '.join(origin.label for origin in origins)}"
+        if meant := get_close_matches(origins[0].name, {one.name for one in self._project.dependencies}, n=1):
+            return f"{lack}. Did you mean {meant[0]}? If not, give the version to compare from."
+        return f"{lack}, so give the version to compare from."
 
     def _at(self, origin: PackageOrigin, version: str) -> Fetched:
         """The project's own copy, if that is the version."""

@@ -113,7 +113,8 @@ class ChangesReply(Reply):
             yield "\n".join([file, *(line for finding in findings for line in _lines(finding, cited))])
         yield _listed("Unchecked", (f"{one.file}:{one.line}: {one.why}" for one in self.unchecked))
         others = (f"{one.api}: {one.why}" for one in self.other_changes)
-        yield _listed(f"The API has {self.totals()}. Not found above", others) or f"The API has {self.totals()}."
+        totals = f"Objects in the package's whole API: {self.totals()}."
+        yield _listed(f"{totals} Other changes", others) or totals
         yield _listed("The notes also say", (f"{one.heading}: {one.excerpt(160)}" for one in self.other_notes))
 
     def given_ids(self) -> Iterable[str]:
