@@ -2,6 +2,7 @@
 
 import json
 import time
+import timeit
 
 import pytest
 
@@ -278,9 +279,9 @@ def test_an_active_environment_counts_only_if_it_is_this_projects_and_is_remembe
 def test_reading_a_requirements_file_takes_time_in_proportion_to_its_length(tmp_path):
     def seconds(lines):
         root = write_files(tmp_path / str(lines), {"requirements.txt": "\n".join(f"p{n}==1" for n in range(lines))})
-        started = time.process_time()
         assert len(read_project(root).direct) == lines
-        return time.process_time() - started
+        # timeit stops the garbage collector, whose pauses depend on what other tests have loaded.
+        return min(timeit.repeat(lambda: read_project(root).direct, timer=time.process_time, number=1, repeat=3))
 
     assert seconds(8000) < 25 * seconds(1000)  # a square would give 64
 
