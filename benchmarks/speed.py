@@ -240,6 +240,7 @@ def main():
     parser.add_argument("--redis-docs", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     given = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     for folder in ("redisnav", "api"):  # as pip would, or each start would compile them
         compileall.compile_dir(CHECKOUT / folder, quiet=1)
     given.work.mkdir(parents=True, exist_ok=True)
