@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from pydantic import BaseModel
 
 from redisnav.ingest.report import IngestReport
-from redisnav.retrieval.replies import Reply
+from redisnav.retrieval.replies import Reply, counted
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # What the libraries' download bars write to redraw themselves.
@@ -93,10 +93,6 @@ def show_report(report: IngestReport, as_json: bool) -> None:
     for origin, cause in report.failed.items():
         show(f"Failed: {origin}: {cause}")
     show_list("Gone from the source, but too many to remove without --confirm-removals", report.held_back)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def show_summary(report: IngestReport) -> None:

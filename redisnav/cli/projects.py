@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option, Typer, confirm
 from redisnav.cli.agent_setup import set_up_agents
 from redisnav.cli.background import finish_in_background
 from redisnav.cli.options import DryRun, Json, Wait
-from redisnav.cli.output import counted, note, show, show_json, show_list, show_report, show_summary
+from redisnav.cli.output import note, show, show_json, show_list, show_report, show_summary
 from redisnav.cli.progress import showing_progress
 from redisnav.config import trust
 from redisnav.config.file import FILE_NAME, ConfigFile, find_config, nearest_file
@@ -21,6 +21,7 @@ from redisnav.errors import InvalidInput
 from redisnav.navigator import Navigator
 from redisnav.project_sync.agents import AgentName
 from redisnav.project_sync.initializing import InitReport
+from redisnav.retrieval.replies import counted
 from redisnav.text.files import folder_and_parents
 
 commands = Typer()

@@ -61,6 +61,10 @@ class Reply(Part):
         return reply
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
 def too_small(max_tokens: int, minimum: int) -> InvalidInput:
     return InvalidInput(f"max_tokens {max_tokens} is too small for the ids in this reply. The minimum is {minimum}.")
 

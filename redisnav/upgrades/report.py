@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field
 
 from redisnav.models.tokens import fits
-from redisnav.retrieval.replies import Omittable, Part, Reply, too_small
+from redisnav.retrieval.replies import Omittable, Part, Reply, counted, too_small
 
 Kind = Literal["breaks", "deprecated", "behaviour"]
 KINDS: tuple[Kind, ...] = ("breaks", "deprecated", "behaviour")
@@ -99,8 +99,7 @@ class ChangesReply(Reply):
         lines = {kind: len({(one.file, one.line) for one in self.findings if one.kind == kind}) for kind in KINDS}
         counts = [f"{count:,} {_COUNTED[kind]}" for kind, count in lines.items() if count]
         counts += [f"{len(self.unchecked):,} unchecked"] if self.unchecked else []
-        files = f"{self.files_checked:,} file{'s' * (self.files_checked > 1)}"
-        return f"{', '.join(counts) or 'no findings'}, in {files} checked"
+        return f"{', '.join(counts) or 'no findings'}, in {counted(self.files_checked, 'file')} checked"
 
     def totals(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.summary)
